@@ -1,0 +1,153 @@
+#include "io/collective.h"
+
+#include "core/numbers.h"
+#include "core/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Free the result even after failure. */
+static status parse_hints(const char *hints, MPI_Info *info) {
+    MPI_Info_create(info);
+    char *copy = strdup(hints ? hints : "");
+    status result = copy ? STATUS_OK : fail_memory("the hints");
+    for (char *rest = copy; rest && *rest && !result;) {
+        char *value = strsep(&rest, ",");
+        const char *key = text_trim(strsep(&value, "="));
+        value = value ? text_trim(value) : NULL;
+        if (!value || !*key || !*value || strlen(key) >= MPI_MAX_INFO_KEY ||
+            strlen(value) >= MPI_MAX_INFO_VAL)
+            result =
+                fail_input("--io-hints takes KEY=VALUE,KEY=VALUE; '%s' is not of that form", hints);
+        else
+            MPI_Info_set(*info, key, value);
+    }
+    free(copy);
+    return result;
+}
+
+status collective_check_hints(const char *hints) {
+    MPI_Info info;
+    const status result = parse_hints(hints, &info);
+    MPI_Info_free(&info);
+    return result;
+}
+
+/* ROMIO takes what precedes a colon for a file system's name, and Open MPI's own I/O fails on long
+ * names. The link of an open descriptor reaches the same file under a plain name. */
+static bool is_plain_name(const char *path) {
+    return !strchr(path, ':') && strlen(path) < 180;
+}
+
+void collective_create(const char *path, const char *hints) {
+    MPI_Info info;
+    MPI_File file;
+    if (!parse_hints(hints, &info) && hints && is_plain_name(path) &&
+        MPI_File_open(MPI_COMM_SELF, path, MPI_MODE_CREATE | MPI_MODE_WRONLY, info, &file) ==
+            MPI_SUCCESS)
+        MPI_File_close(&file);
+    MPI_Info_free(&info);
+}
+
+int64_t collective_stripe(const char *path, const char *hints) {
+    const char *hint = hints ? strstr(hints, "striping_unit=") : NULL;
+    int64_t stripe = hint ? strtoll(strchr(hint, '=') + 1, NULL, 10) : 0;
+    struct stat about;
+    if (stripe <= 0 && stat(path, &about) == 0)
+        stripe = about.st_blksize;
+    return round_up(clamped(stripe, 1, (int64_t)1 << 28), 4096);
+}
+
+status collective_prepare(const char *path, const struct volume *volume,
+                          struct collective_file *file) {
+    *file = (struct collective_file){.path = path, .volume = *volume};
+    file->descriptor = open(path, O_RDWR | O_CLOEXEC);
+    return file->descriptor >= 0 ? STATUS_OK
+                                 : fail_run("cannot open %s: %s; do all nodes share its folder?",
+                                            path, strerror(errno));
+}
+
+status collective_open(MPI_Comm communicator, const char *hints, struct collective_file *file) {
+    char link[64];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", file->descriptor);
+    MPI_Info info;
+    parse_hints(hints, &info);
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_fapl_mpio(access, communicator, info);
+    file->file = H5Fopen(is_plain_name(file->path) ? file->path : link, H5F_ACC_RDWR, access);
+    h5_close(access);
+    MPI_Info_free(&info);
+    if (file->file >= 0)
+        file->dataset = H5Dopen2(file->file, VOLUME_DATASET, H5P_DEFAULT);
+    if (file->dataset <= 0)
+        return fail_run("cannot open %s through MPI-IO: %s; --io independent does without it",
+                        file->path, h5_error());
+    file->type = h5_type_of(file->volume.type);
+    file->transfer = H5Pcreate(H5P_DATASET_XFER);
+    H5Pset_dxpl_mpio(file->transfer, H5FD_MPIO_COLLECTIVE);
+    return STATUS_OK;
+}
+
+/* A run of elements is at most five boxes: ends of a row and of a slice around whole slices. */
+static void select_run(hid_t space, int64_t size, int64_t first, int64_t stop) {
+    H5Sselect_none(space);
+    for (H5S_seloper_t how = H5S_SELECT_SET; first < stop; how = H5S_SELECT_OR) {
+        const int64_t row = first / size % size;
+        const int64_t column = first % size;
+        const int64_t left = stop - first;
+        int64_t box[3] = {1, 1, smaller(size - column, left)};
+        if (column == 0 && left >= size)
+            box[1] = smaller(size - row, left / size);
+        if (box[1] == size && box[2] == size)
+            box[0] = left / (size * size);
+        const hsize_t start[3] = {(hsize_t)(first / (size * size)), (hsize_t)row, (hsize_t)column};
+        const hsize_t count[3] = {(hsize_t)box[0], (hsize_t)box[1], (hsize_t)box[2]};
+        H5Sselect_hyperslab(space, how, start, NULL, count, NULL);
+        first += box[0] * box[1] * box[2];
+    }
+}
+
+status collective_write(const struct collective_file *file, int64_t at, const void *data,
+                        int64_t bytes) {
+    const int64_t element = sample_bytes(file->volume.type);
+    const hsize_t length = (hsize_t)larger(1, bytes / element);
+    h5_lock();
+    const hid_t in_file = H5Dget_space(file->dataset);
+    const hid_t in_memory = H5Screate_simple(1, &length, NULL);
+    select_run(in_file, file->volume.size, at / element, (at + bytes) / element);
+    if (bytes == 0)
+        H5Sselect_none(in_memory);
+    errno = 0;
+    status result = STATUS_OK;
+    if (H5Dwrite(file->dataset, file->type, in_memory, in_file, file->transfer,
+                 bytes ? data : &length) < 0)
+        result = fail_run("cannot write %s: %s", file->path,
+                          errno == ENOSPC || errno == EDQUOT || errno == EFBIG ? strerror(errno)
+                                                                               : h5_error());
+    h5_close(in_memory);
+    h5_close(in_file);
+    h5_unlock();
+    return result;
+}
+
+status collective_close(struct collective_file *file, bool sync) {
+    if (!file->path)
+        return STATUS_OK;
+    status result = STATUS_OK;
+    h5_close(file->transfer);
+    h5_close(file->type);
+    h5_close(file->dataset);
+    if (file->file > 0)
+        result = h5_finish_file(file->file, file->path, true);
+    if (!result && sync && fdatasync(file->descriptor) != 0 && errno != EINVAL)
+        result = fail_run("cannot write %s: %s", file->path, strerror(errno));
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    *file = (struct collective_file){0};
+    return result;
+}

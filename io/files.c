@@ -1,0 +1,166 @@
+#include "io/files.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+#include "core/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/statvfs.h>
+#include <time.h>
+#include <unistd.h>
+
+static const int64_t longest_transfer = 512 * MEBIBYTE;
+
+const char *path_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_folder(const char *path) {
+    const char *name = path_name(path);
+    return name == path ? strdup(".") : strndup(path, (size_t)larger(1, name - path - 1));
+}
+
+char *path_stem(const char *path) {
+    const char *name = path_name(path);
+    const char *dot = strrchr(name, '.');
+    return dot && dot != name ? strndup(path, (size_t)(dot - path)) : strdup(path);
+}
+
+static bool same_file(const char *a, const char *b) {
+    struct stat first;
+    struct stat second;
+    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+bool path_same(const char *a, const char *b) {
+    char *first = path_folder(a);
+    char *second = path_folder(b);
+    const bool same =
+        same_file(a, b) || (strcmp(path_name(a), path_name(b)) == 0 && same_file(first, second));
+    free(first);
+    free(second);
+    return same;
+}
+
+status path_check_writable(const char *path, const char *what) {
+    char *folder = path_folder(path);
+    if (!folder)
+        return fail_memory("a path");
+    struct stat about;
+    status result = STATUS_OK;
+    const bool exists = stat(path, &about) == 0;
+    if (!exists && errno != ENOENT)
+        result = fail_input("cannot write the %s %s: %s", what, path, strerror(errno));
+    else if (exists && S_ISDIR(about.st_mode))
+        result = fail_input("cannot write the %s %s: it is a folder", what, path);
+    else if (exists && !S_ISREG(about.st_mode))
+        result = fail_input("cannot write the %s %s: it is not a regular file", what, path);
+    else if (access(folder, F_OK) != 0)
+        result =
+            fail_input("cannot write the %s %s: the folder %s does not exist", what, path, folder);
+    else if (access(folder, W_OK | X_OK) != 0)
+        result = fail_input("cannot write the %s %s: the folder %s is not writable (%s)", what,
+                            path, folder, strerror(errno));
+    free(folder);
+    return result;
+}
+
+status file_read_at(int descriptor, const char *path, void *data, int64_t bytes, int64_t offset) {
+    for (int64_t done = 0; done < bytes;) {
+        const ssize_t got = pread(descriptor, (char *)data + done,
+                                  (size_t)smaller(bytes - done, longest_transfer), offset + done);
+        if (got == 0)
+            return fail_input("%s is truncated: it has no byte %lld", path,
+                              (long long)offset + done);
+        if (got < 0 && errno != EINTR)
+            return fail_run("cannot read %s: %s", path, strerror(errno));
+        done += larger(got, 0);
+    }
+    return STATUS_OK;
+}
+
+status file_write_at(int descriptor, const char *path, const void *data, int64_t bytes,
+                     int64_t offset) {
+    for (int64_t done = 0; done < bytes;) {
+        const ssize_t put = pwrite(descriptor, (const char *)data + done,
+                                   (size_t)smaller(bytes - done, longest_transfer), offset + done);
+        if (put == 0 || (put < 0 && errno != EINTR))
+            return fail_run("cannot write %s: %s", path, strerror(put == 0 ? ENOSPC : errno));
+        done += larger(put, 0);
+    }
+    return STATUS_OK;
+}
+
+status file_truncate(int descriptor, const char *path) {
+    return ftruncate(descriptor, 0) == 0 ? STATUS_OK
+                                         : fail_run("cannot write %s: %s", path, strerror(errno));
+}
+
+status file_replace(const char *path, const void *data, size_t bytes) {
+    const int folder_length = (int)(path_name(path) - path);
+    char *temporary = text_format("%.*s.recon_mpi.%lx.%d", folder_length, path,
+                                  (unsigned long)time(NULL), (int)getpid());
+    if (!temporary)
+        return fail_memory("a path");
+    const int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    status result = descriptor < 0 ? fail_run("cannot write %s: %s", path, strerror(errno))
+                                   : file_write_at(descriptor, path, data, (int64_t)bytes, 0);
+    if (descriptor >= 0 && close(descriptor) != 0 && !result)
+        result = fail_run("cannot write %s: %s", path, strerror(errno));
+    if (!result && rename(temporary, path) != 0)
+        result = fail_run("cannot write %s: %s", path, strerror(errno));
+    if (result && descriptor >= 0)
+        unlink(temporary);
+    free(temporary);
+    return result;
+}
+
+void folder_sync(const char *folder) {
+    const int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        fsync(descriptor);
+        close(descriptor);
+    }
+}
+
+enum file_system file_system_from_magic(uint32_t magic) {
+    switch (magic) {
+    case 0x01021994: /* tmpfs */
+        return FILE_SYSTEM_MEMORY;
+    case 0xef53:     /* ext2, ext3, ext4 */
+    case 0x58465342: /* XFS */
+    case 0x794c7630: /* overlay */
+        return FILE_SYSTEM_LOCAL;
+    case 0x0bd00bd0: /* Lustre */
+    case 0x47504653: /* GPFS */
+    case 0x19830326: /* BeeGFS */
+        return FILE_SYSTEM_PARALLEL;
+    default:
+        return FILE_SYSTEM_OTHER;
+    }
+}
+
+enum file_system file_system_at(const char *path) {
+    struct statfs about;
+    return statfs(path, &about) == 0 ? file_system_from_magic((uint32_t)about.f_type)
+                                     : FILE_SYSTEM_OTHER;
+}
+
+status file_system_check_room(const char *path, int64_t bytes, const char *what) {
+    struct statvfs about;
+    if (statvfs(path, &about) != 0 || about.f_blocks == 0)
+        return STATUS_OK;
+    const int64_t room = checked_product((int64_t)about.f_bavail, (int64_t)about.f_frsize);
+    if (room >= bytes)
+        return STATUS_OK;
+    return fail_run("not enough space for %s: it needs %s, and the disk has %s free", what,
+                    text_from_bytes(bytes).text, text_from_bytes(room).text);
+}

@@ -1,0 +1,35 @@
+/* Paths, and whole reads and writes of plain files. */
+#ifndef IO_FILES_H
+#define IO_FILES_H
+
+#include "core/status.h"
+
+const char *path_name(const char *path);
+/* Newly allocated; NULL when out of memory. The folder of a bare name is ".". */
+char *path_folder(const char *path);
+/* The path without its name's ending. */
+char *path_stem(const char *path);
+/* True if both lead to one file, or would once it is made. */
+bool path_same(const char *a, const char *b);
+/* Checks that a file could be made at `path`. `what` names it in the message. */
+status path_check_writable(const char *path, const char *what);
+
+/* `path` is only for the message. */
+status file_read_at(int descriptor, const char *path, void *data, int64_t bytes, int64_t offset);
+status file_write_at(int descriptor, const char *path, const void *data, int64_t bytes,
+                     int64_t offset);
+status file_truncate(int descriptor, const char *path);
+/* Replaces a small file as a whole: a reader sees the old one or the new one. */
+status file_replace(const char *path, const void *data, size_t bytes);
+/* Makes a folder's entries durable, where its file system can. */
+void folder_sync(const char *folder);
+
+enum file_system { FILE_SYSTEM_MEMORY, FILE_SYSTEM_LOCAL, FILE_SYSTEM_PARALLEL, FILE_SYSTEM_OTHER };
+
+/* From statfs's f_type. */
+enum file_system file_system_from_magic(uint32_t magic);
+enum file_system file_system_at(const char *path);
+/* Fails, with both sizes, if the file system of `path` has less than `bytes` free. */
+status file_system_check_room(const char *path, int64_t bytes, const char *what);
+
+#endif

@@ -1,0 +1,62 @@
+/* Small conveniences over HDF5. The library is not thread-safe: while the pipeline's threads run,
+ * every call of it is made under h5_lock. */
+#ifndef IO_H5_H
+#define IO_H5_H
+
+#include "core/sample.h"
+#include "core/status.h"
+
+#include <hdf5.h>
+
+/* Sets HDF5's environment. Call it once, before any thread starts and any other use of HDF5. */
+void h5_prepare(void);
+/* Starts the library. Call it after MPI_Init, which lets HDF5 close before MPI does. */
+void h5_start(void);
+void h5_lock(void);
+void h5_unlock(void);
+
+/* The innermost cause of the last HDF5 error; valid until the next call. */
+const char *h5_error(void);
+/* Closes an identifier of any kind; ignores an invalid one. */
+void h5_close(hid_t id);
+
+/* Opens for reading with the default driver, and explains a failure. */
+status h5_open_file(const char *path, hid_t *file);
+/* True if every link along `name` is there, even if the last one leads nowhere. */
+bool h5_has_link(hid_t location, const char *name);
+/* `path` is the file's, for the message, which names the file that a dangling link wants. */
+status h5_open_dataset(hid_t file, const char *path, const char *name, hid_t *dataset);
+
+/* False for a type that is not a plain number of 1, 2, 4 or 8 bytes. */
+bool h5_sample_type(hid_t type, enum sample_type *sample, bool *swapped);
+/* The native type, to be closed. */
+hid_t h5_type_of(enum sample_type sample);
+
+/* An attribute's or, with `attribute` NULL, a dataset's one string, trimmed. Newly allocated;
+ * NULL if it is absent or no text. */
+char *h5_read_text(hid_t location, const char *name, const char *attribute);
+/* A dataset's numbers, newly allocated. It is refused if it has more than `most`. */
+status h5_read_numbers(hid_t file, const char *path, const char *name, int64_t most,
+                       double **values, int64_t *count);
+
+/* These return false on failure. Groups along `name` are made as needed. */
+bool h5_write_text(hid_t location, const char *name, const char *text);
+bool h5_write_array(hid_t location, const char *name, hid_t type, int rank, const hsize_t *shape,
+                    const void *values);
+bool h5_set_text(hid_t object, const char *attribute, const char *text);
+/* A count of 0 makes a scalar. */
+bool h5_set_numbers(hid_t object, const char *attribute, hid_t type, hsize_t count,
+                    const void *values);
+hid_t h5_create_dataset(hid_t location, const char *name, hid_t type, hid_t space,
+                        hid_t properties);
+
+/* A contiguous 3D dataset whose space is allocated but not filled, so that it can be written as
+ * plain bytes, from `offset` on, once the file is closed. */
+hid_t h5_create_bulk(hid_t file, const char *name, enum sample_type type, const int64_t shape[3],
+                     int64_t *offset);
+/* Truncates or creates a file, whose large datasets will start at multiples of `alignment`. */
+hid_t h5_create_file(const char *path, int64_t alignment);
+/* Closes a new file. `good` is false if making its contents failed. */
+status h5_finish_file(hid_t file, const char *path, bool good);
+
+#endif

@@ -1,0 +1,164 @@
+/* Opening HDF5 files and reading their small items. */
+#include "core/memory.h"
+#include "core/text.h"
+#include "io/h5.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { LONGEST_TEXT = 1 << 20 };
+
+status h5_open_file(const char *path, hid_t *file) {
+    *file = H5I_INVALID_HID;
+    struct stat about;
+    if (stat(path, &about) != 0 || access(path, R_OK) != 0)
+        return fail_input("cannot open %s: %s", path, strerror(errno));
+    if (!S_ISREG(about.st_mode))
+        return fail_input("%s is %s, not an HDF5 file", path,
+                          S_ISDIR(about.st_mode) ? "a folder" : "a device or a pipe");
+    if (about.st_size == 0)
+        return fail_input("%s is empty, not an HDF5 file", path);
+    *file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    if (*file < 0 && strstr(h5_error(), "already open for write"))
+        *file = H5Fopen(path, H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, H5P_DEFAULT);
+    if (*file >= 0)
+        return STATUS_OK;
+    if (strstr(h5_error(), "signature not found"))
+        return fail_input("%s is not an HDF5 file", path);
+    if (strstr(h5_error(), "truncated"))
+        return fail_input("%s is truncated; was its copy cut short? (%s)", path, h5_error());
+    if (strstr(h5_error(), "already open for write"))
+        return fail_input("%s is still being written, or its writer crashed; if so, `h5clear -s` "
+                          "on it clears the mark",
+                          path);
+    return fail_input("cannot open %s as HDF5: %s", path, h5_error());
+}
+
+bool h5_has_link(hid_t location, const char *name) {
+    char *partial = strdup(name);
+    bool found = partial != NULL && *name != '\0';
+    for (char *end = partial; found && *end;) {
+        end += strspn(end, "/");
+        end += strcspn(end, "/");
+        const char kept = *end;
+        *end = '\0';
+        found = H5Lexists(location, partial, H5P_DEFAULT) > 0;
+        *end = kept;
+    }
+    free(partial);
+    return found;
+}
+
+/* Follows soft links to the external link that a name ends in, if it does. */
+static bool external_target(hid_t file, const char *name, char *target, size_t size) {
+    char current[4096];
+    char value[4096];
+    snprintf(current, sizeof current, "%s", name);
+    for (int hop = 0; hop < 16; hop++) {
+        H5L_info_t link;
+        if (H5Lget_info(file, current, &link, H5P_DEFAULT) < 0 || link.type == H5L_TYPE_HARD ||
+            link.u.val_size > sizeof value ||
+            H5Lget_val(file, current, value, sizeof value, H5P_DEFAULT) < 0)
+            return false;
+        const char *other_file = NULL;
+        const char *other_name = NULL;
+        if (link.type == H5L_TYPE_EXTERNAL &&
+            H5Lunpack_elink_val(value, link.u.val_size, NULL, &other_file, &other_name) >= 0) {
+            snprintf(target, size, "%s in the file %s", other_name, other_file);
+            return true;
+        }
+        memcpy(current, value, sizeof current);
+    }
+    return false;
+}
+
+status h5_open_dataset(hid_t file, const char *path, const char *name, hid_t *dataset) {
+    *dataset = H5I_INVALID_HID;
+    if (!h5_has_link(file, name))
+        return fail_input("%s has no dataset %s", path, name);
+    *dataset = H5Dopen2(file, name, H5P_DEFAULT);
+    if (*dataset >= 0)
+        return STATUS_OK;
+    const status result = fail_input("%s: cannot open the dataset %s: %s", path, name, h5_error());
+    char target[1024];
+    if (external_target(file, name, target, sizeof target))
+        return fail_input("%s: %s is a link to %s, which is missing or unreadable", path, name,
+                          target);
+    return result;
+}
+
+static herr_t read_item(hid_t item, hid_t type, void *value) {
+    return H5Iget_type(item) == H5I_ATTR
+               ? H5Aread(item, type, value)
+               : H5Dread(item, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, value);
+}
+
+/* Strings come with variable or fixed length, alone or as one-element arrays, and as bytes. */
+static char *text_of(hid_t item, hid_t type, int64_t count) {
+    const bool is_string = H5Tget_class(type) == H5T_STRING && count == 1;
+    const bool is_bytes = H5Tget_class(type) == H5T_INTEGER && H5Tget_size(type) == 1;
+    if (is_string && H5Tis_variable_str(type) > 0) {
+        char *held = NULL;
+        char *text = read_item(item, type, &held) >= 0 && held ? strdup(held) : NULL;
+        H5free_memory(held);
+        return text;
+    }
+    const int64_t bytes = is_string ? (int64_t)H5Tget_size(type) : count;
+    if (!(is_string || is_bytes) || bytes < 0 || bytes > LONGEST_TEXT)
+        return NULL;
+    char *text = memory_zeroed(bytes + 1, 1);
+    if (text && read_item(item, type, text) < 0) {
+        free(text);
+        return NULL;
+    }
+    return text;
+}
+
+char *h5_read_text(hid_t location, const char *name, const char *attribute) {
+    const hid_t item = attribute
+                           ? H5Aopen_by_name(location, name, attribute, H5P_DEFAULT, H5P_DEFAULT)
+                           : H5Dopen2(location, name, H5P_DEFAULT);
+    if (item < 0)
+        return NULL;
+    const hid_t type = attribute ? H5Aget_type(item) : H5Dget_type(item);
+    const hid_t space = attribute ? H5Aget_space(item) : H5Dget_space(item);
+    char *text = text_of(item, type, H5Sget_simple_extent_npoints(space));
+    h5_close(space);
+    h5_close(type);
+    h5_close(item);
+    if (text) {
+        const char *trimmed = text_trim(text);
+        memmove(text, trimmed, strlen(trimmed) + 1);
+    }
+    return text;
+}
+
+status h5_read_numbers(hid_t file, const char *path, const char *name, int64_t most,
+                       double **values, int64_t *count) {
+    *values = NULL;
+    *count = 0;
+    hid_t dataset;
+    status result = h5_open_dataset(file, path, name, &dataset);
+    if (result)
+        return result;
+    const hid_t space = H5Dget_space(dataset);
+    const int64_t length = H5Sget_simple_extent_npoints(space);
+    double *numbers = length >= 0 && length <= most ? memory_zeroed(length, sizeof *numbers) : NULL;
+    if (!numbers)
+        result = fail_input("%s: %s has %lld values; the limit is %lld", path, name,
+                            (long long)length, (long long)most);
+    else if (read_item(dataset, H5T_NATIVE_DOUBLE, numbers) < 0)
+        result = fail_input("%s: cannot read %s as numbers: %s", path, name, h5_error());
+    h5_close(space);
+    h5_close(dataset);
+    if (result) {
+        free(numbers);
+        return result;
+    }
+    *values = numbers;
+    *count = length;
+    return STATUS_OK;
+}

@@ -1,0 +1,51 @@
+#include "io/json.h"
+
+#include "core/text.h"
+#include "io/files.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The length of the valid UTF-8 sequence that starts the text; 0 if there is none. */
+static size_t sequence_length(const char *text) {
+    for (size_t length = 1; length <= 4 && text[length - 1]; length++) {
+        json_t *letter = json_stringn(text, length);
+        if (letter) {
+            json_decref(letter);
+            return length;
+        }
+    }
+    return 0;
+}
+
+json_t *json_from_text(const char *text) {
+    if (!text)
+        return json_null();
+    json_t *value = json_string(text);
+    char *mended = value ? NULL : malloc(3 * strlen(text) + 1);
+    if (!mended)
+        return value;
+    char *end = mended;
+    while (*text) {
+        const size_t length = sequence_length(text);
+        end = length > 0 ? mempcpy(end, text, length) : mempcpy(end, "\xef\xbf\xbd", 3);
+        text += length > 0 ? length : 1;
+    }
+    value = json_stringn(mended, (size_t)(end - mended));
+    free(mended);
+    return value;
+}
+
+char *json_to_text(const json_t *value) {
+    char *bare = json_dumps(value, JSON_INDENT(2) | JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
+    char *text = bare ? text_format("%s\n", bare) : NULL;
+    free(bare);
+    return text;
+}
+
+status json_save(const json_t *value, const char *path) {
+    char *text = json_to_text(value);
+    const status result = text ? file_replace(path, text, strlen(text)) : fail_memory("a report");
+    free(text);
+    return result;
+}

@@ -1,0 +1,16 @@
+/* What we add to Jansson. */
+#ifndef IO_JSON_H
+#define IO_JSON_H
+
+#include "core/status.h"
+
+#include <jansson.h>
+
+/* A string from a user's bytes, such as a file name: what is not UTF-8 becomes U+FFFD. NULL gives
+ * null. */
+json_t *json_from_text(const char *text);
+/* Indented, ending in a new line, newly allocated; NULL when out of memory. */
+char *json_to_text(const json_t *value);
+status json_save(const json_t *value, const char *path);
+
+#endif

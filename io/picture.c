@@ -1,0 +1,64 @@
+#include "io/picture.h"
+
+#include "core/memory.h"
+#include "io/files.h"
+
+#include <ctype.h>
+#include <png.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Glyphs of 5 × 7 dots. Each row is a digit of base 32 (0-9, a-v), with the leftmost dot highest.
+ */
+static const char letters[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ.,-+/:=()%";
+static const char glyphs[][8] = {
+    "ehjlphe", "4c4444e", "eh1248v", "u11e11u", "26aiv22", "vgu11he", "68guhhe", "v124888",
+    "ehhehhe", "ehhf12c", "ehhvhhh", "uhhuhhu", "ehggghe", "uhhhhhu", "vgguggv", "vgguggg",
+    "ehgnhhf", "hhhvhhh", "e44444e", "72222ic", "hikokih", "ggggggv", "hrllhhh", "hpljhhh",
+    "ehhhhhe", "uhhuggg", "ehhhlid", "uhhukih", "fgge11u", "v444444", "hhhhhhe", "hhhhha4",
+    "hhhllrh", "hha4ahh", "hha4444", "v1248gv", "00000cc", "0000c48", "000v000", "044v440",
+    "11248gg", "0cc0cc0", "00v0v00", "2488842", "8422248", "pp248jj"};
+
+status picture_create(int width, int height, uint8_t background, struct picture *picture) {
+    *picture = (struct picture){width, height, memory_zeroed((int64_t)width * height, 1)};
+    if (!picture->pixels)
+        return fail_memory("a picture");
+    memset(picture->pixels, background, (size_t)width * (size_t)height);
+    return STATUS_OK;
+}
+
+void picture_destroy(struct picture *picture) {
+    free(picture->pixels);
+    picture->pixels = NULL;
+}
+
+void picture_label(struct picture *picture, int x, int y, const char *text) {
+    for (; *text; text++, x += LETTER_WIDTH) {
+        const char *known = strchr(letters, toupper((unsigned char)*text));
+        for (int row = 0; row < LETTER_HEIGHT && known; row++) {
+            const char digit = glyphs[known - letters][row / 2];
+            const int dots = digit <= '9' ? digit - '0' : digit - 'a' + 10;
+            for (int column = 0; column < 10; column++)
+                if (dots >> (4 - column / 2) & 1)
+                    picture_set(picture, x + column, y + row, 255);
+        }
+    }
+}
+
+status picture_save(const struct picture *picture, const char *path) {
+    png_image image = {.version = PNG_IMAGE_VERSION,
+                       .width = (png_uint_32)picture->width,
+                       .height = (png_uint_32)picture->height,
+                       .format = PNG_FORMAT_GRAY,
+                       .flags = PNG_IMAGE_FLAG_FAST};
+    png_alloc_size_t bytes = 2 * (size_t)(picture->width + 1) * (size_t)picture->height + 4096;
+    void *encoded = malloc(bytes);
+    if (!encoded)
+        return fail_memory("a picture");
+    const status result =
+        png_image_write_to_memory(&image, encoded, &bytes, 0, picture->pixels, 0, NULL)
+            ? file_replace(path, encoded, bytes)
+            : fail_run("cannot encode %s: %s", path, image.message);
+    free(encoded);
+    return result;
+}

@@ -1,0 +1,29 @@
+/* Grey pictures with labels, saved as PNG. */
+#ifndef IO_PICTURE_H
+#define IO_PICTURE_H
+
+#include "core/status.h"
+
+/* The space that a letter takes. */
+enum { LETTER_WIDTH = 12, LETTER_HEIGHT = 14 };
+
+struct picture {
+    int width, height;
+    uint8_t *pixels;
+};
+
+status picture_create(int width, int height, uint8_t background, struct picture *picture);
+void picture_destroy(struct picture *picture);
+
+/* Ignores a pixel outside the picture. */
+static inline void picture_set(struct picture *picture, int x, int y, uint8_t grey) {
+    if (x >= 0 && y >= 0 && x < picture->width && y < picture->height)
+        picture->pixels[(int64_t)y * picture->width + x] = grey;
+}
+
+/* Writes in white capitals, from the top left corner (x, y). Unknown letters are left blank. */
+void picture_label(struct picture *picture, int x, int y, const char *text);
+
+status picture_save(const struct picture *picture, const char *path);
+
+#endif

@@ -1,0 +1,70 @@
+/* One stored dataset, described well enough to read it with pread. All is in the file's own order
+ * of axes; a 2D dataset counts as 3D with a first axis of length 1. */
+#ifndef IO_SOURCE_H
+#define IO_SOURCE_H
+
+#include "core/memory.h"
+#include "io/codec.h"
+#include "io/h5.h"
+
+/* Where a chunk is in its file. */
+struct extent {
+    int64_t offset;
+    int64_t bytes; /* 0 for a chunk that was never written */
+    bool unusual;  /* its writer skipped a filter, so HDF5 must decode it */
+};
+
+struct source {
+    char *path, *name;
+    int rank;
+    int64_t shape[3];
+    int64_t chunk[3]; /* a contiguous dataset is one chunk */
+    bool is_chunked;
+    enum sample_type type;
+    bool swapped; /* stored in the other byte order */
+    enum codec codec;
+    struct extent *extents; /* chunk by chunk, the last axis fastest; NULL where only HDF5 knows */
+    int descriptor;         /* open, or −1 if each read opens the file */
+    hid_t dataset;          /* likewise, for CODEC_LIBRARY */
+    char *memory;           /* or the bytes are here, and in no file */
+};
+
+/* A box of a stack that comes from a box of one source. */
+struct segment {
+    int64_t origin[3], shape[3];
+    int64_t from[3];
+    int64_t source;
+};
+
+/* Close the source even after failure. */
+status source_describe(hid_t dataset, struct source *source);
+/* Makes HDF5 read the source, as `type`. */
+void source_leave_to_library(struct source *source, enum sample_type type);
+/* Keeps the file open from now on. */
+status source_hold(struct source *source);
+void source_close(struct source *source);
+
+static inline int64_t source_chunk_bytes(const struct source *source) {
+    return source->chunk[0] * source->chunk[1] * source->chunk[2] * sample_bytes(source->type);
+}
+
+/* The number of the chunk at these positions in the grid of chunks. */
+int64_t source_chunk_number(const struct source *source, const int64_t cell[3]);
+
+/* Fills in `extents` for a chunked dataset; false where this HDF5 cannot tell them. */
+bool source_index_chunks(hid_t dataset, struct source *source);
+
+/* A thread's buffers for reading. Zero it first. */
+struct reader {
+    struct scratch stored, spare, decoded;
+};
+
+void reader_free(struct reader *reader);
+
+/* Reads and decodes one whole chunk. `descriptor` is the source's file. Any thread may call. */
+status source_decode(const struct source *source, int descriptor, const int64_t cell[3],
+                     struct reader *reader, void *decoded);
+/* Brings elements to this machine's byte order, if they are not in it. */
+void source_fix_order(const struct source *source, char *data, int64_t bytes);
+
+#endif

@@ -1,0 +1,72 @@
+/* A stack of detector frames, however it is stored: contiguous, chunked, compressed, behind a link
+ * or spread over the sources of a virtual dataset. Opening maps it; reading needs no HDF5 unless a
+ * filter is unknown to us, and any number of threads may read at once. */
+#ifndef IO_STACK_H
+#define IO_STACK_H
+
+#include "io/source.h"
+
+enum stack_axis { AXIS_FRAME, AXIS_ROW, AXIS_COLUMN };
+
+struct stack {
+    char *label;      /* the dataset's name, for messages */
+    int64_t shape[3]; /* in the file's order */
+    int rank;
+    int order[3]; /* the file's axis for each stack_axis */
+    enum sample_type type;
+    bool has_gaps; /* parts come from no source, and read as 0 */
+    struct source *sources;
+    struct segment *segments;
+    int64_t source_count, segment_count;
+};
+
+/* Ascending positions along one axis: list[0 .. count) or, with no list, `count` from `start`. */
+struct picks {
+    const int64_t *list;
+    int64_t start, count;
+};
+
+static inline int64_t picks_at(const struct picks *picks, int64_t i) {
+    return picks->list ? picks->list[i] : picks->start + i;
+}
+
+static inline struct picks picks_part(const struct picks *picks, int64_t first, int64_t count) {
+    return (struct picks){picks->list ? picks->list + first : NULL, picks->start + first, count};
+}
+
+/* How many picks are below `position`. */
+int64_t picks_below(const struct picks *picks, int64_t position);
+
+static inline int64_t stack_length(const struct stack *stack, enum stack_axis axis) {
+    return stack->shape[stack->order[axis]];
+}
+
+/* Opens it in the order frame, row, column; the caller may then change `order`. Close it even after
+ * failure. Every source of a virtual dataset is checked: HDF5 would read a missing one as zeros. */
+status stack_open(hid_t file, const char *path, const char *name, struct stack *stack);
+/* Over memory that the caller keeps, or over a new file with no name. Its one source is to be
+ * filled. */
+status stack_on_memory(char *memory, const int64_t shape[3], enum sample_type type,
+                       struct stack *stack);
+status stack_on_scratch_file(const char *folder, const int64_t shape[3], enum sample_type type,
+                             struct stack *stack);
+void stack_close(struct stack *stack);
+
+/* Takes over `source`. */
+status stack_add_source(struct stack *stack, struct source *source);
+status stack_add_segment(struct stack *stack, const struct segment *segment);
+status stack_map_virtual(hid_t dataset, const struct source *whole, struct stack *stack);
+
+/* The first of the picks that was never written in full; picks->count if there is none. */
+int64_t stack_first_unwritten(const struct stack *stack, const struct picks *frames);
+/* The slowest way in which any part is stored. */
+enum codec stack_codec(const struct stack *stack);
+/* The length of the largest chunk that must be decoded whole; 1 if none must. */
+int64_t stack_grain(const struct stack *stack, enum stack_axis axis);
+
+/* Reads the picks of each stack_axis as a dense [frame][row][column] array of the stack's type.
+ * No chunk is decoded twice in one call. */
+status stack_read(const struct stack *stack, const struct picks picks[3], struct reader *reader,
+                  void *target);
+
+#endif

@@ -1,0 +1,87 @@
+#include "mpi/launch.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *setting(const char *name) {
+    const char *value = getenv(name);
+    return value ? value : "";
+}
+
+bool launch_has_launcher(void) {
+    return getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK") ||
+           getenv("PMI_FD");
+}
+
+static bool is_on_one_node(void) {
+    if (getenv("OMPI_COMM_WORLD_SIZE"))
+        return strcmp(setting("OMPI_COMM_WORLD_SIZE"), setting("OMPI_COMM_WORLD_LOCAL_SIZE")) == 0;
+    return !launch_has_launcher() || strcmp(setting("SLURM_STEP_NUM_NODES"), "1") == 0;
+}
+
+void launch_prepare(void) {
+    /* On its own, a process would start a daemon, which is slow and needs ssh. */
+    if (!launch_has_launcher())
+        setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    /* One node needs no network, and probing for one is most of MPI_Init. */
+    if (is_on_one_node() && !getenv("OMPI_MCA_pml") && !getenv("OMPI_MCA_btl") &&
+        !getenv("OMPI_MCA_mtl")) {
+        setenv("OMPI_MCA_pml", "ob1", 0);
+        setenv("OMPI_MCA_btl", "^ofi,openib,tcp,uct,usnic,smcuda", 0);
+        setenv("OMPI_MCA_osc", "^ucx,rdma", 0);
+    }
+    /* The default two-phase collective write loses a full disk's error at three ranks or more.
+     * Each rank's share is one long run of bytes, so there is nothing for it to merge. */
+    setenv("OMPI_MCA_fcoll", "individual", 0);
+}
+
+const char *launch_gpu_allotment(void) {
+    static const char *const none[] = {"", "-1", "NoDevFiles", "none", "void"};
+    if (getenv("CUDA_VISIBLE_DEVICES")) {
+        for (size_t i = 0; i < COUNT_OF(none); i++)
+            if (strcmp(setting("CUDA_VISIBLE_DEVICES"), none[i]) == 0)
+                return NULL;
+        return "CUDA_VISIBLE_DEVICES";
+    }
+    if (*setting("SLURM_STEP_GPUS"))
+        return "SLURM_STEP_GPUS";
+    if (*setting("SLURM_JOB_GPUS"))
+        return "SLURM_JOB_GPUS";
+    return strtol(setting("SLURM_GPUS_ON_NODE"), NULL, 10) > 0 ? "SLURM_GPUS_ON_NODE" : NULL;
+}
+
+/* The parameters behind --bind-to, --cpu-set, --cpus-per-rank and --rankfile. */
+static const char *const binding_parameters[] = {
+    "hwloc_base_binding_policy", "hwloc_base_cpu_list",      "hwloc_base_cpu_set",
+    "hwloc_base_slot_list",      "hwloc_base_bind_to_core",  "hwloc_base_bind_to_socket",
+    "rmaps_base_cpus_per_rank",  "rmaps_base_cpus_per_proc", "orte_rankfile",
+    "rmaps_rank_file_path"};
+
+static bool user_file_binds(void) {
+    char line[PATH_MAX];
+    snprintf(line, sizeof line, "%s/.openmpi/mca-params.conf", setting("HOME"));
+    FILE *file = fopen(line, "re");
+    bool binds = false;
+    while (file && fgets(line, sizeof line, file)) {
+        line[strcspn(line, "#")] = '\0';
+        for (size_t i = 0; i < COUNT_OF(binding_parameters); i++)
+            binds |= strstr(line, binding_parameters[i]) != NULL;
+    }
+    if (file)
+        fclose(file);
+    return binds;
+}
+
+bool launch_bound_by_default(void) {
+    if (strcmp(setting("OMPI_MCA_orte_bound_at_launch"), "1") != 0)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(binding_parameters); i++) {
+        char name[64];
+        snprintf(name, sizeof name, "OMPI_MCA_%s", binding_parameters[i]);
+        if (getenv(name))
+            return false;
+    }
+    return !strcasestr(setting("OMPI_MCA_rmaps_base_mapping_policy"), "pe=") && !user_file_binds();
+}

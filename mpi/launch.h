@@ -1,0 +1,19 @@
+/* What the launcher (mpirun, srun or a shell) has told this process through its environment. */
+#ifndef MPI_LAUNCH_H
+#define MPI_LAUNCH_H
+
+#include "core/portable.h"
+
+/* False for a process that was started on its own. */
+bool launch_has_launcher(void);
+
+/* Sets defaults for Open MPI; whatever the user has set stays. Call it before MPI_Init. */
+void launch_prepare(void);
+
+/* The environment variable that says this job was given a GPU; NULL if none does. */
+const char *launch_gpu_allotment(void);
+
+/* True if Open MPI bound this rank to some cores by its own default, not at anyone's request. */
+bool launch_bound_by_default(void);
+
+#endif

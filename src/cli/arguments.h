@@ -1,0 +1,29 @@
+/* From a command line and a config file to settings. */
+#ifndef CLI_ARGUMENTS_H
+#define CLI_ARGUMENTS_H
+
+#include "cli/options.h"
+
+struct arguments {
+    struct settings settings;
+    unsigned command; /* a command_bit */
+    const char **operands;
+    int operand_count;
+    char *command_text, *config_text;
+    json_t *earlier; /* the settings of an earlier output that was given as the config */
+};
+
+/* `first` is the index of the first word after the command's name. Free it even after failure. */
+status arguments_parse(unsigned command, int count, char **words, int first,
+                       struct arguments *arguments);
+void arguments_free(struct arguments *arguments);
+
+/* Sets an option, and notes it as asked for. `text` must outlive the arguments. */
+status arguments_set(struct arguments *arguments, const struct option *option, const char *text);
+/* The option that `name` or its no- form stands for; NULL if there is none. */
+const struct option *arguments_lookup(const char *name, unsigned commands, bool *is_negated);
+
+/* Takes from --config's file the options that the command line did not give. */
+status config_apply(struct arguments *arguments);
+
+#endif

@@ -1,0 +1,38 @@
+/* The program's commands. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include "cli/arguments.h"
+#include "run/context.h"
+
+/* What main gives a command. */
+struct invocation {
+    const struct ranks *ranks;
+    struct context *context;
+    const struct arguments *arguments;
+    double started;
+};
+
+struct command {
+    const char *name; /* "" for reconstruction, which has none */
+    const char *operands, *summary;
+    enum command_bit bit;
+    bool takes_many;
+    status (*run)(const struct invocation *invocation); /* collective */
+};
+
+/* Reconstruction is first. */
+extern const struct command commands[];
+extern const size_t command_count;
+
+/* The command that a first word names; reconstruction if it names none. */
+const struct command *command_named(const char *word);
+status command_check_operands(const struct command *command, const struct arguments *arguments);
+
+status command_info(const struct invocation *invocation);
+
+/* Both on standard output. */
+void help_print(const struct command *command);
+void version_print(void);
+
+#endif

@@ -1,0 +1,97 @@
+/* recon_mpi info: what was found and where, and what a run needs. */
+#include "cli/commands.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "run/tomo_info.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static json_t *field(const json_t *info, const char *group, const char *key) {
+    return json_object_get(json_object_get(info, group), key);
+}
+
+static const char *text_field(const json_t *info, const char *group, const char *key) {
+    return json_string_value(field(info, group, key));
+}
+
+static long long count_field(const json_t *info, const char *group, const char *key) {
+    return json_integer_value(field(info, group, key));
+}
+
+static void print_frames(const json_t *info, const char *role) {
+    if (count_field(info, role, "count") == 0) {
+        printf("  %-12s none\n", role);
+        return;
+    }
+    printf("  %-12s %lld, %s, in %s (%s; compression: %s)\n", role,
+           count_field(info, role, "count"), text_field(info, role, "dtype"),
+           text_field(info, role, "dataset"), text_field(info, role, "axes"),
+           text_field(info, role, "compression"));
+}
+
+static void print_plain(const json_t *info) {
+    printf("%s\n", json_string_value(json_object_get(info, "path")));
+    printf("  %-12s %s\n", "layout", json_string_value(json_object_get(info, "layout")));
+    printf("  %-12s %lld rows x %lld columns\n", "detector", count_field(info, "detector", "rows"),
+           count_field(info, "detector", "columns"));
+    print_frames(info, "projections");
+    print_frames(info, "flats");
+    print_frames(info, "darks");
+    printf("  %-12s %g to %g degrees, %s (%s)\n", "angles",
+           json_number_value(field(info, "angles", "first")),
+           json_number_value(field(info, "angles", "last")), text_field(info, "angles", "coverage"),
+           text_field(info, "angles", "source"));
+    if (json_is_number(field(info, "pixel_size", "um")))
+        printf("  %-12s %g um (%s)\n", "pixel size",
+               json_number_value(field(info, "pixel_size", "um")),
+               text_field(info, "pixel_size", "source"));
+    else
+        printf("  %-12s unknown\n", "pixel size");
+    const json_t *shape = field(info, "output", "shape");
+    printf("  %-12s %lld x %lld x %lld %s in %s, %s\n", "output",
+           json_integer_value(json_array_get(shape, 0)),
+           json_integer_value(json_array_get(shape, 1)),
+           json_integer_value(json_array_get(shape, 2)), text_field(info, "output", "dtype"),
+           text_field(info, "output", "units"),
+           text_from_bytes(count_field(info, "output", "bytes")).text);
+    printf("  %-12s at least %s for a rank on the CPU; %s more in all to hold decoded frames\n",
+           "memory", text_from_bytes(count_field(info, "needs", "cpu_memory_bytes")).text,
+           text_from_bytes(count_field(info, "needs", "staging_bytes")).text);
+}
+
+/* Goes on past a bad file. The last failure is the result; earlier ones are logged. */
+static status describe_all(const struct arguments *arguments) {
+    json_t *all = json_array();
+    struct failure last = {0};
+    for (int i = 0; i < arguments->operand_count; i++) {
+        json_t *info = NULL;
+        const status result = tomo_info(&arguments->settings, arguments->operands[i], &info);
+        if (result) {
+            if (failure_happened(&last))
+                log_error(last.message);
+            last.code = STATUS_OK;
+            failure_record(&last, result);
+            info = json_pack("{s:o, s:o}", "path", json_from_text(arguments->operands[i]), "error",
+                             json_from_text(status_message()));
+        } else if (!arguments->settings.json) {
+            print_plain(info);
+        }
+        json_array_append_new(all, info);
+    }
+    char *text = arguments->settings.json
+                     ? json_to_text(arguments->operand_count == 1 ? json_array_get(all, 0) : all)
+                     : NULL;
+    fputs(text ? text : "", stdout);
+    free(text);
+    json_decref(all);
+    if (fflush(stdout) != 0)
+        return fail_run("cannot write to standard output");
+    return failure_adopt(&last);
+}
+
+status command_info(const struct invocation *invocation) {
+    return ranks_agree(invocation->ranks, invocation->ranks->rank == 0
+                                              ? describe_all(invocation->arguments)
+                                              : STATUS_OK);
+}

@@ -1,0 +1,94 @@
+/* The only file that names MPI_COMM_WORLD, or ends the process. */
+#include "cli/commands.h"
+#include "core/clock.h"
+#include "core/log.h"
+#include "mpi/cores.h"
+#include "mpi/launch.h"
+
+#include <signal.h>
+
+static void abort_job(status code) {
+    log_configure(true, true);
+    log_error(status_message());
+    MPI_Abort(MPI_COMM_WORLD, (int)code);
+}
+
+static bool only_prints(const struct settings *settings) {
+    return settings->help || settings->version;
+}
+
+static void print_answer(const struct command *command, const struct settings *settings) {
+    if (settings->help)
+        help_print(command);
+    else
+        version_print();
+}
+
+static status run_command(const struct command *command, struct arguments *arguments,
+                          const struct invocation *invocation) {
+    const struct ranks *ranks = invocation->ranks;
+    const struct settings *settings = &arguments->settings;
+    if (only_prints(settings)) {
+        if (ranks->rank == 0)
+            print_answer(command, settings);
+        return STATUS_OK;
+    }
+    h5_start();
+    const status result = ranks_agree(ranks, config_apply(arguments));
+    if (result)
+        return result;
+    log_configure(ranks->rank == 0, settings->quiet);
+    cores_claim(ranks);
+    /* Rank 0 is never spare, so it need not wait to hear how many rows there are. */
+    if (command->bit == FOR_RECONSTRUCT && ranks->rank == 0)
+        context_start(invocation->context, (enum backend_choice)settings->backend,
+                      ranks->node_rank);
+    return command->run(invocation);
+}
+
+static status run_under_mpi(const struct command *command, struct arguments *arguments,
+                            status parsed, double started) {
+    launch_prepare();
+    h5_prepare();
+    int granted = 0;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &granted);
+    struct ranks ranks;
+    ranks_open(MPI_COMM_WORLD, abort_job, &ranks);
+    log_configure(ranks.rank == 0, arguments->settings.quiet);
+
+    struct context context = {0};
+    const struct invocation invocation = {&ranks, &context, arguments, started};
+    status result = ranks_agree(&ranks, parsed);
+    if (!result)
+        result = run_command(command, arguments, &invocation);
+    if (result)
+        log_error(status_message());
+    context_close(&context);
+    /* The launcher kills all ranks when one ends in failure, so none may end before rank 0 has
+     * spoken and cleaned up. */
+    ranks_agree(&ranks, STATUS_OK);
+    ranks_close(&ranks);
+    MPI_Finalize();
+    return result;
+}
+
+int main(int count, char **words) {
+    const double started = clock_seconds();
+    /* A limit on file size then shows as an error of the write. */
+    signal(SIGXFSZ, SIG_IGN);
+    const struct command *command = command_named(count > 1 ? words[1] : NULL);
+    struct arguments arguments;
+    status result = arguments_parse(command->bit, count, words, *command->name ? 2 : 1, &arguments);
+    if (!result && !only_prints(&arguments.settings))
+        result = command_check_operands(command, &arguments);
+
+    /* On a login node, help and mistakes need no MPI. */
+    if (launch_has_launcher() || (!result && !only_prints(&arguments.settings)))
+        result = run_under_mpi(command, &arguments, result, started);
+    else if (result)
+        log_error(status_message());
+    else
+        print_answer(command, &arguments.settings);
+    arguments_free(&arguments);
+    return (int)result;
+}

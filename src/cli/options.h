@@ -1,0 +1,46 @@
+/* The one table of options. It drives parsing, help, config files and the record in the output. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include "run/settings.h"
+
+enum command_bit { FOR_RECONSTRUCT = 1, FOR_INFO = 2, FOR_PHANTOM = 4, FOR_ALL = 7 };
+
+enum option_kind {
+    OPTION_SWITCH,  /* bool; also has a --no- form */
+    OPTION_TEXT,    /* const char * */
+    OPTION_CHOICE,  /* int: which of the words in `value`, between bars */
+    OPTION_INTEGER, /* int64_t from `least` to `most` */
+    OPTION_REAL,    /* double, likewise */
+    OPTION_CENTER,  /* double; "auto" is NAN */
+    OPTION_RANGE,   /* struct range; a stop of 0 is the end */
+    OPTION_BYTES,   /* int64_t; "auto" is 0 */
+    OPTION_SHAPE    /* int64_t[3] */
+};
+
+struct option {
+    const char *name;     /* NULL for a heading in the help */
+    const char *value;    /* what it takes, as the help shows it */
+    const char *fallback; /* its default, as a user would type it; NULL if it has none */
+    const char *help;
+    enum option_kind kind;
+    unsigned commands;
+    size_t offset; /* in struct settings */
+    double least, most;
+    char letter;
+    bool shapes_result; /* so an earlier output gives it, unlike file names and resources */
+};
+
+extern const struct option options[];
+extern const size_t option_count;
+
+/* NULL if no option of that name applies to the command. */
+const struct option *option_find(const char *name, unsigned commands);
+/* The error for a name that option_find does not know, with the nearest one that it does.
+ * `dashes` goes before names in the message. */
+status option_unknown(const char *name, const char *dashes, unsigned command);
+/* Parses `text`, which must outlive the settings, into the option's field. */
+status option_parse(const struct option *option, const char *text, struct settings *settings);
+bool option_parse_switch(const char *text, bool *value);
+
+#endif

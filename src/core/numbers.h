@@ -1,0 +1,46 @@
+/* Small arithmetic on counts and ranges. */
+#ifndef CORE_NUMBERS_H
+#define CORE_NUMBERS_H
+
+#include "core/portable.h"
+
+/* START:STOP with STOP excluded. */
+struct range {
+    int64_t start, stop;
+};
+
+FORMULA int64_t smaller(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+FORMULA int64_t larger(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+FORMULA int64_t clamped(int64_t value, int64_t low, int64_t high) {
+    return larger(low, smaller(value, high));
+}
+
+FORMULA int64_t divide_up(int64_t count, int64_t step) {
+    return (count + step - 1) / step;
+}
+
+FORMULA int64_t round_up(int64_t count, int64_t step) {
+    return divide_up(count, step) * step;
+}
+
+FORMULA int64_t range_length(struct range range) {
+    return larger(0, range.stop - range.start);
+}
+
+FORMULA struct range range_overlap(struct range a, struct range b) {
+    struct range both = {larger(a.start, b.start), smaller(a.stop, b.stop)};
+    return both;
+}
+
+/* a·b for counts that come from a file; INT64_MAX, which no limit admits, on overflow. */
+FORMULA int64_t checked_product(int64_t a, int64_t b) {
+    return a < 0 || b < 0 || (b != 0 && a > INT64_MAX / b) ? INT64_MAX : a * b;
+}
+
+#endif

@@ -1,0 +1,7 @@
+#ifndef CORE_VERSION_H
+#define CORE_VERSION_H
+
+/* CMakeLists.txt reads the project's version from this line. */
+#define RECON_MPI_VERSION "0.1.0"
+
+#endif

@@ -1,0 +1,13 @@
+/* The CPU back end: FFTW, OpenMP and vectorised loops. */
+#ifndef CPU_CPU_H
+#define CPU_CPU_H
+
+#include "tomo/backend.h"
+
+/* Picks the widest instruction set that the processor has. The environment variable
+ * RECON_MPI_ISA (avx512, avx2 or baseline) lowers that choice. */
+status cpu_open(int threads, struct device **device);
+
+const struct tomo_backend *cpu_tomo_backend(void);
+
+#endif

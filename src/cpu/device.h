@@ -1,0 +1,16 @@
+/* An open CPU device. */
+#ifndef CPU_DEVICE_H
+#define CPU_DEVICE_H
+
+#include "core/device.h"
+
+struct cpu_device {
+    struct device base;
+    const struct tomo_loops *tomo_loops;
+};
+
+static inline struct cpu_device *cpu_of(struct device *device) {
+    return (struct cpu_device *)device;
+}
+
+#endif

@@ -1,0 +1,85 @@
+#include "run/roster.h"
+
+#include "core/log.h"
+#include "core/memory.h"
+#include "core/text.h"
+#include "mpi/cores.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct member {
+    char host[64], cores[192], device[128];
+    bool is_working, is_gpu;
+    int gpu_index, threads, batch;
+    uint64_t identity;
+    struct range share;
+};
+
+static json_t *describe(const struct member *member, int rank) {
+    const char *backend = !member->is_working ? "idle" : member->is_gpu ? "gpu" : "cpu";
+    return json_pack("{s:i, s:o, s:s, s:o, s:o, s:s, s:i, s:[I,I], s:i}", "rank", rank, "host",
+                     json_from_text(member->host), "backend", backend, "device",
+                     json_from_text(member->is_working ? member->device : NULL), "gpu_index",
+                     member->is_gpu ? json_integer(member->gpu_index) : json_null(), "cores",
+                     member->cores, "threads", member->threads, "rows",
+                     (json_int_t)member->share.start, (json_int_t)member->share.stop, "batch",
+                     member->batch);
+}
+
+static void announce(const struct member *members, int size, const char *why_no_gpu) {
+    int working = 0;
+    int on_gpu = 0;
+    int gpus = 0;
+    for (int i = 0; i < size; i++) {
+        bool is_new = members[i].is_gpu;
+        for (int j = 0; j < i && is_new; j++)
+            is_new = members[j].identity != members[i].identity;
+        working += members[i].is_working;
+        on_gpu += members[i].is_gpu;
+        gpus += is_new;
+    }
+    char text[768] = "";
+    if (members->is_gpu)
+        text_append(text, sizeof text, "GPU, %d x ", gpus);
+    text_append(text, sizeof text, "%s; %s with %s%s", members->device,
+                text_counted(working, "rank").text, text_counted(members->threads, "thread").text,
+                working > 1 ? " each" : "");
+    if (working < size)
+        text_append(text, sizeof text, ", %d idle", size - working);
+    if (*why_no_gpu)
+        text_append(text, sizeof text, "; no GPU: %s", why_no_gpu);
+    log_info("back end: %s", text);
+    if (on_gpu > 0 && on_gpu < working)
+        log_warning("only %d of the %d working ranks have a GPU; the others will hold the job up",
+                    on_gpu, working);
+}
+
+status roster_gather(const struct ranks *ranks, const struct context *context, int threads,
+                     struct range share, int batch, json_t **roster) {
+    struct member own = {
+        .is_working = range_length(share) > 0, .threads = threads, .batch = batch, .share = share};
+    gethostname(own.host, sizeof own.host - 1);
+    cores_describe(own.cores, sizeof own.cores);
+    if (own.is_working) {
+        snprintf(own.device, sizeof own.device, "%s", context->device->name);
+        own.is_gpu = context->device->is_gpu;
+        own.gpu_index = context->device->index;
+        own.identity = context->device->identity;
+    }
+    struct member *members = memory_zeroed(ranks->rank == 0 ? ranks->size : 0, sizeof *members);
+    const status result =
+        ranks_agree(ranks, members ? STATUS_OK : fail_memory("the list of ranks"));
+    if (!result)
+        MPI_Gather(&own, sizeof own, MPI_BYTE, members, sizeof own, MPI_BYTE, 0, ranks->all);
+    if (!result && members && ranks->rank == 0) {
+        announce(members, ranks->size, context->why_no_gpu);
+        *roster = json_array();
+        for (int rank = 0; rank < ranks->size; rank++)
+            json_array_append_new(*roster, describe(&members[rank], rank));
+    }
+    free(members);
+    return result;
+}

@@ -1,0 +1,200 @@
+/* A rank's slab as batches for the pipeline. */
+#include "core/text.h"
+#include "cpu/cpu.h"
+#include "gpu/gpu.h"
+#include "run/tomo_run.h"
+
+#include <stdlib.h>
+
+enum { MOST_MOVERS = 16, MOST_CPU_MOVERS = 4 }; /* readers, and writers */
+/* Small enough to stay in the cache between the copy and the file, large enough to hide a call. */
+static const int64_t transfer_bytes = 4 * MEBIBYTE;
+static const int64_t collective_transfer_bytes = 32 * MEBIBYTE;
+/* The smallest batch may exceed --memory by this much; it counts with the program's own overhead.
+ */
+static const int64_t memory_grace = 64 * MEBIBYTE;
+
+static struct range batch_rows(const struct tomo_run *run, int64_t batch) {
+    const int64_t first = run->slab.start + batch * run->batch_slices;
+    return (struct range){first, smaller(first + run->batch_slices, run->slab.stop)};
+}
+
+static int64_t frame_bytes(const struct scan *scan, int role, int64_t slices) {
+    return slices * scan->columns * sample_bytes(scan->types[role]);
+}
+
+/* An input slot holds the projections, the flats and the darks, each [frame][slice][column]. */
+static struct range role_in_slot(const struct scan *scan, int role, int64_t slices) {
+    struct range place = {0, 0};
+    for (int before = 0; before <= role; before++) {
+        place.start = round_up(place.stop, 256);
+        place.stop = place.start + scan->frames[before] * frame_bytes(scan, before, slices);
+    }
+    return place;
+}
+
+static int64_t count_slices(void *self, int64_t batch) {
+    return range_length(batch_rows(self, batch));
+}
+
+static struct range input_piece(void *self, int64_t batch, int64_t from) {
+    const struct tomo_run *run = self;
+    const struct scan *scan = &run->file.scan;
+    for (int role = 0; role < ROLE_COUNT; role++) {
+        const int64_t frame = frame_bytes(scan, role, count_slices(self, batch));
+        struct range piece = role_in_slot(scan, role, count_slices(self, batch));
+        piece.start = larger(piece.start, from);
+        piece.stop =
+            smaller(piece.stop, piece.start + run->pipeline.transfer_bytes / frame * frame);
+        if (range_length(piece) > 0)
+            return piece;
+    }
+    return (struct range){0, 0};
+}
+
+static status read_piece(void *self, int reader, int64_t batch, struct range piece, void *data) {
+    const struct tomo_run *run = self;
+    const struct scan *scan = &run->file.scan;
+    const int64_t slices = count_slices(self, batch);
+    int role = 0;
+    while (role + 1 < ROLE_COUNT && piece.start >= role_in_slot(scan, role, slices).stop)
+        role++;
+    const int64_t first = role_in_slot(scan, role, slices).start;
+    const int64_t frame = frame_bytes(scan, role, slices);
+    return supply_read(&run->supplies[role],
+                       (struct range){(piece.start - first) / frame, (piece.stop - first) / frame},
+                       batch_rows(run, batch), &run->readers[reader], data);
+}
+
+static status compute(void *self, int64_t batch, const void *input, void *output) {
+    struct tomo_run *run = self;
+    double centers[TOMO_MOST_SLICES];
+    struct tomo_batch work = {
+        .slices = (int)count_slices(self, batch), .centers = centers, .output = output};
+    for (int slice = 0; slice < work.slices; slice++)
+        centers[slice] = run->volume.center - (double)run->file.columns.start;
+    for (int role = 0; role < ROLE_COUNT; role++)
+        work.frames[role] =
+            (const char *)input + role_in_slot(&run->file.scan, role, work.slices).start;
+    return run->backend->execute(run->plan, &work, &run->tally);
+}
+
+/* The batch's first byte in the volume. */
+static int64_t batch_origin(const struct tomo_run *run, int64_t batch) {
+    return (batch_rows(run, batch).start - run->file.rows.start) * volume_slice_bytes(&run->volume);
+}
+
+static struct range output_piece(void *self, int64_t batch, int64_t from) {
+    const struct tomo_run *run = self;
+    const int64_t origin = batch_origin(run, batch);
+    const int64_t bytes = count_slices(self, batch) * volume_slice_bytes(&run->volume);
+    if (from >= bytes)
+        return (struct range){0, 0};
+    const int64_t end =
+        volume_output_piece_end(&run->output, origin + from, run->pipeline.transfer_bytes);
+    return (struct range){from, smaller(bytes, end - origin)};
+}
+
+static status write_piece(void *self, int64_t batch, struct range piece, const void *data) {
+    struct tomo_run *run = self;
+    const int64_t at = batch_origin(run, batch) + piece.start;
+    if (run->preview.values && range_length(piece) > 0)
+        preview_collect(&run->preview, at, data, range_length(piece));
+    return volume_output_write(&run->output, at, data, range_length(piece));
+}
+
+static void size_slots(struct tomo_run *run, int slices) {
+    struct pipeline_job *job = &run->pipeline;
+    run->batch_slices = slices;
+    job->batches = divide_up(range_length(run->slab), slices);
+    job->input_bytes = role_in_slot(&run->file.scan, ROLE_COUNT - 1, slices).stop;
+    job->output_bytes = slices * volume_slice_bytes(&run->volume);
+}
+
+static int64_t device_bytes(const struct tomo_run *run) {
+    const struct pipeline_job *job = &run->pipeline;
+    return run->backend->workspace_bytes(run->context->device, &run->geometry, run->batch_slices) +
+           smaller(job->batches, PIPELINE_INPUT_SLOTS) * job->input_bytes +
+           smaller(job->batches, job->output_slots) * job->output_bytes;
+}
+
+/* Takes the largest batch that fits. Slices travel in pairs, so it is even unless it is the only
+ * one. */
+static status choose_batch(struct tomo_run *run) {
+    const struct device *device = run->context->device;
+    const int sharers = run->context->sharers;
+    /* Each rank's CUDA context takes a part of the GPU too. */
+    const int64_t budget =
+        device->is_gpu
+            ? (device->memory_free - (sharers - 1) * (600 * MEBIBYTE)) / sharers / 20 * 19
+            : run->memory;
+    run->pipeline.output_slots = device->is_gpu ? PIPELINE_MOST_OUTPUT_SLOTS : 2;
+    size_slots(run, (int)smaller(run->backend->best_slices, range_length(run->slab)));
+    if (device_bytes(run) > budget)
+        run->pipeline.output_slots = 2;
+    while (device_bytes(run) > budget && run->batch_slices > 2)
+        size_slots(run, (run->batch_slices - 1) / 2 * 2);
+    if (device_bytes(run) <= budget + (device->is_gpu ? 0 : memory_grace))
+        return STATUS_OK;
+    if (device->is_gpu)
+        return fail_run(
+            "the smallest batch needs %s on the GPU, and %s has %s free for this rank (one of %d)",
+            text_from_bytes(device_bytes(run)).text, device->name,
+            text_from_bytes(larger(0, budget)).text, sharers);
+    return fail_run(
+        "the smallest batch needs %s of memory, and this rank has %s; raise --memory, or run fewer "
+        "ranks on a node",
+        text_from_bytes(device_bytes(run)).text, text_from_bytes(budget).text);
+}
+
+static void choose_movers(struct tomo_run *run) {
+    struct pipeline_job *job = &run->pipeline;
+    const struct scan *scan = &run->file.scan;
+    const bool is_gpu = run->context->device->is_gpu;
+    job->transfer_bytes =
+        job->lockstep ? round_up(collective_transfer_bytes, run->output.stripe) : transfer_bytes;
+    for (int role = 0; role < ROLE_COUNT; role++)
+        job->transfer_bytes =
+            larger(job->transfer_bytes,
+                   round_up(frame_bytes(scan, role, run->batch_slices), transfer_bytes));
+    int64_t most = smaller(run->threads, is_gpu && !job->lockstep ? MOST_MOVERS : MOST_CPU_MOVERS);
+    if (is_gpu)
+        most = clamped(run->memory / 2 / job->transfer_bytes, 1, most);
+    job->readers =
+        (int)smaller(most, job->batches * divide_up(job->input_bytes, job->transfer_bytes));
+    job->writers =
+        (int)smaller(most, job->batches * divide_up(job->output_bytes, job->transfer_bytes));
+}
+
+status tomo_plan_batches(struct tomo_run *run) {
+    run->pipeline = (struct pipeline_job){.self = run,
+                                          .lockstep = run->is_collective,
+                                          .noun = "slices",
+                                          .total = run->volume.slices,
+                                          .input_piece = input_piece,
+                                          .output_piece = output_piece,
+                                          .items = count_slices,
+                                          .read = read_piece,
+                                          .compute = compute,
+                                          .write = write_piece};
+    if (range_length(run->slab) == 0)
+        return STATUS_OK;
+    struct device *device = run->context->device;
+    run->backend = device->is_gpu ? gpu_tomo_backend() : cpu_tomo_backend();
+    const status result = choose_batch(run);
+    if (result)
+        return result;
+    choose_movers(run);
+    run->readers = memory_zeroed(run->pipeline.readers, sizeof *run->readers);
+    if (!run->readers)
+        return fail_memory("the readers");
+    return run->backend->plan(device, &run->geometry, run->batch_slices, &run->plan);
+}
+
+void tomo_free_batches(struct tomo_run *run) {
+    for (int i = 0; i < run->pipeline.readers && run->readers; i++)
+        reader_free(&run->readers[i]);
+    free(run->readers);
+    if (run->backend)
+        run->backend->destroy(run->plan);
+}

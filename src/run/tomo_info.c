@@ -1,0 +1,81 @@
+#include "run/tomo_info.h"
+
+#include "core/text.h"
+#include "cpu/cpu.h"
+#include "run/tomo_run.h"
+#include "tomo/angles.h"
+
+static json_t *describe_frames(const struct scan_file *file, enum frame_role role) {
+    static const char *const names[] = {"theta", "y", "x"};
+    const struct stack *stack = &file->stacks[role];
+    if (file->scan.frames[role] == 0)
+        return json_pack("{s:i}", "count", 0);
+    char axes[32] = "";
+    for (int stored = 3 - stack->rank; stored < 3; stored++)
+        for (int axis = AXIS_FRAME; axis <= AXIS_COLUMN; axis++)
+            if (stack->order[axis] == stored)
+                text_append(axes, sizeof axes, "%s%s", *axes ? ":" : "", names[axis]);
+    return json_pack("{s:I, s:s, s:o, s:s, s:s, s:I}", "count", (json_int_t)file->scan.frames[role],
+                     "dtype", sample_name(stack->type), "dataset", json_from_text(stack->label),
+                     "axes", axes, "compression", codec_name(stack_codec(stack)), "sources",
+                     (json_int_t)stack->source_count);
+}
+
+static json_t *describe_angles(const struct scan_file *file, const struct coverage *coverage) {
+    const struct scan *scan = &file->scan;
+    const char *kind = coverage->full_turn     ? "full turn"
+                       : coverage->missing > 0 ? "less than a half turn"
+                                               : "half turn";
+    return json_pack("{s:f, s:f, s:s, s:o}", "first", scan->angles[0] * 180 / PI, "last",
+                     scan->angles[scan->frames[ROLE_PROJECTION] - 1] * 180 / PI, "coverage", kind,
+                     "source", json_from_text(file->angles_origin));
+}
+
+static json_t *describe_needs(const struct scan_file *file, const struct tomo_geometry *geometry,
+                              const struct volume *volume) {
+    const struct scan *scan = &file->scan;
+    const struct device one_thread = {.threads = 1};
+    const int64_t least = cpu_tomo_backend()->workspace_bytes(&one_thread, geometry, 2) +
+                          4 * (scan_row_bytes(scan) + volume_slice_bytes(volume));
+    int64_t staged = 0;
+    for (int role = 0; role < ROLE_COUNT; role++)
+        if (stack_codec(&file->stacks[role]) != CODEC_NONE)
+            staged += scan->frames[role] * volume->slices * scan->columns *
+                      sample_bytes(scan->types[role]);
+    return json_pack("{s:I, s:I}", "cpu_memory_bytes", (json_int_t)least, "staging_bytes",
+                     (json_int_t)staged);
+}
+
+status tomo_info(const struct settings *settings, const char *path, json_t **info) {
+    struct scan_file file;
+    struct tomo_method method;
+    struct volume volume;
+    struct coverage coverage;
+    struct tomo_geometry geometry = {0};
+    const struct scan *scan = &file.scan;
+    status result = scan_file_open(path, &settings->scan, &file);
+    const double middle = (double)(file.columns.start + file.columns.stop - 1) / 2;
+    if (!result)
+        result = tomo_choose_method(
+            settings, &file, isnan(settings->center) ? middle : settings->center, &method, &volume);
+    if (!result)
+        result = angles_coverage(scan->angles, scan->frames[ROLE_PROJECTION], &coverage);
+    if (!result)
+        result = tomo_geometry_create(scan, &method, &geometry);
+    if (!result) {
+        json_t *pixel = json_pack(
+            "{s:o, s:o}", "um", scan->pixel_size > 0 ? json_real(scan->pixel_size) : json_null(),
+            "source", json_from_text(scan->pixel_size > 0 ? file.pixel_size_origin : NULL));
+        *info = json_pack(
+            "{s:o, s:s, s:s, s:{s:I, s:I}, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "path",
+            json_from_text(path), "kind", "tomography", "layout", file.layout, "detector", "rows",
+            (json_int_t)scan->rows, "columns", (json_int_t)file.detector_columns, "projections",
+            describe_frames(&file, ROLE_PROJECTION), "flats", describe_frames(&file, ROLE_FLAT),
+            "darks", describe_frames(&file, ROLE_DARK), "angles", describe_angles(&file, &coverage),
+            "pixel_size", pixel, "output", tomo_describe_volume(&volume), "needs",
+            describe_needs(&file, &geometry, &volume));
+    }
+    tomo_geometry_destroy(&geometry);
+    scan_file_close(&file);
+    return result;
+}

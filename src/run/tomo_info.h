@@ -1,0 +1,10 @@
+/* Describes a scan and what reconstructing it needs, without reading its frames. */
+#ifndef RUN_TOMO_INFO_H
+#define RUN_TOMO_INFO_H
+
+#include "run/settings.h"
+
+/* Gives a new reference; share/doc/output.md lists the fields. */
+status tomo_info(const struct settings *settings, const char *path, json_t **info);
+
+#endif

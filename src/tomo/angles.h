@@ -1,0 +1,29 @@
+/* What a list of angles covers. A projection at θ + π measures the same lines as one at θ. */
+#ifndef TOMO_ANGLES_H
+#define TOMO_ANGLES_H
+
+#include "core/status.h"
+
+/* An angle brought into [0, period), and its place in the list. */
+struct folded_angle {
+    double angle;
+    int64_t index;
+};
+
+/* The angles modulo `period`, ascending, newly allocated; NULL when out of memory. */
+struct folded_angle *angles_fold(const double *angles, int64_t count, double period);
+
+struct coverage {
+    double span;    /* from the least angle to the greatest */
+    double step;    /* the usual gap between neighbouring angles on the circle */
+    double missing; /* the wedge of a half turn that has no projections; 0 if none */
+    bool full_turn; /* every line is measured from both sides */
+};
+
+status angles_coverage(const double *angles, int64_t count, struct coverage *coverage);
+
+/* The arc that each projection stands for; together π. Repeats of an angle share its arc. The arc
+ * of a missing wedge is spread over all, which keeps grey values and avoids two bright streaks. */
+status angles_weights(const double *angles, int64_t count, double *weights);
+
+#endif

@@ -1,0 +1,121 @@
+/* From raw pixels to line integrals: flat and dark correction, −log, repair and padding. */
+#ifndef TOMO_ATTENUATION_H
+#define TOMO_ATTENUATION_H
+
+#include "core/scan.h"
+
+/* How far along its row a bad pixel looks for good ones. */
+enum { REPAIR_REACH = 8 };
+/* The line integral given to a region that stays at or below the dark: a transmission of 1e-5. */
+#define OPAQUE 11.5129F
+
+/* One detector row of one projection, with its calibration. */
+struct line {
+    const void *raw;
+    const float *dark; /* the mean dark */
+    const float *open; /* the mean flat less the mean dark */
+    int columns;
+    enum sample_type type;
+    enum input_kind kind;
+};
+
+enum pixel_fault { PIXEL_GOOD, PIXEL_AT_DARK, PIXEL_DEAD_FLAT, PIXEL_NOT_FINITE, PIXEL_FAULTS };
+
+/* False for NaN, and for values so large that a transform of them would overflow. */
+FORMULA bool is_usable(float value) {
+    return fabsf(value) < 1e18F;
+}
+
+/* The mean of one pixel over `frames` frames, `stride` apart, leaving out NaN and Inf. */
+FORMULA float calibration_mean(enum sample_type type, const void *data, int64_t pixel,
+                               int64_t stride, int frames) {
+    double sum = 0;
+    int used = 0;
+    for (int frame = 0; frame < frames; frame++) {
+        const float value = sample_load(type, data, pixel + frame * stride);
+        sum += is_usable(value) ? value : 0.0F;
+        used += is_usable(value);
+    }
+    return used > 0 ? (float)(sum / used) : 0.0F;
+}
+
+/* −ln((I − D)/(F − D)), or NaN where that has no meaning. Without branches, so that it vectorises.
+ */
+FORMULA float counts_to_attenuation(float raw, float dark, float open) {
+    const float signal = raw - dark;
+    const bool good = (signal > 1e-18F) & (signal < 1e18F) & (open > 1e-18F);
+    const float value = quick_log(open / signal);
+    return good ? value : NAN;
+}
+
+/* A pixel's line integral as measured; NaN for a bad pixel. */
+FORMULA float line_measured(const struct line *line, int column) {
+    const float raw = sample_load(line->type, line->raw, column);
+    if (line->kind == INPUT_COUNTS)
+        return counts_to_attenuation(raw, line->dark[column], line->open[column]);
+    if (line->kind == INPUT_TRANSMISSION)
+        return counts_to_attenuation(raw, 0.0F, 1.0F);
+    return is_usable(raw) ? raw : NAN;
+}
+
+/* Why line_measured gave NaN. */
+FORMULA enum pixel_fault line_fault(const struct line *line, int column) {
+    if (!is_usable(sample_load(line->type, line->raw, column)))
+        return PIXEL_NOT_FINITE;
+    return line->kind == INPUT_COUNTS && !(line->open[column] > 1e-18F) ? PIXEL_DEAD_FLAT
+                                                                        : PIXEL_AT_DARK;
+}
+
+/* The value for a bad pixel: linear between its nearest good neighbours. With none in reach, a
+ * pixel at the dark is clamped to OPAQUE, and one that measured nothing counts as air. */
+FORMULA float line_repaired(const struct line *line, int column) {
+    float sum = 0;
+    float weight = 0;
+    for (int side = -1; side <= 1; side += 2) {
+        for (int distance = 1; distance <= REPAIR_REACH; distance++) {
+            const int neighbour = column + side * distance;
+            if (neighbour < 0 || neighbour >= line->columns)
+                break;
+            const float value = line_measured(line, neighbour);
+            if (!isnan(value)) {
+                sum += value / (float)distance;
+                weight += 1.0F / (float)distance;
+                break;
+            }
+        }
+    }
+    if (weight > 0)
+        return sum / weight;
+    return line_fault(line, column) == PIXEL_AT_DARK ? OPAQUE : 0.0F;
+}
+
+/* A slice's axis, as the nearest column and the rest. A padded row is rotated so that this column
+ * comes first, which leaves only the small rest to a phase ramp. */
+struct axis {
+    int column;
+    float fraction;
+};
+
+FORMULA struct axis axis_at(double center) {
+    const double column = floor(center + 0.5);
+    const struct axis axis = {(int)column, (float)(center - column)};
+    return axis;
+}
+
+/* The detector column at a position of a padded row; beyond the detector, the edge is repeated. */
+FORMULA int padded_column(struct axis axis, int position, int padded) {
+    return axis.column + (position < padded / 2 ? position : position - padded);
+}
+
+/* In an offset-axis scan, lines near the axis are measured twice and the others once. The weight
+ * rises smoothly from 0 at the near edge to 2 at its mirror image; opposite rays sum to 2. */
+FORMULA float overlap_weight(struct axis axis, int column, int columns) {
+    const float center = (float)axis.column + axis.fraction;
+    const float to_right = (float)(columns - 1) - center;
+    const float outward = center < to_right ? (float)column - center : center - (float)column;
+    const float overlap = fmaxf(fminf(center, to_right), 1e-3F);
+    const float t = fminf(fmaxf(outward / overlap, -1.0F), 1.0F);
+    return 1.0F + t * (1.875F + t * t * (-1.25F + 0.375F * t * t));
+}
+
+#endif

@@ -1,0 +1,64 @@
+/* What a back end does for tomography: plan, execute a batch of slices, destroy. */
+#ifndef TOMO_BACKEND_H
+#define TOMO_BACKEND_H
+
+#include "core/device.h"
+#include "tomo/attenuation.h"
+#include "tomo/geometry.h"
+
+enum { TOMO_MOST_SLICES = 64 };
+
+struct tomo_batch {
+    int slices;
+    const void *frames[ROLE_COUNT]; /* on the device: [frame][slice][column], in the file's type */
+    const double *centers;          /* on the host: the axis of each slice, as a column */
+    void *output;                   /* on the device: [slice][row][column] */
+};
+
+/* The parts of the computation that are timed. */
+enum tomo_step { STEP_CORRECT, STEP_FILTER, STEP_BACK_PROJECT, STEP_INVERSE, TOMO_STEPS };
+
+/* Executing a batch adds to these. */
+struct tomo_tally {
+    int64_t faults[PIXEL_FAULTS];
+    double seconds[TOMO_STEPS];
+};
+
+struct tomo_backend {
+    int best_slices; /* the batch that fills the back end's lanes */
+    /* The device memory that a plan for batches of `slices` takes. */
+    int64_t (*workspace_bytes)(const struct device *device, const struct tomo_geometry *geometry,
+                               int slices);
+    /* Allocates everything. The geometry must outlive the plan. Destroy it even after failure. */
+    status (*plan)(struct device *device, const struct tomo_geometry *geometry, int slices,
+                   void **plan);
+    /* Returns when the slices are in `output`. */
+    status (*execute)(void *plan, const struct tomo_batch *batch, struct tomo_tally *tally);
+    void (*destroy)(void *plan);
+};
+
+/* A projection's row for one slice of a batch; `dark` and `open` are [slice][column]. */
+FORMULA struct line batch_line(const struct scan *scan, const void *projections, const float *dark,
+                               const float *open, int slices, int frame, int slice) {
+    const int64_t first = ((int64_t)frame * slices + slice) * scan->columns;
+    const struct line line = {(const char *)projections +
+                                  first * sample_bytes(scan->types[ROLE_PROJECTION]),
+                              dark + slice * scan->columns,
+                              open + slice * scan->columns,
+                              (int)scan->columns,
+                              scan->types[ROLE_PROJECTION],
+                              scan->kind};
+    return line;
+}
+
+/* Fills one pixel of `dark` and `open` from frames of `pixels` pixels. */
+FORMULA void calibrate_pixel(const struct scan *scan, const void *flats, const void *darks,
+                             int64_t pixel, int64_t pixels, float *dark, float *open) {
+    dark[pixel] = calibration_mean(scan->types[ROLE_DARK], darks, pixel, pixels,
+                                   (int)scan->frames[ROLE_DARK]);
+    open[pixel] = calibration_mean(scan->types[ROLE_FLAT], flats, pixel, pixels,
+                                   (int)scan->frames[ROLE_FLAT]) -
+                  dark[pixel];
+}
+
+#endif

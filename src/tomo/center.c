@@ -1,0 +1,220 @@
+#include "tomo/center.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* In standard deviations. The best of all the axes tried in pure noise reaches about 4. */
+static const double least_significance = 6;
+/* Pixels: the finest scale that is this precise is taken, as the least open to slow drifts. */
+static const double fine_enough = 0.1;
+/* Beyond these the confidence is low. */
+static const double most_uncertainty = 0.3, least_match = 0.6, most_rivalry = 0.8;
+
+/* Fisher's transform: correlations become additive evidence. */
+static double evidence_of(double match) {
+    return atanh(fmin(fmax(match, -0.5), 0.995));
+}
+
+static const struct mirror_curve *curve_at(const struct mirror_curves *curves, int scale,
+                                           int line) {
+    return &curves->curves[scale * curves->lines + line];
+}
+
+/* How many independent values the views share when mirrored about twice/2. */
+static double shared_values(const struct mirror_curves *curves, int scale, int twice) {
+    const int radius = curves->radii[scale];
+    const int64_t overlap =
+        smaller(twice, curves->length - 1 - twice) + 1 - (int64_t)2 * mirror_margin(radius);
+    return fmax(0, (double)overlap / (3.0 * radius + 2));
+}
+
+/* The evidence for every axis, from all lines and scales. A little overlap matches easily, so it
+ * counts for less. */
+static void sum_evidence(const struct mirror_curves *curves, int threads, double *evidence) {
+#pragma omp parallel for num_threads(threads)
+    for (int twice = 0; twice < curves->length; twice++) {
+        for (int scale = 0; scale < curves->scales; scale++) {
+            const double values = shared_values(curves, scale, twice);
+            for (int line = 0; line < curves->lines && values > 0; line++) {
+                const struct mirror_curve *curve = curve_at(curves, scale, line);
+                const double samples = values * curve->pairs;
+                evidence[twice] += evidence_of(curve->match[twice]) *
+                                   sqrtf(sqrtf(curve->weight[twice])) * samples / (samples + 20) /
+                                   sqrt(curves->radii[scale]);
+            }
+        }
+    }
+}
+
+/* The evidence of the best peak that a real valley separates from the highest, relative to that. */
+static double rivalry(const double *evidence, int length, int best) {
+    double rival = 0;
+    for (int direction = -1; direction <= 1; direction += 2) {
+        double valley = evidence[best];
+        for (int twice = best; twice >= 0 && twice < length; twice += direction) {
+            valley = fmin(valley, evidence[twice]);
+            if (valley < 0.7 * evidence[twice])
+                rival = fmax(rival, evidence[twice]);
+        }
+    }
+    return rival / evidence[best];
+}
+
+struct peak {
+    bool found;
+    double twice, height, curvature;
+};
+
+/* Climbs the weighted mean of the lines' curves from `start`, and fits a parabola to its top. */
+static struct peak climb(const struct mirror_curves *curves, int scale, const double *weights,
+                         int start) {
+    const int reach = 4 * curves->radii[scale] + 6;
+    for (int twice = start; abs(twice - start) <= reach;) {
+        if (shared_values(curves, scale, twice - 1) < 1 ||
+            shared_values(curves, scale, twice + 1) < 1)
+            break;
+        double near[3] = {0};
+        double total = 0;
+        for (int line = 0; line < curves->lines; line++) {
+            total += weights[line];
+            for (int i = 0; i < 3; i++)
+                near[i] += weights[line] * curve_at(curves, scale, line)->match[twice + i - 1];
+        }
+        const double bend = 2 * near[1] - near[0] - near[2];
+        if (near[0] > near[1] || near[2] > near[1])
+            twice += near[2] > near[0] ? 1 : -1;
+        else if (bend > 0 && near[1] > 0)
+            return (struct peak){true, twice + (near[2] - near[0]) / (2 * bend), near[1] / total,
+                                 bend / total};
+        else
+            break;
+    }
+    return (struct peak){0};
+}
+
+/* The standard error of twice the centre, from how it moves as each line is left out. */
+static double jackknife(const struct mirror_curves *curves, int scale, double *weights,
+                        struct peak all) {
+    double sum = 0;
+    for (int line = 0; line < curves->lines && curves->lines >= 4; line++) {
+        const double kept = weights[line];
+        weights[line] = 0;
+        const struct peak rest = climb(curves, scale, weights, (int)lround(all.twice));
+        weights[line] = kept;
+        sum += rest.found ? pow(rest.twice - all.twice, 2) : 0;
+    }
+    return sqrt(sum);
+}
+
+/* Fits a straight line through the lines' own centres, and gives its rise if that is clear. */
+static double tilt_of(const struct mirror_curves *curves, int scale, int start) {
+    double n = 0;
+    double sum_x = 0;
+    double sum_y = 0;
+    double sum_xx = 0;
+    double sum_xy = 0;
+    double sum_yy = 0;
+    for (int line = 0; line < curves->lines; line++) {
+        double only[CENTER_MOST_LINES] = {0};
+        only[line] = 1;
+        const struct peak own = climb(curves, scale, only, start);
+        if (!own.found || own.height < least_match)
+            continue;
+        const double y = (own.twice - start) / 2;
+        n++;
+        sum_x += line;
+        sum_y += y;
+        sum_xx += line * line;
+        sum_xy += line * y;
+        sum_yy += y * y;
+    }
+    const double xx = n * sum_xx - sum_x * sum_x;
+    const double xy = n * sum_xy - sum_x * sum_y;
+    const double yy = n * sum_yy - sum_y * sum_y;
+    return n >= 5 && xy * xy > 0.8 * xx * yy ? xy / xx * (curves->lines - 1) : 0;
+}
+
+/* The estimate of one scale near `start`; its confidence is none if that scale sees only noise. */
+static struct center_estimate refine(const struct mirror_curves *curves, int scale, int start) {
+    double weights[CENTER_MOST_LINES] = {0};
+    double significance = 0;
+    double samples = 0;
+    double total = 0;
+    const double values = shared_values(curves, scale, start);
+    for (int line = 0; line < curves->lines; line++) {
+        const struct mirror_curve *curve = curve_at(curves, scale, line);
+        const double match = fmax(0, curve->match[start]);
+        weights[line] = match / (1.1 - match * match);
+        total += weights[line];
+        samples += weights[line] * curve->pairs * values;
+        significance +=
+            evidence_of(curve->match[start]) * sqrt(curve->pairs * values / curves->lines);
+    }
+    const struct peak peak = climb(curves, scale, weights, start);
+    if (!peak.found || significance < least_significance)
+        return (struct center_estimate){.confidence = CONFIDENCE_NONE};
+    double squares = 0;
+    for (int line = 0; line < curves->lines; line++)
+        squares += weights[line] * weights[line];
+    /* The variance of a correlation peak's position, for the lines' effective number of samples. */
+    const double expected = sqrt(2 * fmax(0, 1 - peak.height) /
+                                 (samples * total / squares * peak.curvature * peak.height));
+    return (struct center_estimate){
+        .center = peak.twice / 2,
+        .uncertainty = hypot(fmax(expected, jackknife(curves, scale, weights, peak)) / 2, 0.02),
+        .match = peak.height,
+        .confidence = CONFIDENCE_HIGH};
+}
+
+static void judge(const struct mirror_curves *curves, const double *evidence,
+                  struct center_estimate *estimate) {
+    int best = 0;
+    for (int twice = 1; twice < curves->length; twice++)
+        best = evidence[twice] > evidence[best] ? twice : best;
+    double match = 0;
+    double tilt = 0;
+    for (int scale = 0; scale < curves->scales && evidence[best] > 0; scale++) {
+        const struct center_estimate own = refine(curves, scale, best);
+        if (own.confidence == CONFIDENCE_NONE)
+            continue;
+        match = fmax(match, own.match);
+        const double own_tilt = tilt_of(curves, scale, best);
+        tilt = fabs(own_tilt) > fabs(tilt) ? own_tilt : tilt;
+        if (estimate->confidence == CONFIDENCE_NONE ||
+            (estimate->uncertainty > fine_enough && own.uncertainty < estimate->uncertainty))
+            *estimate = own;
+    }
+    if (estimate->confidence == CONFIDENCE_NONE)
+        return;
+    estimate->match = match;
+    estimate->tilt = tilt;
+    if (rivalry(evidence, curves->length, best) > most_rivalry)
+        estimate->doubt = "another axis fits almost as well";
+    else if (match < least_match)
+        estimate->doubt =
+            "opposite views agree poorly (noise, a sample that moved, or wrong angles)";
+    else if (estimate->uncertainty > most_uncertainty)
+        estimate->doubt = "the sample has little detail above the noise";
+    estimate->confidence = estimate->doubt ? CONFIDENCE_LOW : CONFIDENCE_HIGH;
+}
+
+status center_from_mirror(const struct center_sample *sample, int threads,
+                          struct center_estimate *estimate) {
+    *estimate = (struct center_estimate){.center = (sample->columns - 1) / 2.0,
+                                         .doubt = "opposite views show no features in common"};
+    struct mirror_curves curves;
+    status result = mirror_correlate(sample, threads, &curves);
+    double *evidence = memory_zeroed(curves.length, sizeof *evidence);
+    if (!result && !evidence)
+        result = fail_memory("finding the centre");
+    if (!result) {
+        sum_evidence(&curves, threads, evidence);
+        judge(&curves, evidence, estimate);
+    }
+    free(evidence);
+    mirror_destroy(&curves);
+    return result;
+}

@@ -1,0 +1,144 @@
+#include "tomo/opposites.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+#include "tomo/angles.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { FEWEST_PAIRS = 4, ARC_SAMPLES = 48 };
+
+/* Sorts the angles around the circle, starting behind the widest gap and counting on past 2π. */
+static struct folded_angle *unroll(const double *angles, int64_t count) {
+    struct folded_angle *circle = angles_fold(angles, count, 2 * PI);
+    struct folded_angle *arc = circle ? memory_zeroed(count, sizeof *arc) : NULL;
+    int64_t first = 0;
+    double widest = arc ? circle[0].angle + 2 * PI - circle[count - 1].angle : 0;
+    for (int64_t i = 1; i < count && arc; i++) {
+        if (circle[i].angle - circle[i - 1].angle > widest + 1e-9) {
+            widest = circle[i].angle - circle[i - 1].angle;
+            first = i;
+        }
+    }
+    for (int64_t i = 0; i < count && arc; i++) {
+        arc[i] = circle[(first + i) % count];
+        arc[i].angle += first + i >= count ? 2 * PI : 0;
+    }
+    free(circle);
+    return arc;
+}
+
+/* Lists the projections whose opposite angle lies between two close neighbours. */
+static int64_t find_overlap(const struct folded_angle *arc, int64_t count, double step,
+                            struct opposite_pair *pairs) {
+    int64_t found = 0;
+    for (int64_t i = 0, j = 0; i < count; i++) {
+        const double opposite = arc[i].angle + PI;
+        while (j + 1 < count && arc[j + 1].angle < opposite)
+            j++;
+        if (j + 1 == count)
+            break;
+        const double gap = arc[j + 1].angle - arc[j].angle;
+        if (gap > 2.5 * step)
+            continue;
+        const float share = (float)((opposite - arc[j].angle) / gap);
+        pairs[found++] = (struct opposite_pair){
+            {{1, {arc[i].index}, {1}}, {2, {arc[j].index, arc[j + 1].index}, {1 - share, share}}}};
+    }
+    return found;
+}
+
+/* The straight line through the projections within `window` of one end of the arc, at `target`.
+ * Comparing the ends as they are would be off by half of what moves between them. */
+static struct blend extrapolate(const struct folded_angle *end, int64_t direction, int64_t count,
+                                double window, double target) {
+    int64_t reach = 1;
+    while (reach + 1 < count && (fabs(end[direction * (reach + 1)].angle - end->angle) <= window ||
+                                 fabs(end[direction * reach].angle - end->angle) < window / 4))
+        reach++;
+    struct blend blend = {.count = (int)smaller(reach + 1, MOST_TERMS)};
+    double angles[MOST_TERMS];
+    double mean = 0;
+    double spread = 0;
+    for (int i = 0; i < blend.count; i++) {
+        const struct folded_angle *term = &end[direction * (reach * i / (blend.count - 1))];
+        blend.frames[i] = term->index;
+        angles[i] = term->angle;
+        mean += term->angle / blend.count;
+    }
+    for (int i = 0; i < blend.count; i++)
+        spread += (angles[i] - mean) * (angles[i] - mean);
+    for (int i = 0; i < blend.count; i++)
+        blend.weights[i] =
+            (float)(1.0 / blend.count +
+                    (spread > 0 ? (target - mean) * (angles[i] - mean) / spread : 0));
+    return blend;
+}
+
+static struct opposite_pair join_ends(const struct folded_angle *arc, int64_t count,
+                                      int64_t columns, double step) {
+    const struct folded_angle *last = &arc[count - 1];
+    const double gap = arc->angle + PI - last->angle;
+    /* Within it, nothing in view moves by more than three pixels. */
+    const double window = fmax(fmax(6.0 / (double)columns, gap), step);
+    return (struct opposite_pair){{extrapolate(arc, 1, count, window, arc->angle - gap / 2),
+                                   extrapolate(last, -1, count, window, last->angle + gap / 2)}};
+}
+
+/* Lists the projections marked in `places`, and points the blends at that list. */
+static void number_frames(struct opposites *opposites, int64_t *places, int64_t count) {
+    for (int i = 0; i < opposites->pair_count; i++)
+        for (int side = 0; side < 2; side++)
+            for (int term = 0; term < opposites->pairs[i].sides[side].count; term++)
+                places[opposites->pairs[i].sides[side].frames[term]] = 1;
+    for (int64_t frame = 0; frame < count; frame++) {
+        if (places[frame]) {
+            places[frame] = opposites->frame_count;
+            opposites->frames[opposites->frame_count++] = frame;
+        }
+    }
+    for (int i = 0; i < opposites->pair_count; i++) {
+        struct blend *blends = opposites->pairs[i].sides;
+        for (int side = 0; side < 2; side++)
+            for (int term = 0; term < blends[side].count; term++)
+                blends[side].frames[term] = places[blends[side].frames[term]];
+    }
+}
+
+status opposites_choose(const double *angles, int64_t count, int64_t columns, int most_pairs,
+                        struct opposites *opposites) {
+    *opposites = (struct opposites){.frames = memory_zeroed(count, sizeof(int64_t)),
+                                    .pairs = memory_zeroed(count, sizeof(struct opposite_pair))};
+    struct folded_angle *arc = unroll(angles, count);
+    int64_t *places = memory_zeroed(count, sizeof *places);
+    struct coverage coverage = {0};
+    const bool has_room = opposites->frames && opposites->pairs && arc && places;
+    const status result =
+        has_room ? angles_coverage(angles, count, &coverage) : fail_memory("the angles");
+    if (has_room && !result) {
+        const int64_t found = find_overlap(arc, count, coverage.step, opposites->pairs);
+        const double gap = arc[0].angle + PI - arc[count - 1].angle;
+        if (found >= FEWEST_PAIRS) {
+            opposites->pair_count = (int)smaller(found, most_pairs);
+            for (int i = 0; i < opposites->pair_count; i++)
+                opposites->pairs[i] = opposites->pairs[found * i / opposites->pair_count];
+        } else if (count >= 4 && fabs(gap) <= fmax(4.5 * coverage.step, 3 * PI / 180)) {
+            opposites->pairs[opposites->pair_count++] =
+                join_ends(arc, count, columns, coverage.step);
+        } else {
+            for (int64_t i = 0; i < ARC_SAMPLES; i++)
+                places[arc[(count - 1) * i / (ARC_SAMPLES - 1)].index] = 1;
+        }
+        number_frames(opposites, places, count);
+    }
+    free(places);
+    free(arc);
+    return result;
+}
+
+void opposites_destroy(struct opposites *opposites) {
+    free(opposites->frames);
+    free(opposites->pairs);
+    *opposites = (struct opposites){0};
+}

@@ -1,0 +1,34 @@
+/* Chooses, from a scan's angles, pairs of views that look through the sample from opposite sides.
+ * A view is a weighted sum of a few projections, interpolated or extrapolated in angle. */
+#ifndef TOMO_OPPOSITES_H
+#define TOMO_OPPOSITES_H
+
+#include "core/status.h"
+
+enum { MOST_TERMS = 8 };
+
+struct blend {
+    int count;
+    int64_t frames[MOST_TERMS]; /* positions in opposites.frames */
+    float weights[MOST_TERMS];
+};
+
+struct opposite_pair {
+    struct blend sides[2];
+};
+
+struct opposites {
+    int64_t *frames; /* the projections to read, ascending */
+    int64_t frame_count;
+    /* With less than a half turn there are no pairs, and `frames` samples the whole arc. */
+    struct opposite_pair *pairs;
+    int pair_count;
+};
+
+/* A scan well beyond a half turn gives up to `most_pairs`. A half turn gives one, from its two
+ * ends. Destroy the result even after failure. */
+status opposites_choose(const double *angles, int64_t count, int64_t columns, int most_pairs,
+                        struct opposites *opposites);
+void opposites_destroy(struct opposites *opposites);
+
+#endif
