@@ -74,7 +74,7 @@ target_compile_definitions(recon_flags INTERFACE $<$<COMPILE_LANGUAGE:C>:_GNU_SO
 # Nothing reads errno or the floating-point flags after arithmetic; without them, loops vectorise.
 target_compile_options(recon_flags INTERFACE
   "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-fno-math-errno;-fno-trapping-math>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xcompiler=-Wall,-Wextra>")
+  "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;--ftz=true;--prec-div=false;-Xcompiler=-Wall,-Wextra>")
 if(RECON_WERROR)
   target_compile_options(recon_flags INTERFACE
     $<$<COMPILE_LANGUAGE:C>:-Werror> $<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)

@@ -8,6 +8,9 @@
 
 #include <pthread.h>
 
+constexpr int warp_size = 32;
+constexpr unsigned all_lanes = 0xffffffffU;
+
 // One direction of the link. Copies queue on one stream, so the events around each time it alone.
 struct gpu_link {
     cudaStream_t stream;

@@ -2,7 +2,7 @@
 #include "core/numbers.h"
 #include "gpu/tomo_plan.cuh"
 
-constexpr int block_threads = 256;
+constexpr int block_threads = 256, thread_views = 8;
 
 __global__ void calibrate_kernel(scan shape, const void *flats, const void *darks, int64_t pixels,
                                  float *dark, float *open) {
@@ -11,89 +11,112 @@ __global__ void calibrate_kernel(scan shape, const void *flats, const void *dark
         calibrate_pixel(&shape, flats, darks, pixel, pixels, dark, open);
 }
 
-// Rare, so kept out of the loop's registers. `faults` is null for a second look at a pixel.
-__device__ __noinline__ float repair(line row, int column, unsigned *faults) {
-    if (faults)
-        atomicAdd(&faults[line_fault(&row, column)], 1U);
-    return line_repaired(&row, column);
-}
-
 struct correction {
     scan shape;
     const void *projections;
     const float *dark, *open;
     const view *views;
-    int slices, padded;
+    int view_count, slices, padded;
     bool wide;
 };
 
-// A block makes one view's padded row for one pair. Per 2048² slice: reads 8 MB, writes 34 MB.
+// A thread's counts of faults share one word, with room for the sum over a warp.
+constexpr int fault_bits = 10;
+
+struct repaired {
+    float value;
+    unsigned faults;
+};
+
+// Rare, so kept out of the kernel's registers.
+__device__ __noinline__ repaired repair(const correction &job, int index, int slice, int column) {
+    const line row = batch_line(&job.shape, job.projections, job.dark, job.open, job.slices,
+                                job.views[index].frame, slice);
+    return {line_repaired(&row, column), 1U << fault_bits * (line_fault(&row, column) - 1)};
+}
+
+__device__ inline void count_faults(unsigned own, unsigned long long *faults) {
+    if (!__any_sync(all_lanes, own != 0))
+        return;
+    for (int step = warp_size / 2; step > 0; step /= 2)
+        own += __shfl_xor_sync(all_lanes, own, step);
+    const int fault = threadIdx.x % warp_size;
+    if (fault > PIXEL_GOOD && fault < PIXEL_FAULTS)
+        atomicAdd(&faults[fault], own >> fault_bits * (fault - 1) & ((1ULL << fault_bits) - 1));
+}
+
+// A thread makes one position of several views' padded rows, for one pair, so that it loads the
+// flat and the dark once. Per 2048² slice: reads 8 MB, writes 34 MB.
 // The usual input, 16-bit counts, has a version of its own, without the tests of type and kind.
 template <bool usual>
 __global__ void __launch_bounds__(block_threads)
     correct_kernel(const __grid_constant__ correction job, const __grid_constant__ batch_axes axes,
                    float2 *__restrict__ rows, unsigned long long *faults) {
-    constexpr int unroll = 4;
-    __shared__ unsigned block_faults[PIXEL_FAULTS];
-    __shared__ float edges[2][2];
+    const int blocks_per_row = (job.padded + block_threads - 1) / block_threads;
+    const int position = blockIdx.x % blocks_per_row * block_threads + threadIdx.x;
+    const int first_view = blockIdx.x / blocks_per_row * thread_views;
     const int pair = blockIdx.y;
     const int columns = static_cast<int>(job.shape.columns);
-    const bool has_second = 2 * pair + 1 < job.slices;
-    line lines[2];
-    axis pair_axes[2];
+    const sample_type type = usual ? SAMPLE_UINT16 : job.shape.types[ROLE_PROJECTION];
+    const input_kind kind = usual ? INPUT_COUNTS : job.shape.kind;
+    if (position >= job.padded) // whole warps
+        return;
+
+    int64_t frame_starts[thread_views];
+#pragma unroll
+    for (int i = 0; i < thread_views; i++)
+        frame_starts[i] = int64_t{job.views[min(first_view + i, job.view_count - 1)].frame} *
+                          (job.slices * columns);
+    float values[2][thread_views];
+    int wanted[2], pixels[2];
 #pragma unroll
     for (int half = 0; half < 2; half++) {
-        lines[half] = batch_line(&job.shape, job.projections, job.dark, job.open, job.slices,
-                                 job.views[blockIdx.x].frame, 2 * pair + (has_second ? half : 0));
-        if (usual) {
-            lines[half].type = SAMPLE_UINT16;
-            lines[half].kind = INPUT_COUNTS;
-        }
-        pair_axes[half] = axes.of[2 * pair + half];
+        wanted[half] = padded_column(axes.of[2 * pair + half], position, job.padded);
+        pixels[half] =
+            min(2 * pair + half, job.slices - 1) * columns + max(0, min(wanted[half], columns - 1));
+#pragma unroll
+        for (int i = 0; i < thread_views; i++)
+            values[half][i] = sample_load(type, job.projections, frame_starts[i] + pixels[half]);
     }
-    if (threadIdx.x < PIXEL_FAULTS)
-        block_faults[threadIdx.x] = 0;
-    if (threadIdx.x < 4) {
-        const line row = threadIdx.x / 2 ? lines[1] : lines[0];
-        const int column = threadIdx.x % 2 ? columns - 1 : 0;
-        const float value = line_measured(&row, column);
-        edges[threadIdx.x / 2][threadIdx.x % 2] =
-            isnan(value) ? repair(row, column, nullptr) : value;
-    }
-    __syncthreads();
 
-    float2 *row = rows + (int64_t{pair} * gridDim.x + blockIdx.x) * job.padded;
-    for (int start = threadIdx.x; start < job.padded; start += unroll * block_threads) {
-        // All loads first, so that they are in flight together.
-        float values[unroll][2];
+    unsigned own_faults = 0;
 #pragma unroll
-        for (int i = 0; i < 2 * unroll; i++) {
-            const int position = min(start + i / 2 * block_threads, job.padded - 1);
-            const int column = padded_column(pair_axes[i % 2], position, job.padded);
-            values[i / 2][i % 2] = column >= 0 && column < columns
-                                       ? line_measured(&lines[i % 2], column)
-                                       : edges[i % 2][column > 0];
+    for (int half = 0; half < 2; half++) {
+        const int slice = 2 * pair + half;
+        const int column = max(0, min(wanted[half], columns - 1));
+        const float dark = kind == INPUT_COUNTS ? job.dark[pixels[half]] : 0.0F;
+        const float open = kind == INPUT_COUNTS ? job.open[pixels[half]] : 0.0F;
+        const float weight = slice == job.slices ? 0.0F
+                             : job.wide          ? overlap_weight(axes.of[slice], column, columns)
+                                                 : 1.0F;
+        float sum = 0;
+#pragma unroll
+        for (int i = 0; i < thread_views; i++) {
+            values[half][i] = pixel_attenuation(kind, values[half][i], dark, open);
+            sum += values[half][i];
         }
+        if (isnan(sum)) {
 #pragma unroll
-        for (int i = 0; i < unroll; i++) {
-            const int position = start + i * block_threads;
-            if (position >= job.padded)
-                break;
-#pragma unroll
-            for (int half = 0; half < 2; half++) {
-                const int column = padded_column(pair_axes[half], position, job.padded);
-                if (isnan(values[i][half]))
-                    values[i][half] = repair(lines[half], column,
-                                             half == 0 || has_second ? block_faults : nullptr);
-                if (job.wide)
-                    values[i][half] *= overlap_weight(pair_axes[half], column, columns);
+            for (int i = 0; i < thread_views; i++) {
+                if (!isnan(values[half][i]))
+                    continue;
+                const bool is_real = slice < job.slices && first_view + i < job.view_count;
+                const repaired pixel =
+                    is_real ? repair(job, first_view + i, slice, column) : repaired{};
+                values[half][i] = pixel.value;
+                own_faults += column == wanted[half] ? pixel.faults : 0;
             }
-            row[position] = make_float2(values[i][0], has_second ? values[i][1] : 0.0F);
         }
+#pragma unroll
+        for (int i = 0; i < thread_views; i++)
+            values[half][i] *= weight;
     }
-    __syncthreads();
-    if (threadIdx.x < PIXEL_FAULTS && block_faults[threadIdx.x] > 0)
-        atomicAdd(&faults[threadIdx.x], static_cast<unsigned long long>(block_faults[threadIdx.x]));
+    float2 *target = rows + (int64_t{pair} * job.view_count + first_view) * job.padded + position;
+#pragma unroll
+    for (int i = 0; i < thread_views; i++)
+        if (first_view + i < job.view_count)
+            target[i * job.padded] = make_float2(values[0][i], values[1][i]);
+    count_faults(own_faults, faults);
 }
 
 void launch_correction(const tomo_plan *plan, const tomo_batch *batch, const batch_axes &axes) {
@@ -111,11 +134,14 @@ void launch_correction(const tomo_plan *plan, const tomo_batch *batch, const bat
                             plan->dark,
                             plan->open,
                             plan->views,
+                            geometry->view_count,
                             batch->slices,
                             geometry->padded,
                             geometry->method.wide};
     const bool usual = shape.kind == INPUT_COUNTS && shape.types[ROLE_PROJECTION] == SAMPLE_UINT16;
     const auto kernel = usual ? correct_kernel<true> : correct_kernel<false>;
-    kernel<<<dim3(geometry->view_count, pairs_of(batch->slices)), block_threads, 0, stream>>>(
+    const int64_t blocks =
+        divide_up(geometry->padded, block_threads) * divide_up(geometry->view_count, thread_views);
+    kernel<<<dim3(blocks, pairs_of(batch->slices)), block_threads, 0, stream>>>(
         job, axes, plan->first, plan->faults);
 }

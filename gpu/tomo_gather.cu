@@ -8,7 +8,6 @@
 #include "gpu/tomo_plan.cuh"
 
 constexpr int block_warps = 4;
-constexpr unsigned all_lanes = 0xffffffffU;
 constexpr int in_flight = 4; // samples loaded ahead of the arithmetic
 
 struct round_of_samples {
@@ -58,22 +57,42 @@ __device__ inline void add_sample(tile_sums &sums, const round_of_samples &round
     }
 }
 
-// Places from `count` on have weight 0, so the last group needs no test.
-__device__ inline void add_round(tile_sums &sums, const round_of_samples &round, int count,
-                                 const float2 *lane_spectra, unsigned pairs) {
-    float2 next[in_flight];
+using sample_group = float2[in_flight];
+
+__device__ inline void load_group(sample_group &group, const round_of_samples &round, int first,
+                                  const float2 *lane_spectra, unsigned pairs) {
+    static_assert(in_flight == 4, "one load fetches the group's places");
+    const uint4 places = *reinterpret_cast<const uint4 *>(&round.places[first]);
+    group[0] = __ldg(lane_spectra + uint64_t{places.x} * pairs);
+    group[1] = __ldg(lane_spectra + uint64_t{places.y} * pairs);
+    group[2] = __ldg(lane_spectra + uint64_t{places.z} * pairs);
+    group[3] = __ldg(lane_spectra + uint64_t{places.w} * pairs);
+}
+
+__device__ inline void add_group(tile_sums &sums, const round_of_samples &round, int first,
+                                 const sample_group &group) {
 #pragma unroll
     for (int i = 0; i < in_flight; i++)
-        next[i] = __ldg(lane_spectra + uint64_t{round.places[i]} * pairs);
+        add_sample(sums, round, first + i, group[i]);
+}
+
+// Two groups take turns, one loading while the other is added. With a single one, the compiler
+// would copy each value as it arrives, and so wait for it. `even` comes in already loading.
+// Places from `count` on have weight 0, so the last group needs no test.
+__device__ inline void add_round(tile_sums &sums, const round_of_samples &round, int count,
+                                 sample_group &even, const float2 *lane_spectra, unsigned pairs) {
+    sample_group odd;
 #pragma unroll 1
-    for (int first = 0; first < count; first += in_flight) {
-        const int ahead = min(first + in_flight, warp_size - in_flight);
-#pragma unroll
-        for (int i = 0; i < in_flight; i++) {
-            const float2 value = next[i];
-            next[i] = __ldg(lane_spectra + uint64_t{round.places[ahead + i]} * pairs);
-            add_sample(sums, round, first + i, value);
-        }
+    for (int first = 0;; first += 2 * in_flight) {
+        load_group(odd, round, first + in_flight, lane_spectra, pairs);
+        add_group(sums, round, first, even);
+        if (first + in_flight >= count)
+            return;
+        load_group(even, round, min(first + 2 * in_flight, warp_size - in_flight), lane_spectra,
+                   pairs);
+        add_group(sums, round, first + in_flight, odd);
+        if (first + 2 * in_flight >= count)
+            return;
     }
 }
 
@@ -98,6 +117,7 @@ __device__ inline void add_views(tile_sums &sums, round_of_samples &round, const
     const int total = __shfl_sync(all_lanes, end, warp_size - 1);
     const int k_of_sample_0 = first_k - (end - count);
 
+    const float2 *lane_spectra = job.spectra + min(lane, job.pairs - 1);
     for (int done = 0; done < total; done += warp_size) {
         const int sample = min(done + lane, total - 1);
         int owner = 0;
@@ -109,13 +129,15 @@ __device__ inline void add_views(tile_sums &sums, round_of_samples &round, const
         const float v = fmaf(k, __shfl_sync(all_lanes, own.step_v, owner), -piece.v);
         const unsigned owner_view = __shfl_sync(all_lanes, index, owner);
         round.places[lane] = owner_view * job.padded + (k + job.padded / 2);
+        __syncwarp();
+        sample_group first_group;
+        load_group(first_group, round, 0, lane_spectra, job.pairs);
         round.along_u[0][lane] = four_weights(u, job.beta);
         round.along_u[1][lane] = four_weights(u - 4, job.beta);
         round.along_v[lane] =
             done + lane < total ? four_weights(v, job.beta) : make_float4(0, 0, 0, 0);
         __syncwarp();
-        add_round(sums, round, min(total - done, warp_size), job.spectra + min(lane, job.pairs - 1),
-                  job.pairs);
+        add_round(sums, round, min(total - done, warp_size), first_group, lane_spectra, job.pairs);
         __syncwarp();
     }
 }

@@ -6,7 +6,6 @@
 #include "tomo/backend.h"
 #include "tomo/tiles.h"
 
-constexpr int warp_size = 32;
 constexpr int tile_width = 8, tile_height = 4, tile_cells = tile_width * tile_height;
 
 // Small enough to pass to a kernel by value.

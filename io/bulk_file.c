@@ -22,16 +22,7 @@ int64_t bulk_alignment(int64_t bytes) {
 
 status bulk_reserve(const char *path, int64_t file_bytes) {
     /* In memory, fallocate takes page after page on one core, longer than all of the writing. */
-    if (file_system_at(path) == FILE_SYSTEM_MEMORY)
-        return STATUS_OK;
-    const int descriptor = open(path, O_WRONLY | O_CLOEXEC);
-    const int error = descriptor < 0 || fallocate(descriptor, 0, 0, file_bytes) != 0 ? errno : 0;
-    if (descriptor >= 0)
-        close(descriptor);
-    if (error == 0 || error == EOPNOTSUPP || error == ENOSYS || error == EINVAL)
-        return STATUS_OK;
-    return fail_run("cannot reserve %s for %s: %s", text_from_bytes(file_bytes).text, path,
-                    strerror(error));
+    return file_system_at(path) == FILE_SYSTEM_MEMORY ? STATUS_OK : file_reserve(path, file_bytes);
 }
 
 static size_t mapped_bytes(const struct bulk_file *file) {

@@ -21,7 +21,7 @@ struct bulk_file {
 /* A good multiple for a dataset of that size to start at. */
 int64_t bulk_alignment(int64_t bytes);
 
-/* On one rank, before any writing: takes the file's space, where the file system can. */
+/* On one rank, before any writing: takes the file's space, unless bulk_write does that better. */
 status bulk_reserve(const char *path, int64_t file_bytes);
 
 /* `crowded` says that several threads or ranks will write to it at once. Close it even after

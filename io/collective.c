@@ -2,6 +2,7 @@
 
 #include "core/numbers.h"
 #include "core/text.h"
+#include "io/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -112,6 +113,16 @@ static void select_run(hid_t space, int64_t size, int64_t first, int64_t stop) {
     }
 }
 
+/* MPI-IO does not pass the system's reason on, so ask the system. `end` is where the write ended.
+ */
+static status explain_failure(const struct collective_file *file, int64_t end) {
+    const status result = fail_run("cannot write %s: %s", file->path, h5_error());
+    const int64_t last = (int64_t)H5Dget_offset(file->dataset) + end - 1;
+    const status again =
+        end > 0 ? file_write_at(file->descriptor, file->path, "", 1, last) : STATUS_OK;
+    return again ? again : result;
+}
+
 status collective_write(const struct collective_file *file, int64_t at, const void *data,
                         int64_t bytes) {
     const int64_t element = sample_bytes(file->volume.type);
@@ -122,13 +133,10 @@ status collective_write(const struct collective_file *file, int64_t at, const vo
     select_run(in_file, file->volume.size, at / element, (at + bytes) / element);
     if (bytes == 0)
         H5Sselect_none(in_memory);
-    errno = 0;
     status result = STATUS_OK;
     if (H5Dwrite(file->dataset, file->type, in_memory, in_file, file->transfer,
                  bytes ? data : &length) < 0)
-        result = fail_run("cannot write %s: %s", file->path,
-                          errno == ENOSPC || errno == EDQUOT || errno == EFBIG ? strerror(errno)
-                                                                               : h5_error());
+        result = explain_failure(file, bytes > 0 ? at + bytes : 0);
     h5_close(in_memory);
     h5_close(in_file);
     h5_unlock();

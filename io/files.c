@@ -104,6 +104,17 @@ status file_truncate(int descriptor, const char *path) {
                                          : fail_run("cannot write %s: %s", path, strerror(errno));
 }
 
+status file_reserve(const char *path, int64_t file_bytes) {
+    const int descriptor = open(path, O_WRONLY | O_CLOEXEC);
+    const int error = descriptor < 0 || fallocate(descriptor, 0, 0, file_bytes) != 0 ? errno : 0;
+    if (descriptor >= 0)
+        close(descriptor);
+    if (error == 0 || error == EOPNOTSUPP || error == ENOSYS || error == EINVAL)
+        return STATUS_OK;
+    return fail_run("cannot reserve %s for %s: %s", text_from_bytes(file_bytes).text, path,
+                    strerror(error));
+}
+
 status file_replace(const char *path, const void *data, size_t bytes) {
     const int folder_length = (int)(path_name(path) - path);
     char *temporary = text_format("%.*s.recon_mpi.%lx.%d", folder_length, path,

@@ -19,6 +19,8 @@ status file_read_at(int descriptor, const char *path, void *data, int64_t bytes,
 status file_write_at(int descriptor, const char *path, const void *data, int64_t bytes,
                      int64_t offset);
 status file_truncate(int descriptor, const char *path);
+/* Takes the space for a file of that length now, where the file system can. */
+status file_reserve(const char *path, int64_t file_bytes);
 /* Replaces a small file as a whole: a reader sees the old one or the new one. */
 status file_replace(const char *path, const void *data, size_t bytes);
 /* Makes a folder's entries durable, where its file system can. */

@@ -9,11 +9,6 @@
 static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 static char last_error[512];
 
-void h5_prepare(void) {
-    /* An archive may be read-only or on a file system without locks, and we lock our own output. */
-    setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
-}
-
 static herr_t keep_innermost(unsigned depth, const H5E_error2_t *error, void *unused) {
     (void)unused;
     if (depth > 0 || !error->desc)
@@ -49,6 +44,9 @@ static void mend_plugin_path(void) {
 }
 
 void h5_start(void) {
+    /* An archive may be read-only or on a file system without locks, and we lock our own output. */
+    setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
+    H5dont_atexit();
     H5open();
     H5Eset_auto2(H5E_DEFAULT, note_error, NULL);
     mend_plugin_path();

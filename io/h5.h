@@ -8,9 +8,8 @@
 
 #include <hdf5.h>
 
-/* Sets HDF5's environment. Call it once, before any thread starts and any other use of HDF5. */
-void h5_prepare(void);
-/* Starts the library. Call it after MPI_Init, which lets HDF5 close before MPI does. */
+/* Call it once, before MPI_Init and before any thread starts. HDF5 then never shuts itself down,
+ * which would crash after a file that failed to close; we close all that we open. */
 void h5_start(void);
 void h5_lock(void);
 void h5_unlock(void);

@@ -65,7 +65,10 @@ static status create_main_file(struct volume_output *output, const struct record
     if (!result)
         result =
             volume_create_single(partial, &output->volume, record, made->stripe, &made->offset);
-    return result ? result : bulk_reserve(partial, made->offset + bytes);
+    if (result)
+        return result;
+    return output->is_collective ? file_reserve(partial, made->offset + bytes)
+                                 : bulk_reserve(partial, made->offset + bytes);
 }
 
 static int64_t part_bytes(const struct volume_output *output, int64_t part) {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char *setting(const char *name) {
     const char *value = getenv(name);
@@ -22,9 +23,16 @@ static bool is_on_one_node(void) {
 }
 
 void launch_prepare(void) {
-    /* On its own, a process would start a daemon, which is slow and needs ssh. */
-    if (!launch_has_launcher())
+    /* On its own, a process would start a daemon, which is slow and needs ssh. Without one, all
+     * such processes share a session folder, and one that ends removes it under one that starts. */
+    if (!launch_has_launcher()) {
         setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+        char folder[PATH_MAX];
+        snprintf(folder, sizeof folder, "%s/recon_mpi.%d.%d",
+                 *setting("TMPDIR") ? setting("TMPDIR") : "/tmp", (int)getuid(), (int)getpid());
+        if (!getenv("OMPI_MCA_orte_tmpdir_base"))
+            setenv("OMPI_MCA_orte_top_session_dir", folder, 0);
+    }
     /* One node needs no network, and probing for one is most of MPI_Init. */
     if (is_on_one_node() && !getenv("OMPI_MCA_pml") && !getenv("OMPI_MCA_btl") &&
         !getenv("OMPI_MCA_mtl")) {

@@ -1,0 +1,55 @@
+# Unit tests (cmocka), end-to-end tests (pytest) and the benchmark. What cannot run is skipped.
+
+function(add_skipped_test name)
+  add_test(NAME ${name} COMMAND sh -c "exit 77")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+function(add_labelled_test name label)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 TIMEOUT 900)
+endfunction()
+
+find_path(cmocka_INCLUDE_DIR cmocka.h)
+find_library(cmocka_LIBRARY cmocka)
+if(cmocka_INCLUDE_DIR AND cmocka_LIBRARY)
+  file(GLOB unit_sources CONFIGURE_DEPENDS unit/test_*.c)
+  foreach(source ${unit_sources})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_include_directories(${name} SYSTEM PRIVATE ${cmocka_INCLUDE_DIR})
+    target_link_libraries(${name} PRIVATE recon ${cmocka_LIBRARY})
+    add_labelled_test(${name} unit ${name})
+    if(name MATCHES "backend$")
+      add_labelled_test(${name}_gpu unit ${name} gpu)
+    endif()
+  endforeach()
+else()
+  add_skipped_test(unit_tests_need_cmocka)
+endif()
+
+add_executable(bench_frames bench/frames.c)
+target_link_libraries(bench_frames PRIVATE recon)
+
+# The first Python that has the packages: the one on the PATH, or the system's.
+find_program(python_on_path python3)
+foreach(candidate ${RECON_PYTHON} ${python_on_path} /usr/bin/python3)
+  execute_process(COMMAND ${candidate} -c "import h5py, PIL, pytest, scipy, skimage"
+                  RESULT_VARIABLE missing OUTPUT_QUIET ERROR_QUIET)
+  if(NOT missing)
+    set(python ${candidate})
+    break()
+  endif()
+endforeach()
+if(python)
+  foreach(backend cpu gpu)
+    add_labelled_test(end_to_end_${backend} e2e ${python} -B -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/e2e -q -rs
+                      -p no:cacheprovider --program $<TARGET_FILE:recon_mpi> --backend ${backend})
+  endforeach()
+  set_tests_properties(end_to_end_gpu PROPERTIES SKIP_REGULAR_EXPRESSION "there is no GPU")
+  # At this size it only shows that the benchmark works and that its volumes are right.
+  add_labelled_test(benchmark_runs bench ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/bench/bench.py --size 256
+                    --repeats 1 --folder . --disk . --program $<TARGET_FILE:recon_mpi> --frames $<TARGET_FILE:bench_frames>)
+else()
+  add_skipped_test(end_to_end_tests_need_python_packages)
+endif()

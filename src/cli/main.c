@@ -33,7 +33,6 @@ static status run_command(const struct command *command, struct arguments *argum
             print_answer(command, settings);
         return STATUS_OK;
     }
-    h5_start();
     const status result = ranks_agree(ranks, config_apply(arguments));
     if (result)
         return result;
@@ -49,7 +48,7 @@ static status run_command(const struct command *command, struct arguments *argum
 static status run_under_mpi(const struct command *command, struct arguments *arguments,
                             status parsed, double started) {
     launch_prepare();
-    h5_prepare();
+    h5_start();
     int granted = 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &granted);
     struct ranks ranks;

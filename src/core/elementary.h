@@ -1,4 +1,5 @@
-/* log and exp without calls or branches, so that the compiler can vectorise loops over them. */
+/* log, sqrt and exp without calls or branches, so that the compiler can vectorise loops over them.
+ */
 #ifndef CORE_ELEMENTARY_H
 #define CORE_ELEMENTARY_H
 
@@ -32,6 +33,15 @@ FORMULA float quick_log(float x) {
     const float q = s * s;
     const float series = 2.0F + q * (2.0F / 3 + q * (2.0F / 5 + q * (2.0F / 7 + q * (2.0F / 9))));
     return exponent * 0.69314718056F + s * series;
+#endif
+}
+
+FORMULA float quick_sqrt(float x) {
+#ifdef __CUDA_ARCH__
+    asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+#else
+    return sqrtf(x);
 #endif
 }
 

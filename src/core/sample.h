@@ -34,10 +34,14 @@ static inline const char *sample_name(enum sample_type type) {
 }
 
 FORMULA float half_to_float(uint16_t half) {
+#ifdef __CUDA_ARCH__
+    return __half2float(__ushort_as_half(half));
+#else
     const uint32_t magnitude = (uint32_t)(half & 0x7fffU) << 13;
     const float value = (half & 0x7c00U) == 0x7c00U ? float_from_bits(magnitude | 0x7f800000U)
                                                     : float_from_bits(magnitude) * 0x1p112F;
     return half & 0x8000U ? -value : value;
+#endif
 }
 
 /* Rounds to nearest, ties to even. Values beyond ±65504 saturate, so a volume stays finite. */

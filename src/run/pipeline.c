@@ -197,15 +197,15 @@ static void *run_computer(void *argument) {
             pthread_cond_wait(&pipeline->advanced, &pipeline->lock);
             continue;
         }
-        stopwatch_enter(&pipeline->busy[STAGE_COMPUTE]);
+        double seconds = 0;
         pthread_mutex_unlock(&pipeline->lock);
         const status result =
             job->compute(job->self, batch, input->slots[batch % input->slot_count],
-                         output->slots[batch % output->slot_count]);
+                         output->slots[batch % output->slot_count], &seconds);
         if (result)
             stop(pipeline, result);
         pthread_mutex_lock(&pipeline->lock);
-        stopwatch_leave(&pipeline->busy[STAGE_COMPUTE]);
+        pipeline->busy[STAGE_COMPUTE].seconds += seconds;
         pipeline->computed++;
         pthread_cond_broadcast(&pipeline->input.opened);
         pthread_cond_broadcast(&pipeline->output.opened);

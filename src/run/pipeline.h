@@ -34,7 +34,8 @@ struct pipeline_job {
 
     /* Several readers, numbered from 0, and several writers call at once. */
     status (*read)(void *self, int reader, int64_t batch, struct range piece, void *data);
-    status (*compute)(void *self, int64_t batch, const void *input, void *output);
+    /* Sets `seconds` by the device's own clock. */
+    status (*compute)(void *self, int64_t batch, const void *input, void *output, double *seconds);
     /* In lockstep, a rank that has run out is called with an empty piece. */
     status (*write)(void *self, int64_t batch, struct range piece, const void *data);
 };

@@ -66,7 +66,14 @@ static status read_piece(void *self, int reader, int64_t batch, struct range pie
                        batch_rows(run, batch), &run->readers[reader], data);
 }
 
-static status compute(void *self, int64_t batch, const void *input, void *output) {
+static double tallied_seconds(const struct tomo_tally *tally) {
+    double seconds = 0;
+    for (int step = 0; step < TOMO_STEPS; step++)
+        seconds += tally->seconds[step];
+    return seconds;
+}
+
+static status compute(void *self, int64_t batch, const void *input, void *output, double *seconds) {
     struct tomo_run *run = self;
     double centers[TOMO_MOST_SLICES];
     struct tomo_batch work = {
@@ -76,7 +83,10 @@ static status compute(void *self, int64_t batch, const void *input, void *output
     for (int role = 0; role < ROLE_COUNT; role++)
         work.frames[role] =
             (const char *)input + role_in_slot(&run->file.scan, role, work.slices).start;
-    return run->backend->execute(run->plan, &work, &run->tally);
+    const double before = tallied_seconds(&run->tally);
+    const status result = run->backend->execute(run->plan, &work, &run->tally);
+    *seconds = tallied_seconds(&run->tally) - before;
+    return result;
 }
 
 /* The batch's first byte in the volume. */

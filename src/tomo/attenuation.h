@@ -48,14 +48,20 @@ FORMULA float counts_to_attenuation(float raw, float dark, float open) {
     return good ? value : NAN;
 }
 
-/* A pixel's line integral as measured; NaN for a bad pixel. */
-FORMULA float line_measured(const struct line *line, int column) {
-    const float raw = sample_load(line->type, line->raw, column);
-    if (line->kind == INPUT_COUNTS)
-        return counts_to_attenuation(raw, line->dark[column], line->open[column]);
-    if (line->kind == INPUT_TRANSMISSION)
+/* A pixel's line integral as measured; NaN for a bad pixel. Only counts use `dark` and `open`. */
+FORMULA float pixel_attenuation(enum input_kind kind, float raw, float dark, float open) {
+    if (kind == INPUT_COUNTS)
+        return counts_to_attenuation(raw, dark, open);
+    if (kind == INPUT_TRANSMISSION)
         return counts_to_attenuation(raw, 0.0F, 1.0F);
     return is_usable(raw) ? raw : NAN;
+}
+
+FORMULA float line_measured(const struct line *line, int column) {
+    const bool counts = line->kind == INPUT_COUNTS;
+    return pixel_attenuation(line->kind, sample_load(line->type, line->raw, column),
+                             counts ? line->dark[column] : 0.0F,
+                             counts ? line->open[column] : 0.0F);
 }
 
 /* Why line_measured gave NaN. */

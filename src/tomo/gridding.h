@@ -41,12 +41,8 @@ struct tile_piece {
 /* exp(β(√(1 − z²) − 1)), z = distance / radius: Barnett, Magland and af Klinteberg (2019). */
 FORMULA float kernel_value(float distance, float beta) {
     const float inside = 1.0F - distance * distance * (1.0F / (KERNEL_RADIUS * KERNEL_RADIUS));
-#ifdef __CUDA_ARCH__
-    const float root = inside * rsqrtf(inside);
-#else
-    const float root = sqrtf(fabsf(inside));
-#endif
-    return inside > 1e-12F ? quick_exp(beta * root - beta) : 0.0F;
+    const float value = quick_exp(beta * quick_sqrt(inside > 0 ? inside : 0.0F) - beta);
+    return inside > 0 ? value : 0.0F;
 }
 
 /* Narrows [*low, *high] to the k for which k·step reaches `cells` cells that begin at `first`. */

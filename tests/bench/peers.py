@@ -1,0 +1,70 @@
+"""The programs that we are timed against."""
+
+import shutil
+import subprocess
+import sys
+import time
+
+import numpy as np
+
+# Chunk, readers, writers. Each is tried once, and the quickest is then timed.
+TOMOCUPY_SETTINGS = [(8, 8, 16), (16, 8, 16), (4, 8, 16)]
+
+# tomocupy's own filter and log-polar back-projection on sinograms that are already on the GPU.
+# Its flat correction and padding are left out, in its favour; ours are counted.
+TOMOCUPY_KERNELS = """
+import sys, cupy as cp
+from tomocupy.reconstruction.fbp_filter import FBPFilter
+from tomocupy.reconstruction.lprec import LpRec
+n, chunk = int(sys.argv[1]), 16
+theta = cp.linspace(0, cp.pi, n, endpoint=False, dtype="float32")
+filters, backward = FBPFilter(4 * n, n, chunk, "float32"), LpRec(n, n, chunk, theta, "float32")
+data, volume = cp.random.rand(chunk, n, n, dtype="float32"), cp.zeros((chunk, n, n), "float32")
+padded = cp.random.rand(chunk, n, 4 * n, dtype="float32")
+weights = cp.tile(filters.calc_filter("shepp").astype("complex64"), (chunk, 1))
+stream, times = cp.cuda.get_current_stream(), []
+for _ in range(6):
+    start, stop = cp.cuda.Event(), cp.cuda.Event()
+    start.record()
+    filters.filter(padded, weights, stream)
+    backward.backprojection(volume, data, stream)
+    stop.record()
+    stop.synchronize()
+    times.append(cp.cuda.get_elapsed_time(start, stop) / chunk)
+print(sorted(times[1:])[2])
+"""
+
+
+def has_tomocupy():
+    return shutil.which("tomocupy") is not None
+
+
+def tomocupy_command(scan, folder, center, settings, *options):
+    chunk, readers, writers = settings
+    return [
+        *("tomocupy", "recon", "--file-name", scan, "--out-path-name", folder / "rec"),
+        *("--logs-home", folder / "logs", "--config", folder / "tomocupy.conf"),
+        *("--reconstruction-type", "full", "--reconstruction-algorithm", "lprec"),
+        *("--fbp-filter", "shepp", "--rotation-axis", center, "--nsino-per-chunk", chunk),
+        *("--max-read-threads", readers, "--max-write-threads", writers, *options),
+    ]
+
+
+def tomocupy_compute_ms(size):
+    """None where this Python cannot import tomocupy."""
+    command = [sys.executable, "-c", TOMOCUPY_KERNELS, str(size)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        print(done.stderr[-500:], file=sys.stderr)
+        return None
+    return float(done.stdout.split()[-1])
+
+
+def iradon_seconds(size):
+    from skimage.transform import iradon
+
+    sinogram = np.random.default_rng(0).random((size, size), dtype="f4")
+    iradon(sinogram[:64, :8])
+    start = time.perf_counter()
+    iradon(sinogram, np.arange(size) * 180 / size, filter_name="shepp-logan")
+    return time.perf_counter() - start

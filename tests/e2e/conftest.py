@@ -1,0 +1,131 @@
+"""Runs the program as a user does. `--backend` chooses the back end that the whole suite tests."""
+
+import json
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from scans import Blobs
+
+ROOT = Path(__file__).resolve().parents[2]
+MPI_ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--program", default=str(ROOT / "build/recon_mpi"))
+    parser.addoption("--backend", default="cpu", choices=["cpu", "gpu"])
+    parser.addoption("--public-data", default=str(ROOT.parent / "shared/data"))
+
+
+@dataclass
+class Result:
+    volume: np.ndarray
+    attributes: dict
+    report: dict
+    log: str
+
+
+@dataclass
+class Program:
+    path: str
+    backend: str
+    folder: Path
+
+    def command(self, *arguments, ranks=None, before=()):
+        launcher = ["mpirun", "-n", ranks] if ranks else []
+        return [str(word) for word in (*before, *launcher, self.path, *arguments)]
+
+    def run(self, *arguments, ranks=None, before=(), env=None, status=0):
+        """A hang fails the test by its timeout."""
+        done = subprocess.run(
+            self.command(*arguments, ranks=ranks, before=before),
+            cwd=self.folder,
+            env={**os.environ, **(env or {})},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=120,
+            check=False,
+        )
+        assert done.returncode == status, done.stderr
+        return done
+
+    def reconstruct(self, scan, *options, output="out.h5", **how):
+        backend = () if "--backend" in options else ("--backend", self.backend)
+        common = ("-o", output, "--overwrite", "--no-sync", "--report", "report.json")
+        done = self.run(scan, *common, *backend, *options, **how)
+        assert done.stdout == ""
+        report = json.loads((self.folder / "report.json").read_text())
+        with h5py.File(self.folder / output) as file:
+            data = file["exchange/data"]
+            return Result(data[...], dict(data.attrs), report, done.stderr)
+
+    def refuses(self, *arguments, saying, status=2, **how):
+        """One message that holds all of `saying`, and nothing left behind."""
+        files = set(self.folder.rglob("*"))
+        done = self.run(*arguments, status=status, **how)
+        messages = [line for line in done.stderr.splitlines() if "recon_mpi: error:" in line]
+        assert len(messages) == 1, done.stderr
+        for words in [saying] if isinstance(saying, str) else saying:
+            assert words in messages[0]
+        assert set(self.folder.rglob("*")) == files
+
+
+@pytest.fixture(scope="session")
+def program_path(pytestconfig, tmp_path_factory):
+    os.environ.update(MPI_ENVIRONMENT)
+    path = str(Path(shutil.which(pytestconfig.getoption("program"))).resolve())
+    if pytestconfig.getoption("backend") == "gpu":
+        probe = Program(path, "auto", tmp_path_factory.mktemp("probe"))
+        scan = Blobs(32, 2).write(probe.folder / "scan.h5")
+        if probe.reconstruct(scan).report["backend"] != "gpu":
+            pytest.skip("there is no GPU")
+    return path
+
+
+@pytest.fixture
+def program(program_path, pytestconfig, tmp_path):
+    return Program(program_path, pytestconfig.getoption("backend"), tmp_path)
+
+
+@pytest.fixture
+def scan(tmp_path):
+    """A small, clean scan; its axis is at Blobs' default, column 32.8."""
+    return Blobs(64, 7).write(tmp_path / "scan.h5", dtype="u2")
+
+
+@pytest.fixture
+def public(pytestconfig):
+    folder = Path(pytestconfig.getoption("public_data")).resolve() / "tomo"
+    if not folder.is_dir():
+        pytest.skip("the public test data are not here")
+    return folder
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """Gives the words that run a command with a file system of a few bytes on the folder `disk`.
+
+    Whatever the command leaves there is listed on standard output.
+    """
+    (tmp_path / "disk").mkdir()
+
+    def words(size):
+        script = 'mount -t tmpfs -o size="$0" none disk && "$@"; code=$?; ls -A disk; exit $code'
+        return ["unshare", "--map-root-user", "--mount", "sh", "-c", script, size]
+
+    if subprocess.run([*words("1m"), "true"], cwd=tmp_path, check=False).returncode != 0:
+        pytest.skip("cannot mount a file system in a namespace")
+    return words

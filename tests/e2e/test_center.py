@@ -1,0 +1,111 @@
+"""Finding the rotation axis."""
+
+import numpy as np
+import pytest
+from scans import Blobs, frames_of, write_frames, write_scan
+
+HALF, FULL = np.arange(0, 180, 0.75), np.arange(0, 360, 1.3)
+
+
+def found(program, scan, *options):
+    result = program.reconstruct(scan, "--rows", "0:1", *options)
+    assert result.attributes["center"] == result.report["center"]
+    return result.report["center"], result.report["center_search"]["confidence"], result.log
+
+
+def noisy_scan(path, integrals, angles, photons, seed=0):
+    random = np.random.default_rng(seed)
+    frames = [random.poisson(values) for values in frames_of(integrals, photons, 10)]
+    return write_frames(path, frames, angles, "u2")
+
+
+@pytest.mark.parametrize(
+    ("name", "center"), [("tooth", 295.75), ("wood_rings", 252.5), ("neutron_dead_columns", 244.9)]
+)
+def test_real_scans(program, public, name, center):
+    value, confidence, _ = found(program, public / f"{name}.h5")
+    assert value == pytest.approx(center, abs=0.75)
+    assert confidence == "high"
+
+
+def test_real_offset_axis(program, public):
+    value, _, _ = found(program, public / "wood_rings.h5", "--columns", "200:")
+    assert value == pytest.approx(252.5, abs=1)
+
+
+ARCS = {
+    "half": HALF,
+    "half with both ends": np.linspace(0, 180, 241),
+    "half and a step": np.linspace(0, 181, 182),
+    "half, backwards": 90 - HALF,
+    "half, unsorted": np.random.default_rng(0).permutation(HALF),
+    "half, ends dropped": HALF[1:-2],
+    "three quarters": np.arange(0, 270, 1.1),
+    "full": FULL,
+    "two turns": np.arange(0, 720, 2.0),
+}
+
+
+@pytest.mark.parametrize("arc", ARCS)
+@pytest.mark.parametrize(("columns", "center"), [(160, 83.37), (255, 61.8)])
+def test_to_a_fraction_of_a_pixel(program, arc, columns, center):
+    scan = Blobs(columns, 6, center, ARCS[arc]).write(program.folder / "scan.h5")
+    value, confidence, _ = found(program, scan)
+    assert value == pytest.approx(center, abs=0.1)
+    assert confidence == "high"
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_noisy_striped_and_truncated(program, seed):
+    """The sample is wider than the view, columns are faulty, and the top rows see no beam."""
+    random = np.random.default_rng(seed)
+    center = random.uniform(100, 200)
+    blobs = Blobs(300, 24, center, [HALF, FULL][seed % 2], radius=260, seed=seed, count=60)
+    integrals = blobs.integrals() / 2 + 1e-4 * np.arange(300)
+    integrals[:, :, random.choice(300, 12)] += random.uniform(-0.3, 1, 12)
+    integrals[:, :4] = 9
+    value, confidence, _ = found(
+        program, noisy_scan(program.folder / "s.h5", integrals, blobs.angles, 3000)
+    )
+    assert value == pytest.approx(center, abs=0.4)
+    assert confidence != "none"
+
+
+@pytest.mark.parametrize("center", [14.6, 281.2])
+def test_axis_near_the_edge_of_a_full_turn(program, center):
+    blobs = Blobs(300, 4, center, FULL, radius=280, count=80)
+    scan = noisy_scan(program.folder / "s.h5", blobs.integrals() / 3, FULL, 20000)
+    assert found(program, scan)[0] == pytest.approx(center, abs=0.3)
+
+
+@pytest.mark.parametrize("angles", [HALF, FULL, HALF[:150]], ids=["half", "full", "short"])
+@pytest.mark.parametrize("rows", [1, 40])
+@pytest.mark.parametrize("photons", [None, 500])
+def test_featureless_scan_gets_a_warning(program, angles, rows, photons):
+    path, empty = program.folder / "s.h5", np.zeros((len(angles), rows, 200))
+    scan = noisy_scan(path, empty, angles, photons) if photons else write_scan(path, empty, angles)
+    value, confidence, log = found(program, scan)
+    assert (value, confidence) == (99.5, "none")
+    assert "warning: cannot find the rotation centre" in log
+
+
+def test_short_arc_is_found_but_doubted(program):
+    scan = Blobs(160, 2, 85.2, np.arange(0, 140, 1.0)).write(program.folder / "scan.h5")
+    value, confidence, log = found(program, scan)
+    assert value == pytest.approx(85.2, abs=0.5)
+    assert confidence == "low"
+    assert "uncertain" in log
+
+
+def test_tilted_axis_gets_a_warning(program):
+    rows = [Blobs(160, 1, 78 + row / 8, HALF, radius=70).integrals() for row in range(32)]
+    scan = write_scan(program.folder / "scan.h5", np.concatenate(rows, axis=1), HALF)
+    value, _, log = found(program, scan)
+    assert value == pytest.approx(80, abs=0.5)
+    assert "tilted" in log
+
+
+def test_printed_centre_repeats_the_run(program, scan):
+    first = program.reconstruct(scan)
+    printed = first.log.split("centre: ")[1].split()[0]
+    assert np.array_equal(program.reconstruct(scan, "--center", printed).volume, first.volume)
