@@ -22,11 +22,33 @@ static bool is_on_one_node(void) {
     return !launch_has_launcher() || strcmp(setting("SLURM_STEP_NUM_NODES"), "1") == 0;
 }
 
+static bool parent_is_slurm(void) {
+    char text[64];
+    snprintf(text, sizeof text, "/proc/%d/comm", (int)getppid());
+    FILE *file = fopen(text, "re");
+    const bool is_slurm = file && fgets(text, sizeof text, file) && strstr(text, "slurmstepd");
+    if (file)
+        fclose(file);
+    return is_slurm;
+}
+
+status launch_check(bool *speaks) {
+    const long tasks = strtol(setting("SLURM_STEP_NUM_TASKS"), NULL, 10);
+    const bool is_cut_off = !launch_has_launcher() && tasks > 1 && parent_is_slurm();
+    *speaks = !is_cut_off || strtol(setting("SLURM_PROCID"), NULL, 10) == 0;
+    return is_cut_off
+               ? fail_input("srun started %ld tasks without MPI; use srun --mpi=pmix, or mpirun",
+                            tasks)
+               : STATUS_OK;
+}
+
 void launch_prepare(void) {
     /* On its own, a process would start a daemon, which is slow and needs ssh. Without one, all
      * such processes share a session folder, and one that ends removes it under one that starts. */
     if (!launch_has_launcher()) {
         setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+        /* Inside a step of srun, Open MPI would look for a launcher's service and give up. */
+        unsetenv("SLURM_NODELIST");
         char folder[PATH_MAX];
         snprintf(folder, sizeof folder, "%s/recon_mpi.%d.%d",
                  *setting("TMPDIR") ? setting("TMPDIR") : "/tmp", (int)getuid(), (int)getpid());

@@ -2,10 +2,14 @@
 #ifndef MPI_LAUNCH_H
 #define MPI_LAUNCH_H
 
-#include "core/portable.h"
+#include "core/status.h"
 
 /* False for a process that was started on its own. */
 bool launch_has_launcher(void);
+
+/* Refuses one of several tasks that srun started with no means to find each other. `*speaks` is
+ * false on all but the first of them. */
+status launch_check(bool *speaks);
 
 /* Sets defaults for Open MPI; whatever the user has set stays. Call it before MPI_Init. */
 void launch_prepare(void);

@@ -81,6 +81,11 @@ int main(int count, char **words) {
     if (!result && !only_prints(&arguments.settings))
         result = command_check_operands(command, &arguments);
 
+    bool speaks = true;
+    if (!result && !only_prints(&arguments.settings))
+        result = launch_check(&speaks);
+    log_configure(speaks, false);
+
     /* On a login node, help and mistakes need no MPI. */
     if (launch_has_launcher() || (!result && !only_prints(&arguments.settings)))
         result = run_under_mpi(command, &arguments, result, started);

@@ -40,6 +40,11 @@ struct pipeline_job {
     status (*write)(void *self, int64_t batch, struct range piece, const void *data);
 };
 
+/* Sets the size of a transfer, at least `least_transfer`, and the numbers of readers and writers,
+ * from the job's batches and the host `memory` that pinned buffers may take. */
+void pipeline_choose_movers(struct pipeline_job *job, const struct device *device, int64_t memory,
+                            int64_t least_transfer);
+
 /* Collective; a rank with no batches needs no device. The first failure stops all ranks. Gives the
  * seconds during which each stage was busy on this rank. */
 status pipeline_run(const struct ranks *ranks, struct device *device,

@@ -6,10 +6,6 @@
 
 #include <stdlib.h>
 
-enum { MOST_MOVERS = 16, MOST_CPU_MOVERS = 4 }; /* readers, and writers */
-/* Small enough to stay in the cache between the copy and the file, large enough to hide a call. */
-static const int64_t transfer_bytes = 4 * MEBIBYTE;
-static const int64_t collective_transfer_bytes = 32 * MEBIBYTE;
 /* The smallest batch may exceed --memory by this much; it counts with the program's own overhead.
  */
 static const int64_t memory_grace = 64 * MEBIBYTE;
@@ -157,25 +153,6 @@ static status choose_batch(struct tomo_run *run) {
         text_from_bytes(device_bytes(run)).text, text_from_bytes(budget).text);
 }
 
-static void choose_movers(struct tomo_run *run) {
-    struct pipeline_job *job = &run->pipeline;
-    const struct scan *scan = &run->file.scan;
-    const bool is_gpu = run->context->device->is_gpu;
-    job->transfer_bytes =
-        job->lockstep ? round_up(collective_transfer_bytes, run->output.stripe) : transfer_bytes;
-    for (int role = 0; role < ROLE_COUNT; role++)
-        job->transfer_bytes =
-            larger(job->transfer_bytes,
-                   round_up(frame_bytes(scan, role, run->batch_slices), transfer_bytes));
-    int64_t most = smaller(run->threads, is_gpu && !job->lockstep ? MOST_MOVERS : MOST_CPU_MOVERS);
-    if (is_gpu)
-        most = clamped(run->memory / 2 / job->transfer_bytes, 1, most);
-    job->readers =
-        (int)smaller(most, job->batches * divide_up(job->input_bytes, job->transfer_bytes));
-    job->writers =
-        (int)smaller(most, job->batches * divide_up(job->output_bytes, job->transfer_bytes));
-}
-
 status tomo_plan_batches(struct tomo_run *run) {
     run->pipeline = (struct pipeline_job){.self = run,
                                           .lockstep = run->is_collective,
@@ -194,7 +171,12 @@ status tomo_plan_batches(struct tomo_run *run) {
     const status result = choose_batch(run);
     if (result)
         return result;
-    choose_movers(run);
+    int64_t largest_frame = 0;
+    for (int role = 0; role < ROLE_COUNT; role++)
+        largest_frame =
+            larger(largest_frame, frame_bytes(&run->file.scan, role, run->batch_slices));
+    pipeline_choose_movers(&run->pipeline, device, run->memory,
+                           larger(largest_frame, run->output.stripe));
     run->readers = memory_zeroed(run->pipeline.readers, sizeof *run->readers);
     if (!run->readers)
         return fail_memory("the readers");
