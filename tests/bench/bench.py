@@ -206,9 +206,8 @@ class Bench:
             before=("taskset", "-c", core),
         )
         theirs = peers.iradon_seconds(size)
-        self.note(
-            f"{theirs / (report['wall'] / 64):.0f} × `iradon`, at {theirs:.1f} s a slice; {report['devices'][0]['device']}"
-        )
+        ratio, device = theirs / (report["wall"] / 64), report["devices"][0]["device"]
+        self.note(f"{ratio:.0f} × `iradon`, at {theirs:.1f} s a slice; {device}")
         scan.unlink()
         self.ours(
             f"CPU, all cores, {self.size // 8} rows",
@@ -255,9 +254,8 @@ class Bench:
             next(iter(self.records.values()))[0]["devices"][0]["device"] if self.records else ""
         )
         print(f"\n{device}, {limits.CORES} cores, {self.size}³\n")
-        print(
-            "| Run | Whole process | Compute, ms a slice | Bottleneck | Peak memory | |\n|---|---|---|---|---|---|"
-        )
+        print("| Run | Whole process | Compute, ms a slice | Bottleneck | Peak memory | |")
+        print("|---" * 6 + "|")
         for row in self.rows:
             print("|", " | ".join(row), "|")
         print("\n| Limit | GB/s |\n|---|---|")
