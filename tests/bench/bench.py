@@ -141,9 +141,8 @@ class Bench:
         self.ours("one file")
         self.ours("two rows", "--rows", f"{self.size // 2}:{self.size // 2 + 2}")
         found = self.ours("parts, finding the centre", *PARTS, "--center", "auto")
-        self.note(
-            f"{found['wall'] - plain['wall']:+.2f} s; off by {abs(found['center'] - plain['center']):.3f} px"
-        )
+        added, off = found["wall"] - plain["wall"], abs(found["center"] - plain["center"])
+        self.note(f"{added:+.2f} s; off by {off:.3f} px")
         self.ours("parts, float16", *PARTS, "--dtype", "float16")
         self.ours("parts, 8 ranks", *PARTS, ranks=8)
 
