@@ -149,12 +149,26 @@ static status describe_contiguous(hid_t dataset, struct source *source) {
     return STATUS_OK;
 }
 
+/* Reached through a soft link to an external one, a dataset keeps the name that was asked for,
+ * which in its own file is nothing, or something else. Searching that file is slow, so it is last.
+ */
+static void find_own_name(hid_t dataset, char *name, size_t size) {
+    H5Iget_name(dataset, name, size);
+    const hid_t file = H5Iget_file_id(dataset);
+    hobj_ref_t own = 0;
+    hobj_ref_t named = 0;
+    if (H5Rcreate(&own, dataset, ".", H5R_OBJECT, H5I_INVALID_HID) >= 0 &&
+        (H5Rcreate(&named, file, name, H5R_OBJECT, H5I_INVALID_HID) < 0 || named != own))
+        H5Rget_name(file, H5R_OBJECT, &own, name, size);
+    h5_close(file);
+}
+
 status source_describe(hid_t dataset, struct source *source) {
     /* Behind an external link, the dataset has another file and another name. */
     char path[PATH_MAX] = "";
     char name[PATH_MAX] = "";
     H5Fget_name(dataset, path, sizeof path);
-    H5Iget_name(dataset, name, sizeof name);
+    find_own_name(dataset, name, sizeof name);
     status result = outline(dataset, path, name, source);
     if (result)
         return result;

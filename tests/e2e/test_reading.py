@@ -144,6 +144,19 @@ def test_external_link(program, plain, variant):
     program.refuses(variant, saying="raw/frames.h5")
 
 
+@pytest.mark.parametrize("has_namesake", [False, True])
+def test_soft_link_to_an_external_link(program, plain, variant, has_namesake):
+    with h5py.File(program.folder / "frames.h5", "w") as file:
+        file.create_dataset("a/b", data=FRAMES[0].astype("u2"), chunks=(1, 11, 53))
+        if has_namesake:
+            file.create_dataset(NAMES[0], data=FRAMES[0][::-1].astype("u2"), chunks=(1, 11, 53))
+    with h5py.File(variant, "a") as file:
+        del file[NAMES[0]]
+        file["raw"] = h5py.ExternalLink("frames.h5", "/a/b")
+        file[NAMES[0]] = h5py.SoftLink("/raw")
+    assert error(program.reconstruct(variant, *GIVEN).volume, plain) < 1e-5
+
+
 def make_virtual(scan, pieces):
     layout = h5py.VirtualLayout(FRAMES[0].shape, "u2")
     for number, piece in enumerate(pieces):
