@@ -192,8 +192,12 @@ void scan_file_close(struct scan_file *file) {
 
 bool scan_file_uses(const struct scan_file *file, const char *path) {
     bool uses = path_same(file->path, path);
-    for (int role = 0; role < ROLE_COUNT; role++)
-        for (int64_t i = 0; i < file->stacks[role].source_count && !uses; i++)
-            uses = path_same(file->stacks[role].sources[i].path, path);
+    for (int role = 0; role < ROLE_COUNT; role++) {
+        const struct stack *stack = &file->stacks[role];
+        for (int64_t i = 0; i < stack->source_count && !uses; i++)
+            uses = path_same(stack->sources[i].path, path);
+        for (int64_t i = 0; i < stack->hidden_count && !uses; i++)
+            uses = path_same(stack->hidden[i].path, path);
+    }
     return uses;
 }

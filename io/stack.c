@@ -71,7 +71,10 @@ status stack_open(hid_t file, const char *path, const char *name, struct stack *
 void stack_close(struct stack *stack) {
     for (int64_t i = 0; i < stack->source_count; i++)
         source_close(&stack->sources[i]);
+    for (int64_t i = 0; i < stack->hidden_count; i++)
+        source_close(&stack->hidden[i]);
     free(stack->sources);
+    free(stack->hidden);
     free(stack->segments);
     free(stack->label);
     *stack = (struct stack){0};

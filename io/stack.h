@@ -18,6 +18,9 @@ struct stack {
     struct source *sources;
     struct segment *segments;
     int64_t source_count, segment_count;
+    /* The sources of a virtual dataset that HDF5 reads for us, kept for their paths. */
+    struct source *hidden;
+    int64_t hidden_count;
 };
 
 /* Ascending positions along one axis: list[0 .. count) or, with no list, `count` from `start`. */

@@ -160,8 +160,11 @@ status stack_map_virtual(hid_t dataset, const struct source *whole, struct stack
             stack->segments[i].shape[0] * stack->segments[i].shape[1] * stack->segments[i].shape[2];
     stack->has_gaps = plain && covered != whole->shape[0] * whole->shape[1] * whole->shape[2];
     /* With no segments, the dataset is read through HDF5. */
-    while (!plain && stack->source_count > 0)
-        source_close(&stack->sources[--stack->source_count]);
-    stack->segment_count = plain ? stack->segment_count : 0;
+    if (!plain) {
+        stack->hidden = stack->sources;
+        stack->hidden_count = stack->source_count;
+        stack->sources = NULL;
+        stack->source_count = stack->segment_count = 0;
+    }
     return STATUS_OK;
 }
