@@ -68,13 +68,22 @@ static status choose_range(struct range asked, int64_t length, const char *optio
                       (long long)length);
 }
 
+/* Acquisition software makes the dataset for darks whether or not any are then taken. */
+static bool is_unused(const struct stack *stack) {
+    const int64_t count = smaller(stack_length(stack, AXIS_FRAME), SCAN_MOST_FRAMES);
+    for (int64_t frame = 0; frame < count; frame++)
+        if (stack_first_unwritten(stack, &(struct picks){NULL, frame, 1}) > 0)
+            return false;
+    return true;
+}
+
 static status describe_frames(const struct scan_request *request, struct scan_file *file) {
     struct scan *scan = &file->scan;
     const struct stack *projections = &file->stacks[ROLE_PROJECTION];
     status result = STATUS_OK;
     for (int role = 0; role < ROLE_COUNT && !result; role++) {
         const struct stack *stack = &file->stacks[role];
-        if (!stack->label || (role == ROLE_DARK && stack_length(stack, AXIS_FRAME) == 0))
+        if (!stack->label || (role == ROLE_DARK && is_unused(stack)))
             continue;
         result = check_shape(file, (enum frame_role)role);
         file->frames[role] = (struct picks){.count = stack_length(stack, AXIS_FRAME)};

@@ -198,6 +198,19 @@ def test_aborted_scan_is_refused_and_rescued(program, variant):
     assert error(rescued.volume, BLOBS.truth()) < 0.05
 
 
+def test_darks_that_were_never_taken(program, variant):
+    replace(variant, NAMES[2], None)
+    without = program.reconstruct(variant, *GIVEN)
+    with h5py.File(variant, "a") as file:
+        file.create_dataset(NAMES[2], (2, 11, 53), "u2", chunks=(1, 11, 53))
+    result = program.reconstruct(variant, *GIVEN, ranks=2)
+    assert "has no darks" in result.log
+    assert error(result.volume, without.volume) < 1e-5
+    with h5py.File(variant, "a") as file:
+        file[NAMES[2]][1] = 100
+    program.refuses(variant, saying="never written")
+
+
 def test_columns_crop_flats_alike_and_keep_the_centre(program):
     blobs = Blobs(100, 2, 58.3, radius=28)
     scan = blobs.write(program.folder / "s.h5")
