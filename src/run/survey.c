@@ -7,15 +7,23 @@
 enum {
     MOST_LINE_ROWS = 4, /* a line is the mean of this many neighbouring rows, against the noise */
     MOST_CALIBRATION_FRAMES = 12,
-    COMPARISONS = 768 /* lines × pairs: the fewer the lines, the more pairs of views */
+    MOST_BLANK_ENDS = 3,
+    BEAM_SAMPLES = 1009, /* a prime, so that they fall in different columns */
+    NARROW = 48,         /* with fewer columns, a true match may not stand out from chance */
+    COMPARISONS = 768    /* lines × pairs: the fewer the lines, the more pairs of views */
 };
+
+/* A pixel with under this share of the open beam lies behind a slit, and sees only noise. */
+static const double least_beam = 0.1;
 
 struct survey {
     const struct scan_file *file;
     int threads;
     int lines, line_rows;
     int64_t rows[CENTER_MOST_LINES * MOST_LINE_ROWS];
-    struct scan scan; /* of the frames that are read */
+    int64_t *kept, kept_count; /* the projections that are not blank */
+    double *angles;            /* of those */
+    struct scan scan;          /* of the frames that are read */
     struct scratch raw[ROLE_COUNT];
 };
 
@@ -99,14 +107,44 @@ static status read_sample(struct survey *survey, const struct opposites *opposit
         const int64_t count = role == ROLE_PROJECTION ? opposites->frame_count
                                                       : smaller(all, MOST_CALIBRATION_FRAMES);
         for (int64_t i = 0; i < count; i++)
-            frames[i] = picks_at(&file->frames[role],
-                                 role == ROLE_PROJECTION ? opposites->frames[i] : all * i / count);
+            frames[i] = picks_at(&file->frames[role], role == ROLE_PROJECTION
+                                                          ? survey->kept[opposites->frames[i]]
+                                                          : all * i / count);
         survey->scan.frames[role] = count;
         if (count > 0)
             result = read_frames(survey, (enum frame_role)role, frames);
     }
     free(frames);
     return result;
+}
+
+static int ascending(const void *left, const void *right) {
+    const float a = *(const float *)left;
+    const float b = *(const float *)right;
+    return (a > b) - (a < b);
+}
+
+/* From the upper quartile: a mean would follow the 2³² − 1 that marks a gap between modules. */
+static float shadow_level(const float *open, int64_t pixels) {
+    float levels[BEAM_SAMPLES];
+    for (int64_t i = 0; i < BEAM_SAMPLES; i++)
+        levels[i] = open[pixels * i / BEAM_SAMPLES];
+    qsort(levels, BEAM_SAMPLES, sizeof *levels, ascending);
+    return (float)(least_beam * levels[3 * BEAM_SAMPLES / 4]);
+}
+
+/* A pixel in the shadow repeats the last lit one, so that a slit has no edge to mirror. */
+static void add_row(const struct line *line, float shadow, float weight, float *values) {
+    const bool has_flat = line->kind == INPUT_COUNTS;
+    int lit = 0;
+    while (has_flat && lit < line->columns && line->open[lit] < shadow)
+        lit++;
+    for (int column = 0; column < line->columns && lit < line->columns; column++) {
+        if (!has_flat || line->open[column] >= shadow)
+            lit = column;
+        const float value = line_measured(line, lit);
+        values[column] += weight * (isnan(value) ? line_repaired(line, lit) : value);
+    }
 }
 
 /* Gives [frame][line][column]. `calibration` has room for two frames. */
@@ -117,6 +155,7 @@ static void correct_sample(const struct survey *survey, float *calibration, floa
     for (int64_t pixel = 0; pixel < pixels; pixel++)
         calibrate_pixel(scan, survey->raw[ROLE_FLAT].data, survey->raw[ROLE_DARK].data, pixel,
                         pixels, calibration, calibration + pixels);
+    const float shadow = shadow_level(calibration + pixels, pixels);
 #pragma omp parallel for num_threads(survey->threads)
     for (int64_t target = 0; target < scan->frames[ROLE_PROJECTION] * survey->lines; target++) {
         for (int row = 0; row < survey->line_rows; row++) {
@@ -124,18 +163,13 @@ static void correct_sample(const struct survey *survey, float *calibration, floa
                 scan, survey->raw[ROLE_PROJECTION].data, calibration, calibration + pixels,
                 (int)row_count(survey), (int)(target / survey->lines),
                 (int)(target % survey->lines) * survey->line_rows + row);
-            for (int column = 0; column < line.columns; column++) {
-                const float value = line_measured(&line, column);
-                values[target * scan->columns + column] +=
-                    (isnan(value) ? line_repaired(&line, column) : value) /
-                    (float)survey->line_rows;
-            }
+            add_row(&line, shadow, 1 / (float)survey->line_rows, values + target * scan->columns);
         }
     }
 }
 
 static status estimate_center(const struct survey *survey, const struct opposites *opposites,
-                              struct center_estimate *estimate) {
+                              struct center_estimate *estimate, int64_t *blank) {
     const struct scan *scan = &survey->scan;
     float *calibration = memory_zeroed(2 * row_count(survey) * scan->columns, sizeof(float));
     float *values =
@@ -144,10 +178,11 @@ static status estimate_center(const struct survey *survey, const struct opposite
     if (calibration && values) {
         correct_sample(survey, calibration, values);
         const struct center_sample sample = {opposites, values, survey->lines, (int)scan->columns};
+        *blank = center_blank_end(&sample);
         if (opposites->pair_count > 0)
             result = center_from_mirror(&sample, survey->threads, estimate);
         else
-            center_from_mass(&sample, scan->angles, estimate);
+            center_from_mass(&sample, survey->angles, estimate);
         /* To the digits that are shown, so that giving them as --center repeats the run. */
         estimate->center =
             round(1000 * (estimate->center + (double)survey->file->columns.start)) / 1000;
@@ -157,19 +192,64 @@ static status estimate_center(const struct survey *survey, const struct opposite
     return result;
 }
 
+static void leave_out(struct survey *survey, int64_t position) {
+    survey->kept_count--;
+    for (int64_t i = position; i < survey->kept_count; i++) {
+        survey->kept[i] = survey->kept[i + 1];
+        survey->angles[i] = survey->angles[i + 1];
+    }
+}
+
+/* From up to `most_pairs` pairs of views; with 0, from the centre of mass. */
+static status attempt(struct survey *survey, int most_pairs, struct center_estimate *estimate) {
+    for (int left_out = 0;; left_out++) {
+        struct opposites opposites;
+        int64_t blank = -1;
+        status result = opposites_choose(survey->angles, survey->kept_count, survey->scan.columns,
+                                         most_pairs, &opposites);
+        if (!result)
+            result = read_sample(survey, &opposites);
+        if (!result)
+            result = estimate_center(survey, &opposites, estimate, &blank);
+        opposites_destroy(&opposites);
+        if (result || blank < 0 || left_out == MOST_BLANK_ENDS)
+            return result;
+        leave_out(survey, blank);
+    }
+}
+
+static status find_center(struct survey *survey, struct center_estimate *estimate) {
+    status result = attempt(survey, (int)smaller(COMPARISONS / survey->lines, 256), estimate);
+    if (result || estimate->confidence != CONFIDENCE_NONE || survey->scan.columns >= NARROW)
+        return result;
+    result = attempt(survey, 0, estimate);
+    estimate->doubt =
+        estimate->confidence == CONFIDENCE_NONE
+            ? "there are too few columns to match opposite views, and no sample that stays in view"
+            : "there are too few columns to match opposite views, so it comes from the sample's "
+              "centre of mass";
+    return result;
+}
+
 status survey_center(const struct scan_file *file, int threads, struct center_estimate *estimate) {
-    struct survey survey = {.file = file, .threads = threads, .scan = file->scan};
+    const int64_t count = file->scan.frames[ROLE_PROJECTION];
+    struct survey survey = {.file = file,
+                            .threads = threads,
+                            .scan = file->scan,
+                            .kept = memory_zeroed(count, sizeof(int64_t)),
+                            .angles = memory_zeroed(count, sizeof(double)),
+                            .kept_count = count};
+    const bool has_room = survey.kept && survey.angles;
+    for (int64_t i = 0; i < count && has_room; i++) {
+        survey.kept[i] = i;
+        survey.angles[i] = file->scan.angles[i];
+    }
     choose_rows(&survey);
-    struct opposites opposites;
-    status result =
-        opposites_choose(file->scan.angles, file->scan.frames[ROLE_PROJECTION], file->scan.columns,
-                         (int)smaller(COMPARISONS / survey.lines, 256), &opposites);
-    if (!result)
-        result = read_sample(&survey, &opposites);
-    if (!result)
-        result = estimate_center(&survey, &opposites, estimate);
+    const status result =
+        has_room ? find_center(&survey, estimate) : fail_memory("finding the centre");
     for (int role = 0; role < ROLE_COUNT; role++)
         scratch_free(&survey.raw[role]);
-    opposites_destroy(&opposites);
+    free(survey.kept);
+    free(survey.angles);
     return result;
 }

@@ -8,6 +8,8 @@
 
 /* In standard deviations. The best of all the axes tried in pure noise reaches about 4. */
 static const double least_significance = 6;
+/* The same for one axis that is known beforehand. */
+static const double least_support = 3;
 /* Pixels: the finest scale that is this precise is taken, as the least open to slow drifts. */
 static const double fine_enough = 0.1;
 /* Beyond these the confidence is low. */
@@ -137,10 +139,36 @@ static double tilt_of(const struct mirror_curves *curves, int scale, int start) 
     return n >= 5 && xy * xy > 0.8 * xx * yy ? xy / xx * (curves->lines - 1) : 0;
 }
 
+static int descending(const void *left, const void *right) {
+    const double a = *(const double *)left;
+    const double b = *(const double *)right;
+    return (a < b) - (a > b);
+}
+
+/* By how many standard deviations the match about twice/2 stands above noise. The sample may lie in
+ * few lines, so the best k count, less what noise gains from the C(lines, k) ways to pick them. */
+static double significance_of(const struct mirror_curves *curves, int scale, int twice) {
+    double scores[CENTER_MOST_LINES];
+    for (int line = 0; line < curves->lines; line++) {
+        const struct mirror_curve *curve = curve_at(curves, scale, line);
+        scores[line] = evidence_of(curve->match[twice]) *
+                       sqrt(curve->pairs * shared_values(curves, scale, twice));
+    }
+    qsort(scores, (size_t)curves->lines, sizeof *scores, descending);
+    double best = 0;
+    double sum = 0;
+    double log_ways = 0;
+    for (int k = 1; k <= curves->lines; k++) {
+        sum += scores[k - 1];
+        log_ways += log((double)(curves->lines - k + 1) / k);
+        best = fmax(best, sum * fabs(sum) / k - 2 * log_ways);
+    }
+    return sqrt(best);
+}
+
 /* The estimate of one scale near `start`; its confidence is none if that scale sees only noise. */
 static struct center_estimate refine(const struct mirror_curves *curves, int scale, int start) {
     double weights[CENTER_MOST_LINES] = {0};
-    double significance = 0;
     double samples = 0;
     double total = 0;
     const double values = shared_values(curves, scale, start);
@@ -150,11 +178,9 @@ static struct center_estimate refine(const struct mirror_curves *curves, int sca
         weights[line] = match / (1.1 - match * match);
         total += weights[line];
         samples += weights[line] * curve->pairs * values;
-        significance +=
-            evidence_of(curve->match[start]) * sqrt(curve->pairs * values / curves->lines);
     }
     const struct peak peak = climb(curves, scale, weights, start);
-    if (!peak.found || significance < least_significance)
+    if (!peak.found || significance_of(curves, scale, start) < least_significance)
         return (struct center_estimate){.confidence = CONFIDENCE_NONE};
     double squares = 0;
     for (int line = 0; line < curves->lines; line++)
@@ -201,20 +227,125 @@ static void judge(const struct mirror_curves *curves, const double *evidence,
     estimate->confidence = estimate->doubt ? CONFIDENCE_LOW : CONFIDENCE_HIGH;
 }
 
-status center_from_mirror(const struct center_sample *sample, int threads,
-                          struct center_estimate *estimate) {
+/* `support` may be NULL. Else it gets the significance of an axis at column `proposed`. */
+static status search(const struct center_sample *sample, enum mirror_subject subject, int threads,
+                     struct center_estimate *estimate, double proposed, double *support) {
     *estimate = (struct center_estimate){.center = (sample->columns - 1) / 2.0,
                                          .doubt = "opposite views show no features in common"};
     struct mirror_curves curves;
-    status result = mirror_correlate(sample, threads, &curves);
+    status result = mirror_correlate(sample, subject, threads, &curves);
     double *evidence = memory_zeroed(curves.length, sizeof *evidence);
     if (!result && !evidence)
         result = fail_memory("finding the centre");
     if (!result) {
         sum_evidence(&curves, threads, evidence);
         judge(&curves, evidence, estimate);
+        for (int scale = 0; scale < curves.scales && support; scale++)
+            *support = fmax(*support, significance_of(&curves, scale, (int)lround(2 * proposed)));
     }
     free(evidence);
     mirror_destroy(&curves);
     return result;
+}
+
+static void cast_doubt(struct center_estimate *estimate, const char *doubt) {
+    estimate->confidence = CONFIDENCE_LOW;
+    estimate->doubt = doubt;
+}
+
+/* Holds the estimate from the views against the part of them that moves. */
+static status discount_fixed_pattern(const struct center_sample *sample, int threads,
+                                     struct center_estimate *estimate) {
+    struct center_estimate moving;
+    double support = 0;
+    const status result =
+        search(sample, MIRROR_DIFFERENCE, threads, &moving, estimate->center, &support);
+    if (result)
+        return result;
+    const bool agree = fabs(moving.center - estimate->center) <=
+                       1 + 3 * hypot(moving.uncertainty, estimate->uncertainty);
+    if (estimate->confidence != CONFIDENCE_HIGH) {
+        if (moving.confidence == CONFIDENCE_HIGH)
+            *estimate = moving;
+    } else if (!agree && (moving.confidence == CONFIDENCE_HIGH ||
+                          (moving.confidence == CONFIDENCE_LOW && support < least_support))) {
+        *estimate = moving;
+        cast_doubt(estimate, "what does not move in the views suggests another axis");
+    } else if (support < least_support) {
+        cast_doubt(estimate, "it rests on features that do not move, which may be the detector's");
+    }
+    return STATUS_OK;
+}
+
+/* Blending projections cannot follow a feature that moves by more than its width between them. The
+ * axis that two projections suggest moves in step with their gap, so that is taken to a gap of 0.
+ */
+static status follow_motion(const struct center_sample *sample, int threads,
+                            struct center_estimate *estimate) {
+    const double *gaps = sample->opposites->end_gaps;
+    struct center_estimate ends[2];
+    for (int i = 0; i < 2; i++) {
+        struct opposite_pair pair = sample->opposites->ends[i];
+        const struct opposites alone = {.pairs = &pair, .pair_count = 1};
+        struct center_sample part = *sample;
+        part.opposites = &alone;
+        const status result = search(&part, MIRROR_VIEWS, threads, &ends[i], 0, NULL);
+        if (result || ends[i].confidence == CONFIDENCE_NONE)
+            return result;
+    }
+    const double shift = (ends[0].center - ends[1].center) * gaps[0] / (gaps[1] - gaps[0]);
+    const double center = ends[0].center + shift;
+    const double change = fabs(center - estimate->center);
+    /* Nothing in view moves by more than half the width for each radian. */
+    const double most_shift = fabs(gaps[0]) * sample->columns / 4;
+    if (change > 2 * most_uncertainty && fmax(fabs(shift), change) < most_shift && center > 0 &&
+        center < sample->columns - 1) {
+        estimate->center = center;
+        estimate->uncertainty = hypot(estimate->uncertainty, change / 2);
+        cast_doubt(estimate, "the sample moves far from one projection to the next");
+    }
+    return STATUS_OK;
+}
+
+status center_from_mirror(const struct center_sample *sample, int threads,
+                          struct center_estimate *estimate) {
+    status result = search(sample, MIRROR_VIEWS, threads, estimate, 0, NULL);
+    if (!result)
+        result = discount_fixed_pattern(sample, threads, estimate);
+    if (!result && estimate->confidence != CONFIDENCE_NONE && sample->opposites->is_coarse)
+        result = follow_motion(sample, threads, estimate);
+    return result;
+}
+
+/* The covariance of two frames, with each line's mean taken out. */
+static double covariance(const struct center_sample *sample, int64_t first, int64_t second) {
+    double total = 0;
+    for (int line = 0; line < sample->lines; line++) {
+        const float *a = sample->values + (first * sample->lines + line) * sample->columns;
+        const float *b = sample->values + (second * sample->lines + line) * sample->columns;
+        double sum_a = 0;
+        double sum_b = 0;
+        for (int x = 0; x < sample->columns; x++) {
+            sum_a += a[x];
+            sum_b += b[x];
+            total += (double)a[x] * b[x];
+        }
+        total -= sum_a * sum_b / sample->columns;
+    }
+    return total;
+}
+
+int64_t center_blank_end(const struct center_sample *sample) {
+    const struct opposites *opposites = sample->opposites;
+    for (int side = 0; side < 2 && opposites->has_ends; side++) {
+        const int64_t outer = opposites->ends[0].sides[side].frames[0];
+        const int64_t inner = opposites->ends[1].sides[side].frames[0];
+        const double own = covariance(sample, outer, outer);
+        const double usual = covariance(sample, inner, inner);
+        /* A frame at the dark has noise of any size, but none of it in common with the next. */
+        if (own < usual / 4 ||
+            (own > 4 * usual && covariance(sample, outer, inner) < 0.3 * sqrt(own * usual)))
+            return opposites->frames[outer];
+    }
+    return -1;
 }

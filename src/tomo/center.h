@@ -21,6 +21,10 @@ struct center_estimate {
 status center_from_mirror(const struct center_sample *sample, int threads,
                           struct center_estimate *estimate);
 
+/* The projection at an end of a half turn that has lost the contrast of its neighbour, as when the
+ * shutter or the sample came late; −1 if there is none. */
+int64_t center_blank_end(const struct center_sample *sample);
+
 /* For a scan with none: the centre of mass of a sample that stays in view circles the axis.
  * `angles` are those of all projections. */
 void center_from_mass(const struct center_sample *sample, const double *angles,

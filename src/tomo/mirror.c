@@ -93,18 +93,26 @@ static size_t workbench_bytes(int length) {
 }
 
 /* Sums Z² over the pairs, for z = a + ib: the imaginary part of z∗z is 2·(a∗b). */
-static void add_pairs(const struct center_sample *sample, int line, int radius, int length,
-                      fftwf_plan forward, const struct workbench *bench) {
+static void add_pairs(const struct center_sample *sample, enum mirror_subject subject, int line,
+                      int radius, int length, fftwf_plan forward, const struct workbench *bench) {
     const int columns = sample->columns;
     for (int pair = 0; pair < sample->opposites->pair_count; pair++) {
         for (int side = 0; side < 2; side++) {
             blend_view(sample, &sample->opposites->pairs[pair].sides[side], line, bench->slope,
                        bench->view);
             smoothed_slope(bench->view, columns, radius, bench->spare, bench->slope);
-            for (int x = 0; x < columns; x++) {
+            for (int x = 0; x < columns; x++)
                 bench->packed[x][side] = bench->slope[x];
-                bench->energy[x + 1] += (double)bench->slope[x] * bench->slope[x];
-                bench->still[side * columns + x] += bench->slope[x];
+        }
+        for (int x = 0; x < columns; x++) {
+            float *slopes = bench->packed[x];
+            if (subject == MIRROR_DIFFERENCE) {
+                slopes[0] -= slopes[1];
+                slopes[1] = -slopes[0];
+            }
+            for (int side = 0; side < 2; side++) {
+                bench->energy[x + 1] += (double)slopes[side] * slopes[side];
+                bench->still[side * columns + x] += slopes[side];
             }
         }
         fftwf_execute_dft(forward, bench->packed, bench->spectrum);
@@ -118,13 +126,14 @@ static void add_pairs(const struct center_sample *sample, int line, int radius, 
     }
 }
 
-static void correlate_line(const struct center_sample *sample, int line, int radius, int length,
-                           fftwf_plan forward, char *block, struct mirror_curve *curve) {
+static void correlate_line(const struct center_sample *sample, enum mirror_subject subject,
+                           int line, int radius, int length, fftwf_plan forward, char *block,
+                           struct mirror_curve *curve) {
     const int columns = sample->columns;
     const int pairs = sample->opposites->pair_count;
     memset(block, 0, workbench_bytes(length));
     const struct workbench bench = workbench_in(block, length);
-    add_pairs(sample, line, radius, length, forward, &bench);
+    add_pairs(sample, subject, line, radius, length, forward, &bench);
     fftwf_execute_dft(forward, bench.sum, bench.spectrum);
 
     double still = 0;
@@ -138,7 +147,8 @@ static void correlate_line(const struct center_sample *sample, int line, int rad
     if (!(total > 1e-13 * columns * pairs && total < 1e30))
         return;
     const double fixed = pow(still / total, 2);
-    curve->pairs = 1 / (fixed + (1 - fixed) / pairs);
+    /* A difference meets itself, so each of its values counts twice. */
+    curve->pairs = (subject == MIRROR_DIFFERENCE ? 0.5 : 1) / (fixed + (1 - fixed) / pairs);
     const int low = mirror_margin(radius);
     const int high = columns - 1 - low;
     for (int twice = 2 * low; twice <= 2 * high; twice++) {
@@ -150,8 +160,8 @@ static void correlate_line(const struct center_sample *sample, int line, int rad
     }
 }
 
-status mirror_correlate(const struct center_sample *sample, int threads,
-                        struct mirror_curves *curves) {
+status mirror_correlate(const struct center_sample *sample, enum mirror_subject subject,
+                        int threads, struct mirror_curves *curves) {
     static const int radii[MOST_SCALES] = {1, 3, 9, 27};
     *curves = (struct mirror_curves){.lines = sample->lines, .length = 2 * sample->columns - 1};
     while (curves->scales < MOST_SCALES &&
@@ -180,8 +190,9 @@ status mirror_correlate(const struct center_sample *sample, int threads,
             struct mirror_curve *curve = &curves->curves[i];
             curve->match = curves->storage + (int64_t)i * 2 * curves->length;
             curve->weight = curve->match + curves->length;
-            correlate_line(sample, i % curves->lines, curves->radii[i / curves->lines], length,
-                           forward, blocks + (size_t)thread * workbench_bytes(length), curve);
+            correlate_line(sample, subject, i % curves->lines, curves->radii[i / curves->lines],
+                           length, forward, blocks + (size_t)thread * workbench_bytes(length),
+                           curve);
         }
     }
     fftwf_destroy_plan(forward);

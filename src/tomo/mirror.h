@@ -31,9 +31,14 @@ struct mirror_curves {
     float *storage;
 };
 
+/* A pattern fixed to the detector (stripes, slits, vignetting) can mirror itself. It cancels in the
+ * difference d = a − b, which the axis turns over: d(x) = −d(2c − x). So does a centred cylinder.
+ */
+enum mirror_subject { MIRROR_VIEWS, MIRROR_DIFFERENCE };
+
 /* Destroy the result even after failure. */
-status mirror_correlate(const struct center_sample *sample, int threads,
-                        struct mirror_curves *curves);
+status mirror_correlate(const struct center_sample *sample, enum mirror_subject subject,
+                        int threads, struct mirror_curves *curves);
 void mirror_destroy(struct mirror_curves *curves);
 
 /* The columns at each edge that smoothing of that radius spoils. */

@@ -86,6 +86,23 @@ static struct opposite_pair join_ends(const struct folded_angle *arc, int64_t co
                                    extrapolate(last, -1, count, window, last->angle + gap / 2)}};
 }
 
+/* Takes them from the blends of the joined ends, whose terms run from the outside in. */
+static void note_ends(const double *angles, double gap, int64_t columns,
+                      struct opposites *opposites) {
+    opposites->has_ends = true;
+    opposites->end_gaps[0] = opposites->end_gaps[1] = gap;
+    for (int side = 0; side < 2; side++) {
+        const struct blend *blend = &opposites->pairs->sides[side];
+        const int64_t outer = blend->frames[0];
+        const int64_t inner = blend->frames[blend->count - 1];
+        opposites->ends[0].sides[side] = (struct blend){1, {outer}, {1}};
+        opposites->ends[1].sides[side] = (struct blend){1, {inner}, {1}};
+        opposites->end_gaps[1] += fabs(remainder(angles[inner] - angles[outer], 2 * PI));
+    }
+    /* The rim of the view moves by more than three pixels across the gap. */
+    opposites->is_coarse = fabs(gap) * (double)columns > 6 && opposites->end_gaps[1] > gap;
+}
+
 /* Lists the projections marked in `places`, and points the blends at that list. */
 static void number_frames(struct opposites *opposites, int64_t *places, int64_t count) {
     for (int i = 0; i < opposites->pair_count; i++)
@@ -104,6 +121,10 @@ static void number_frames(struct opposites *opposites, int64_t *places, int64_t 
             for (int term = 0; term < blends[side].count; term++)
                 blends[side].frames[term] = places[blends[side].frames[term]];
     }
+    for (int i = 0; i < 4; i++) {
+        int64_t *frame = opposites->ends[i / 2].sides[i % 2].frames;
+        *frame = places[*frame];
+    }
 }
 
 status opposites_choose(const double *angles, int64_t count, int64_t columns, int most_pairs,
@@ -119,13 +140,15 @@ status opposites_choose(const double *angles, int64_t count, int64_t columns, in
     if (has_room && !result) {
         const int64_t found = find_overlap(arc, count, coverage.step, opposites->pairs);
         const double gap = arc[0].angle + PI - arc[count - 1].angle;
-        if (found >= FEWEST_PAIRS) {
+        if (most_pairs > 0 && found >= FEWEST_PAIRS) {
             opposites->pair_count = (int)smaller(found, most_pairs);
             for (int i = 0; i < opposites->pair_count; i++)
                 opposites->pairs[i] = opposites->pairs[found * i / opposites->pair_count];
-        } else if (count >= 4 && fabs(gap) <= fmax(4.5 * coverage.step, 3 * PI / 180)) {
+        } else if (most_pairs > 0 && count >= 4 &&
+                   fabs(gap) <= fmax(4.5 * coverage.step, 3 * PI / 180)) {
             opposites->pairs[opposites->pair_count++] =
                 join_ends(arc, count, columns, coverage.step);
+            note_ends(angles, gap, columns, opposites);
         } else {
             for (int64_t i = 0; i < ARC_SAMPLES; i++)
                 places[arc[(count - 1) * i / (ARC_SAMPLES - 1)].index] = 1;

@@ -23,10 +23,15 @@ struct opposites {
     /* With less than a half turn there are no pairs, and `frames` samples the whole arc. */
     struct opposite_pair *pairs;
     int pair_count;
+    /* For a half turn: its outermost projections as they are, then two further in, and by how many
+     * radians each pair falls short of being opposite. It is coarse if the first gap matters. */
+    bool has_ends, is_coarse;
+    struct opposite_pair ends[2];
+    double end_gaps[2];
 };
 
 /* A scan well beyond a half turn gives up to `most_pairs`. A half turn gives one, from its two
- * ends. Destroy the result even after failure. */
+ * ends. `most_pairs` may be 0. Destroy the result even after failure. */
 status opposites_choose(const double *angles, int64_t count, int64_t columns, int most_pairs,
                         struct opposites *opposites);
 void opposites_destroy(struct opposites *opposites);

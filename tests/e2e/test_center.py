@@ -89,6 +89,72 @@ def test_featureless_scan_gets_a_warning(program, angles, rows, photons):
     assert "warning: cannot find the rotation centre" in log
 
 
+BAND = 0.6 * np.exp(-(((np.arange(200) - 60) / 4) ** 2))
+
+
+@pytest.mark.parametrize("angles", [HALF, FULL], ids=["half", "full"])
+def test_band_on_the_detector_is_not_the_axis(program, angles):
+    integrals = Blobs(200, 4, 104.3, angles).integrals() / 5
+    scan = noisy_scan(program.folder / "s.h5", integrals + BAND, angles, 40000)
+    assert found(program, scan)[0] == pytest.approx(104.3, abs=0.3)
+    scan = noisy_scan(program.folder / "s.h5", 0 * integrals + BAND, angles, 40000)
+    assert found(program, scan)[1] != "high"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_slits_in_view(program, seed):
+    random = np.random.default_rng(seed)
+    beam = np.where((np.arange(200) < 16) | (np.arange(200) > 175), 1, 10000)
+    signal = beam * np.exp(-Blobs(200, 2, 104.3, HALF, radius=70, seed=seed).integrals() / 2)
+    shape = (5, 2, 200)
+    frames = [random.poisson(100 + x) for x in (signal, beam * np.ones(shape), np.zeros(shape))]
+    value, confidence, _ = found(program, write_frames(program.folder / "s.h5", frames, HALF))
+    assert value == pytest.approx(104.3, abs=0.3)
+    assert confidence == "high"
+
+
+def test_marked_pixels_do_not_put_the_rest_in_shadow(program):
+    data, flats, _ = frames_of(Blobs(200, 4, 104.3, HALF).integrals(), dark_counts=0)
+    data[:, 1, :50] = flats[:, 1, :50] = 2**32 - 1
+    scan = write_frames(program.folder / "s.h5", (data, flats), HALF, "u4")
+    assert found(program, scan)[0] == pytest.approx(104.3, abs=0.3)
+
+
+@pytest.mark.parametrize("level", [0, 20], ids=["no sample", "no beam"])
+@pytest.mark.parametrize("frames", [[0], [0, 1, -1]], ids=["first", "three"])
+def test_blank_frames_at_the_ends(program, level, frames):
+    integrals = Blobs(200, 4, 104.3, HALF).integrals()
+    integrals[frames] = level
+    value, confidence, _ = found(program, noisy_scan(program.folder / "s.h5", integrals, HALF, 2e4))
+    assert value == pytest.approx(104.3, abs=0.3)
+    assert confidence == "high"
+
+
+@pytest.mark.parametrize("count", [12, 18, 30])
+def test_few_angles_and_a_sample_far_from_the_axis(program, count):
+    blobs = Blobs(256, 2, 131.2, np.arange(count) * 180 / count)
+    blobs.blobs = [(10, 90, 3, np.array([0.1, 0.12]))]
+    scan = noisy_scan(program.folder / "s.h5", blobs.integrals(), blobs.angles, 20000)
+    assert found(program, scan)[0] == pytest.approx(131.2, abs=0.5)
+
+
+def test_sample_in_few_rows(program):
+    integrals = np.zeros((len(HALF), 192, 128))
+    integrals[:, 100:104] = Blobs(128, 4, 70.4, HALF).integrals()
+    scan = noisy_scan(program.folder / "s.h5", integrals, HALF, 5000)
+    assert found(program, scan)[0] == pytest.approx(70.4, abs=0.3)
+
+
+@pytest.mark.parametrize("columns", [8, 12, 15])
+def test_narrow_detector_falls_back_on_the_centre_of_mass(program, columns):
+    blobs = Blobs(columns, 2, columns / 2 - 0.1, HALF)
+    blobs.blobs = [(0.3, 0.4, columns / 10, np.array([0.3, 0.2]))]
+    value, confidence, log = found(program, blobs.write(program.folder / "s.h5"))
+    assert value == pytest.approx(blobs.center, abs=0.15)
+    assert confidence == "low"
+    assert "too few columns" in log
+
+
 def test_short_arc_is_found_but_doubted(program):
     scan = Blobs(160, 2, 85.2, np.arange(0, 140, 1.0)).write(program.folder / "scan.h5")
     value, confidence, log = found(program, scan)
