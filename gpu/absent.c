@@ -21,3 +21,7 @@ status gpu_open(int index, struct device **device) {
 const struct tomo_backend *gpu_tomo_backend(void) {
     return NULL;
 }
+
+const struct map_backend *gpu_map_backend(void) {
+    return NULL;
+}

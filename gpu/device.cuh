@@ -6,6 +6,7 @@
 #include "gpu/fft_cache.cuh"
 #include "gpu/pinned_pool.cuh"
 
+#include <initializer_list>
 #include <pthread.h>
 
 constexpr int warp_size = 32;
@@ -47,4 +48,34 @@ status gpu_array(gpu_device *gpu, T **array, int64_t count, const T *values = nu
                                             cudaMemcpyHostToDevice, gpu->compute),
                             "receiving a table");
     return result;
+}
+
+template <typename T> status gpu_zeroed_array(gpu_device *gpu, T **array, int64_t count) {
+    const status result = gpu_array(gpu, array, count);
+    if (result != STATUS_OK)
+        return result;
+    return cuda_check(cudaMemsetAsync(*array, 0, count * sizeof(T), gpu->compute),
+                      "clearing memory");
+}
+
+// Waits for the compute stream's work, and copies its result to the host.
+template <typename T> status gpu_fetch(gpu_device *gpu, T *values, const T *array, int64_t count) {
+    cudaError_t error = cudaGetLastError();
+    if (error == cudaSuccess)
+        error =
+            cudaMemcpyAsync(values, array, count * sizeof(T), cudaMemcpyDeviceToHost, gpu->compute);
+    return cuda_check(error == cudaSuccess ? cudaStreamSynchronize(gpu->compute) : error,
+                      "computing");
+}
+
+inline void gpu_release(gpu_device *gpu, std::initializer_list<void *> arrays) {
+    for (void *array : arrays)
+        gpu->base.methods->release(&gpu->base, array, 0);
+}
+
+// Every lane gets the sum.
+template <typename T> __device__ inline T warp_sum(T value) {
+    for (int step = warp_size / 2; step > 0; step /= 2)
+        value += __shfl_xor_sync(all_lanes, value, step);
+    return value;
 }

@@ -2,6 +2,7 @@
 #ifndef GPU_GPU_H
 #define GPU_GPU_H
 
+#include "particles/backend.h"
 #include "tomo/backend.h"
 
 C_DECLARATIONS_BEGIN
@@ -16,6 +17,7 @@ int gpu_count(bool *faulty);
 status gpu_open(int index, struct device **device);
 
 const struct tomo_backend *gpu_tomo_backend(void);
+const struct map_backend *gpu_map_backend(void);
 
 C_DECLARATIONS_END
 #endif

@@ -180,8 +180,7 @@ static status execute(void *made, const tomo_batch *batch, tomo_tally *tally) {
     if (result == STATUS_OK)
         result = event_timer_collect(&plan->timer, tally->seconds, "reconstructing");
     if (result == STATUS_OK)
-        result = cuda_check(cudaMemcpy(faults, plan->faults, sizeof faults, cudaMemcpyDeviceToHost),
-                            "counting bad pixels");
+        result = gpu_fetch(plan->gpu, faults, plan->faults, PIXEL_FAULTS);
     for (int fault = 0; fault < PIXEL_FAULTS; fault++)
         tally->faults[fault] += static_cast<int64_t>(faults[fault]);
     return result;
@@ -191,11 +190,9 @@ static void destroy(void *made) {
     tomo_plan *plan = static_cast<tomo_plan *>(made);
     if (!plan)
         return;
-    void *arrays[] = {plan->views,    plan->response, plan->deapodization, plan->dark,
-                      plan->open,     plan->faults,   plan->pieces,        plan->splits,
-                      plan->partials, plan->first,    plan->second};
-    for (void *array : arrays)
-        plan->gpu->base.methods->release(&plan->gpu->base, array, 0);
+    gpu_release(plan->gpu, {plan->views, plan->response, plan->deapodization, plan->dark,
+                            plan->open, plan->faults, plan->pieces, plan->splits, plan->partials,
+                            plan->first, plan->second});
     event_timer_destroy(&plan->timer);
     free(plan);
 }

@@ -38,8 +38,7 @@ __device__ __noinline__ repaired repair(const correction &job, int index, int sl
 __device__ inline void count_faults(unsigned own, unsigned long long *faults) {
     if (!__any_sync(all_lanes, own != 0))
         return;
-    for (int step = warp_size / 2; step > 0; step /= 2)
-        own += __shfl_xor_sync(all_lanes, own, step);
+    own = warp_sum(own);
     const int fault = threadIdx.x % warp_size;
     if (fault > PIXEL_GOOD && fault < PIXEL_FAULTS)
         atomicAdd(&faults[fault], own >> fault_bits * (fault - 1) & ((1ULL << fault_bits) - 1));

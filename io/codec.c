@@ -64,7 +64,7 @@ VECTOR_CLONES static void bytes_from_bits(const uint8_t *restrict planes, int64_
 static void unshuffle_bits(const uint8_t *planes, int64_t count, int64_t element_bytes,
                            uint8_t *elements) {
     enum { STRETCH = 2048 };
-    uint8_t bytes[8 * STRETCH];
+    static _Thread_local uint8_t bytes[8 * STRETCH];
     for (int64_t first = 0; first < count; first += STRETCH) {
         const int64_t length = smaller(STRETCH, count - first);
         for (int64_t byte = 0; byte < element_bytes; byte++)

@@ -73,6 +73,19 @@ status path_check_writable(const char *path, const char *what) {
     return result;
 }
 
+status file_open_regular(const char *path, int *descriptor, int64_t *bytes) {
+    struct stat about;
+    *descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (*descriptor < 0)
+        return fail_input("cannot open %s: %s", path, strerror(errno));
+    if (fstat(*descriptor, &about) != 0 || !S_ISREG(about.st_mode)) {
+        close(*descriptor);
+        return fail_input("%s is not a regular file", path);
+    }
+    *bytes = about.st_size;
+    return STATUS_OK;
+}
+
 status file_read_at(int descriptor, const char *path, void *data, int64_t bytes, int64_t offset) {
     for (int64_t done = 0; done < bytes;) {
         const ssize_t got = pread(descriptor, (char *)data + done,

@@ -14,6 +14,9 @@ bool path_same(const char *a, const char *b);
 /* Checks that a file could be made at `path`. `what` names it in the message. */
 status path_check_writable(const char *path, const char *what);
 
+/* Opens an input, and gives its length. */
+status file_open_regular(const char *path, int *descriptor, int64_t *bytes);
+
 /* `path` is only for the message. */
 status file_read_at(int descriptor, const char *path, void *data, int64_t bytes, int64_t offset);
 status file_write_at(int descriptor, const char *path, const void *data, int64_t bytes,

@@ -34,6 +34,9 @@ hid_t h5_type_of(enum sample_type sample);
 /* An attribute's or, with `attribute` NULL, a dataset's one string, trimmed. Newly allocated;
  * NULL if it is absent or no text. */
 char *h5_read_text(hid_t location, const char *name, const char *attribute);
+/* False unless the attribute is there and is exactly `count` numbers. */
+bool h5_read_attribute(hid_t location, const char *name, const char *attribute, int count,
+                       double *values);
 /* A dataset's numbers, newly allocated. It is refused if it has more than `most`. */
 status h5_read_numbers(hid_t file, const char *path, const char *name, int64_t most,
                        double **values, int64_t *count);

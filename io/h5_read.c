@@ -22,7 +22,8 @@ status h5_open_file(const char *path, hid_t *file) {
     if (about.st_size == 0)
         return fail_input("%s is empty, not an HDF5 file", path);
     *file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
-    if (*file < 0 && strstr(h5_error(), "already open for write"))
+    const bool is_marked = *file < 0 && strstr(h5_error(), "already open for write");
+    if (is_marked)
         *file = H5Fopen(path, H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, H5P_DEFAULT);
     if (*file >= 0)
         return STATUS_OK;
@@ -30,7 +31,7 @@ status h5_open_file(const char *path, hid_t *file) {
         return fail_input("%s is not an HDF5 file", path);
     if (strstr(h5_error(), "truncated"))
         return fail_input("%s is truncated; was its copy cut short? (%s)", path, h5_error());
-    if (strstr(h5_error(), "already open for write"))
+    if (is_marked)
         return fail_input("%s is still being written, or its writer crashed; if so, `h5clear -s` "
                           "on it clears the mark",
                           path);
@@ -134,6 +135,17 @@ char *h5_read_text(hid_t location, const char *name, const char *attribute) {
         memmove(text, trimmed, strlen(trimmed) + 1);
     }
     return text;
+}
+
+bool h5_read_attribute(hid_t location, const char *name, const char *attribute, int count,
+                       double *values) {
+    const hid_t item = H5Aopen_by_name(location, name, attribute, H5P_DEFAULT, H5P_DEFAULT);
+    const hid_t space = item < 0 ? H5I_INVALID_HID : H5Aget_space(item);
+    const bool good = space >= 0 && H5Sget_simple_extent_npoints(space) == count &&
+                      read_item(item, H5T_NATIVE_DOUBLE, values) >= 0;
+    h5_close(space);
+    h5_close(item);
+    return good;
 }
 
 status h5_read_numbers(hid_t file, const char *path, const char *name, int64_t most,

@@ -36,6 +36,12 @@ json_t *json_from_text(const char *text) {
     return value;
 }
 
+json_t *json_merged(json_t *object, json_t *more) {
+    json_object_update(object, more);
+    json_decref(more);
+    return object;
+}
+
 char *json_to_text(const json_t *value) {
     char *bare = json_dumps(value, JSON_INDENT(2) | JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
     char *text = bare ? text_format("%s\n", bare) : NULL;

@@ -9,6 +9,8 @@
 /* A string from a user's bytes, such as a file name: what is not UTF-8 becomes U+FFFD. NULL gives
  * null. */
 json_t *json_from_text(const char *text);
+/* Adds the fields of `more`, which it takes over, to `object`, and gives that. */
+json_t *json_merged(json_t *object, json_t *more);
 /* Indented, ending in a new line, newly allocated; NULL when out of memory. */
 char *json_to_text(const json_t *value);
 status json_save(const json_t *value, const char *path);

@@ -10,14 +10,8 @@ void reader_free(struct reader *reader) {
 }
 
 void source_fix_order(const struct source *source, char *data, int64_t bytes) {
-    const int64_t size = sample_bytes(source->type);
-    for (int64_t at = 0; at < bytes && source->swapped; at += size) {
-        for (int64_t low = at, high = at + size - 1; low < high; low++, high--) {
-            const char kept = data[low];
-            data[low] = data[high];
-            data[high] = kept;
-        }
-    }
+    if (source->swapped)
+        samples_swap_bytes(source->type, data, bytes / sample_bytes(source->type));
 }
 
 static status damaged(const struct source *source, const int64_t cell[3], const char *detail) {

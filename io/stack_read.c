@@ -141,7 +141,9 @@ static status read_block(const struct request *request, const struct block *bloc
         copy_block(request, block, source->memory);
         return STATUS_OK;
     }
-    if (source->extents && source->extents[source_chunk_number(source, block->cell)].bytes == 0)
+    if (!source->extents)
+        return read_coded(request, block);
+    if (source->extents[source_chunk_number(source, block->cell)].bytes == 0)
         return fail_input("%s: part of %s was never written", source->path, source->name);
     return source->codec == CODEC_NONE ? read_plain(request, block) : read_coded(request, block);
 }

@@ -11,6 +11,14 @@ status volume_check_name(const char *path) {
         "the name of the output %s gives no format that can be written; end it in .h5", path);
 }
 
+bool record_write(hid_t file, const struct record *record) {
+    return h5_write_text(file, "/process/version", record->version) &&
+           h5_write_text(file, "/process/command", record->command) &&
+           h5_write_text(file, "/process/asked", record->asked) &&
+           h5_write_text(file, "/process/resolved", record->resolved) &&
+           h5_write_text(file, "/process/input", record->input);
+}
+
 bool volume_describe(hid_t file, hid_t dataset, const struct volume *volume,
                      const struct record *record) {
     const int32_t version = VOLUME_FORMAT_VERSION;
@@ -21,11 +29,7 @@ bool volume_describe(hid_t file, hid_t dataset, const struct volume *volume,
            h5_set_numbers(dataset, "format_version", H5T_NATIVE_INT32, 0, &version) &&
            (volume->voxel_size == 0 ||
             h5_set_numbers(dataset, "element_size_um", H5T_NATIVE_DOUBLE, 3, voxel)) &&
-           h5_write_text(file, "/process/version", record->version) &&
-           h5_write_text(file, "/process/command", record->command) &&
-           h5_write_text(file, "/process/asked", record->asked) &&
-           h5_write_text(file, "/process/resolved", record->resolved) &&
-           h5_write_text(file, "/process/input", record->input);
+           record_write(file, record);
 }
 
 status volume_create_single(const char *path, const struct volume *volume,

@@ -14,6 +14,9 @@ struct record {
     const char *asked, *resolved, *input; /* JSON */
 };
 
+/* False on failure. */
+bool record_write(hid_t file, const struct record *record);
+
 /* The ending of its name picks an output's format; this refuses one that picks none. */
 status volume_check_name(const char *path);
 

@@ -145,8 +145,8 @@ status volume_output_open(const struct ranks *ranks, const struct output_request
 }
 
 static int64_t bytes_per_file(const struct volume_output *output) {
-    return output->request.layout == LAYOUT_PARTS ? part_bytes(output, 0)
-                                                  : volume_bytes(&output->volume);
+    return larger(1, output->request.layout == LAYOUT_PARTS ? part_bytes(output, 0)
+                                                            : volume_bytes(&output->volume));
 }
 
 int64_t volume_output_piece_end(const struct volume_output *output, int64_t at, int64_t liked) {

@@ -72,6 +72,9 @@ static status parse_option(struct arguments *arguments, int count, char **words,
         return arguments_set(arguments, option, equals + 1);
     if (option->kind == OPTION_SWITCH)
         return arguments_set(arguments, option, is_negated ? "no" : "yes");
+    const char *next = *at + 1 < count ? words[*at + 1] : "";
+    if (option->bare && (!*next || next[strspn(next, "0123456789")]))
+        return arguments_set(arguments, option, option->bare);
     if (*at + 1 == count || strncmp(words[*at + 1], "--", 2) == 0)
         return fail_input("--%s needs a value: %s", option->name, option->value);
     return arguments_set(arguments, option, words[++*at]);
@@ -104,6 +107,18 @@ status arguments_parse(unsigned command, int count, char **words, int first,
             arguments->operands[arguments->operand_count++] = words[at];
     }
     return result;
+}
+
+status arguments_narrow(const struct arguments *arguments, unsigned command, const char *kind) {
+    for (size_t i = 0; i < option_count; i++) {
+        const char *name = options[i].name;
+        if (!name || option_find(name, command))
+            continue;
+        if (json_object_get(arguments->settings.asked, name))
+            return fail_input("--%s does not apply to %s", name, kind);
+        json_object_del(arguments->settings.effective, name);
+    }
+    return STATUS_OK;
 }
 
 void arguments_free(struct arguments *arguments) {

@@ -18,6 +18,10 @@ status arguments_parse(unsigned command, int count, char **words, int first,
                        struct arguments *arguments);
 void arguments_free(struct arguments *arguments);
 
+/* Narrows the command to one kind of data: an option that was given for the other is an error, and
+ * its default leaves the record. `kind` is named in the message. */
+status arguments_narrow(const struct arguments *arguments, unsigned command, const char *kind);
+
 /* Sets an option, and notes it as asked for. `text` must outlive the arguments. */
 status arguments_set(struct arguments *arguments, const struct option *option, const char *text);
 /* The option that `name` or its no- form stands for; NULL if there is none. */

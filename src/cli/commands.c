@@ -1,24 +1,51 @@
 #include "cli/commands.h"
 
 #include "core/text.h"
+#include "io/particle_file.h"
+#include "run/particle_jobs.h"
 #include "run/phantom_job.h"
 #include "run/tomo_job.h"
 
-static status reconstruct(const struct invocation *invocation) {
-    const struct arguments *arguments = invocation->arguments;
-    return tomo_job_run(invocation->ranks, invocation->context, &arguments->settings,
-                        arguments->operands[0], invocation->started);
+#include <unistd.h>
+
+static status reconstruct(struct job *job, const struct arguments *arguments) {
+    const char *input = arguments->operands[0];
+    bool has_particles = job->ranks->rank == 0 && particle_format_of(input) != FORMAT_NONE;
+    ranks_broadcast(job->ranks, &has_particles, sizeof has_particles);
+    /* An input that is not there at all is the better thing to complain of. */
+    const unsigned kind = has_particles              ? FOR_MAP
+                          : access(input, R_OK) == 0 ? FOR_VOLUME
+                                                     : FOR_RECONSTRUCT;
+    const status result = ranks_agree(
+        job->ranks,
+        arguments_narrow(arguments, kind, has_particles ? "particles" : "a tomographic scan"));
+    if (result)
+        return result;
+    return has_particles ? map_job_run(job, input) : tomo_job_run(job, input);
 }
 
-static status phantom(const struct invocation *invocation) {
-    const struct arguments *arguments = invocation->arguments;
-    return phantom_job_run(invocation->ranks, &arguments->settings, arguments->operands[0]);
+static status phantom(struct job *job, const struct arguments *arguments) {
+    const bool has_particles = arguments->settings.phantom.particles > 0;
+    const status result =
+        has_particles ? arguments_narrow(arguments, FOR_PARTICLE_PHANTOM, "particles")
+                      : arguments_narrow(arguments, FOR_SCAN_PHANTOM, "a scan; add --particles");
+    if (result)
+        return result;
+    return has_particles ? particle_phantom_run(job, arguments->operands[0])
+                         : phantom_job_run(job, arguments->operands[0]);
+}
+
+static status convert(struct job *job, const struct arguments *arguments) {
+    return convert_job_run(job, arguments->operands[0], arguments->operands[1]);
 }
 
 const struct command commands[] = {
-    {"", "INPUT", "reconstruct a scan", FOR_RECONSTRUCT, false, reconstruct},
-    {"info", "INPUT...", "what is in a scan, and what a run needs", FOR_INFO, true, command_info},
-    {"phantom", "OUT.h5", "simulate a scan with a known answer", FOR_PHANTOM, false, phantom}};
+    {"", "INPUT", "a volume from a scan, or a map from particles", FOR_RECONSTRUCT, 1, reconstruct},
+    {"info", "INPUT...", "what is in a file, and what a run needs", FOR_INFO, 0, command_info},
+    {"phantom", "OUT.h5", "simulate a scan or particles with a known answer", FOR_PHANTOM, 1,
+     phantom},
+    {"convert", "INPUT OUT.h5", "particles from STAR, MRC or EMAN2 as HDF5", FOR_CONVERT, 2,
+     convert}};
 const size_t command_count = COUNT_OF(commands);
 
 const struct command *command_named(const char *word) {
@@ -30,11 +57,11 @@ const struct command *command_named(const char *word) {
 
 status command_check_operands(const struct command *command, const struct arguments *arguments) {
     const char *space = *command->name ? " " : "";
-    if (arguments->operand_count == 0)
+    if (arguments->operand_count < larger(1, command->operand_count))
         return fail_input(
             "a file name is missing. Usage: recon_mpi%s%s %s [options]; --help lists them", space,
             command->name, command->operands);
-    if (arguments->operand_count == 1 || command->takes_many)
+    if (arguments->operand_count == command->operand_count || command->operand_count == 0)
         return STATUS_OK;
     const char *first = arguments->operands[0];
     for (size_t i = 1; i < command_count && !*command->name; i++) {
@@ -43,7 +70,7 @@ status command_check_operands(const struct command *command, const struct argume
         if (text_distance(first, commands[i].name) <= 2 && !strchr(first, '.'))
             return fail_input("unknown command %s; did you mean %s?", first, commands[i].name);
     }
-    return fail_input("recon_mpi%s%s takes one file, but was given %s and %s%s", space,
-                      command->name, first, arguments->operands[1],
+    return fail_input("recon_mpi%s%s takes %s, and %s is one too many%s", space, command->name,
+                      command->operands, arguments->operands[command->operand_count],
                       *command->name ? "" : "; the output is named with -o");
 }

@@ -3,22 +3,14 @@
 #define CLI_COMMANDS_H
 
 #include "cli/arguments.h"
-#include "run/context.h"
-
-/* What main gives a command. */
-struct invocation {
-    const struct ranks *ranks;
-    struct context *context;
-    const struct arguments *arguments;
-    double started;
-};
+#include "run/job.h"
 
 struct command {
     const char *name; /* "" for reconstruction, which has none */
     const char *operands, *summary;
     enum command_bit bit;
-    bool takes_many;
-    status (*run)(const struct invocation *invocation); /* collective */
+    int operand_count;                                                 /* 0 for any number */
+    status (*run)(struct job *job, const struct arguments *arguments); /* collective */
 };
 
 /* Reconstruction is first. */
@@ -29,7 +21,7 @@ extern const size_t command_count;
 const struct command *command_named(const char *word);
 status command_check_operands(const struct command *command, const struct arguments *arguments);
 
-status command_info(const struct invocation *invocation);
+status command_info(struct job *job, const struct arguments *arguments);
 
 /* Both on standard output. */
 void help_print(const struct command *command);

@@ -11,7 +11,7 @@ static void print_usage(const struct command *command) {
     char usage[96] = "";
     text_append(usage, sizeof usage, "recon_mpi %s%s%s [options]", command->name,
                 *command->name ? " " : "", command->operands);
-    printf("  %-38s %s\n", usage, command->summary);
+    printf("  %-42s %s\n", usage, command->summary);
 }
 
 static void print_wrapped(const char *text, int column) {

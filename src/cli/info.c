@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "run/particle_input.h"
 #include "run/tomo_info.h"
 
 #include <stdio.h>
@@ -30,9 +31,34 @@ static void print_frames(const json_t *info, const char *role) {
            text_field(info, role, "compression"));
 }
 
-static void print_plain(const json_t *info) {
-    printf("%s\n", json_string_value(json_object_get(info, "path")));
-    printf("  %-12s %s\n", "layout", json_string_value(json_object_get(info, "layout")));
+static void print_particles(const json_t *info) {
+    const json_t *angpix = json_object_get(info, "angpix");
+    const json_t *columns = json_object_get(info, "columns");
+    const long long box = json_integer_value(json_object_get(info, "box"));
+    printf("  %-12s %lld of %lld x %lld, %s\n", "particles",
+           json_integer_value(json_object_get(info, "count")), box, box,
+           json_string_value(json_object_get(info, "dtype")));
+    if (json_is_number(angpix))
+        printf("  %-12s %g Å\n", "pixel size", json_number_value(angpix));
+    else
+        printf("  %-12s unknown\n", "pixel size");
+    printf("  %-12s %s\n", "poses",
+           json_is_true(json_object_get(info, "poses")) ? "in the table" : "none");
+    printf("  %-12s %s\n", "CTF",
+           json_is_true(json_object_get(info, "ctf")) ? "in the table" : "none");
+    printf("  %-12s %s\n", "halves",
+           json_is_true(json_object_get(info, "halves")) ? "rlnRandomSubset" : "a seeded split");
+    printf("  %-12s %s\n", "optics",
+           text_counted(json_integer_value(json_object_get(info, "optics_groups")), "group").text);
+    printf("  %-12s", "columns");
+    for (size_t i = 0; i < json_array_size(columns); i++)
+        printf("%s %s", i > 0 && i % 4 == 0 ? "\n              " : "",
+               json_string_value(json_array_get(columns, i)));
+    printf("\n  %-12s %s for rank 0 on the CPU; a GPU needs about as much of its own\n", "memory",
+           text_from_bytes(count_field(info, "needs", "cpu_memory_bytes")).text);
+}
+
+static void print_scan(const json_t *info) {
     printf("  %-12s %lld rows x %lld columns\n", "detector", count_field(info, "detector", "rows"),
            count_field(info, "detector", "columns"));
     print_frames(info, "projections");
@@ -60,13 +86,25 @@ static void print_plain(const json_t *info) {
            text_from_bytes(count_field(info, "needs", "staging_bytes")).text);
 }
 
+static void print_plain(const json_t *info) {
+    printf("%s\n", json_string_value(json_object_get(info, "path")));
+    printf("  %-12s %s\n", "layout", json_string_value(json_object_get(info, "layout")));
+    if (json_object_get(info, "box"))
+        print_particles(info);
+    else
+        print_scan(info);
+}
+
 /* Goes on past a bad file. The last failure is the result; earlier ones are logged. */
 static status describe_all(const struct arguments *arguments) {
     json_t *all = json_array();
     struct failure last = {0};
     for (int i = 0; i < arguments->operand_count; i++) {
         json_t *info = NULL;
-        const status result = tomo_info(&arguments->settings, arguments->operands[i], &info);
+        const char *path = arguments->operands[i];
+        const status result = particle_format_of(path) == FORMAT_NONE
+                                  ? tomo_info(&arguments->settings, path, &info)
+                                  : particle_info(&arguments->settings, path, &info);
         if (result) {
             if (failure_happened(&last))
                 log_error(last.message);
@@ -90,8 +128,6 @@ static status describe_all(const struct arguments *arguments) {
     return failure_adopt(&last);
 }
 
-status command_info(const struct invocation *invocation) {
-    return ranks_agree(invocation->ranks, invocation->ranks->rank == 0
-                                              ? describe_all(invocation->arguments)
-                                              : STATUS_OK);
+status command_info(struct job *job, const struct arguments *arguments) {
+    return ranks_agree(job->ranks, job->ranks->rank == 0 ? describe_all(arguments) : STATUS_OK);
 }

@@ -25,8 +25,8 @@ static void print_answer(const struct command *command, const struct settings *s
 }
 
 static status run_command(const struct command *command, struct arguments *arguments,
-                          const struct invocation *invocation) {
-    const struct ranks *ranks = invocation->ranks;
+                          struct job *job) {
+    const struct ranks *ranks = job->ranks;
     const struct settings *settings = &arguments->settings;
     if (only_prints(settings)) {
         if (ranks->rank == 0)
@@ -40,9 +40,8 @@ static status run_command(const struct command *command, struct arguments *argum
     cores_claim(ranks);
     /* Rank 0 is never spare, so it need not wait to hear how many rows there are. */
     if (command->bit == FOR_RECONSTRUCT && ranks->rank == 0)
-        context_start(invocation->context, (enum backend_choice)settings->backend,
-                      ranks->node_rank);
-    return command->run(invocation);
+        context_start(job->context, (enum backend_choice)settings->backend, ranks->node_rank);
+    return command->run(job, arguments);
 }
 
 static status run_under_mpi(const struct command *command, struct arguments *arguments,
@@ -56,12 +55,13 @@ static status run_under_mpi(const struct command *command, struct arguments *arg
     log_configure(ranks.rank == 0, arguments->settings.quiet);
 
     struct context context = {0};
-    const struct invocation invocation = {&ranks, &context, arguments, started};
+    struct job job = job_begin(&ranks, &context, &arguments->settings, started);
     status result = ranks_agree(&ranks, parsed);
     if (!result)
-        result = run_command(command, arguments, &invocation);
+        result = run_command(command, arguments, &job);
     if (result)
         log_error(status_message());
+    job_free(&job);
     context_close(&context);
     /* The launcher kills all ranks when one ends in failure, so none may end before rank 0 has
      * spoken and cleaned up. */

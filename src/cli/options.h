@@ -4,7 +4,18 @@
 
 #include "run/settings.h"
 
-enum command_bit { FOR_RECONSTRUCT = 1, FOR_INFO = 2, FOR_PHANTOM = 4, FOR_ALL = 7 };
+/* Where an option applies. A command that works on scans or on particles has a bit for each. */
+enum command_bit {
+    FOR_VOLUME = 1,
+    FOR_MAP = 2,
+    FOR_RECONSTRUCT = FOR_VOLUME | FOR_MAP,
+    FOR_INFO = 4,
+    FOR_SCAN_PHANTOM = 8,
+    FOR_PARTICLE_PHANTOM = 16,
+    FOR_PHANTOM = FOR_SCAN_PHANTOM | FOR_PARTICLE_PHANTOM,
+    FOR_CONVERT = 32,
+    FOR_ALL = 63
+};
 
 enum option_kind {
     OPTION_SWITCH,  /* bool; also has a --no- form */
@@ -27,6 +38,7 @@ struct option {
     unsigned commands;
     size_t offset; /* in struct settings */
     double least, most;
+    const char *bare; /* the value when the option is given with none; NULL if it needs one */
     char letter;
     bool shapes_result; /* so an earlier output gives it, unlike file names and resources */
 };

@@ -86,6 +86,25 @@ FORMULA float sample_load(enum sample_type type, const void *data, int64_t index
     }
 }
 
+static inline void samples_swap_bytes(enum sample_type type, void *data, int64_t count) {
+    const int64_t size = sample_bytes(type);
+    for (char *sample = (char *)data; sample < (char *)data + count * size; sample += size) {
+        for (char *low = sample, *high = sample + size - 1; low < high; low++, high--) {
+            const char kept = *low;
+            *low = *high;
+            *high = kept;
+        }
+    }
+}
+
+/* Turns samples of at most four bytes into float32, in place. */
+static inline void samples_widen(enum sample_type type, void *data, int64_t count) {
+    while (count-- > 0) {
+        const float value = sample_load(type, data, count);
+        memcpy((char *)data + count * 4, &value, sizeof value);
+    }
+}
+
 /* For the types that a volume can have: float32 and float16. */
 FORMULA void sample_store(enum sample_type type, void *data, int64_t index, float value) {
     if (type == SAMPLE_FLOAT16)

@@ -2,6 +2,7 @@
 #ifndef CPU_CPU_H
 #define CPU_CPU_H
 
+#include "particles/backend.h"
 #include "tomo/backend.h"
 
 /* Picks the widest instruction set that the processor has. The environment variable
@@ -9,5 +10,6 @@
 status cpu_open(int threads, struct device **device);
 
 const struct tomo_backend *cpu_tomo_backend(void);
+const struct map_backend *cpu_map_backend(void);
 
 #endif

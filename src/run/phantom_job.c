@@ -5,7 +5,6 @@
 #include "core/text.h"
 #include "io/angle_list.h"
 #include "io/phantom_file.h"
-#include "mpi/cores.h"
 #include "mpi/placement.h"
 #include "tomo/phantom.h"
 
@@ -57,7 +56,7 @@ static status describe(const struct settings *settings, struct phantom *phantom)
 }
 
 static int64_t line_bytes(const struct scan *scan) {
-    return scan->columns * sample_bytes(scan->types[ROLE_PROJECTION]);
+    return larger(1, scan->columns * sample_bytes(scan->types[ROLE_PROJECTION]));
 }
 
 static int64_t role_bytes(const struct scan *scan, int role) {
@@ -123,11 +122,10 @@ static status write_frames(const struct ranks *ranks, const struct phantom *phan
     return failure_adopt(&failure);
 }
 
-status phantom_job_run(const struct ranks *ranks, const struct settings *settings,
-                       const char *path) {
-    const double started = clock_seconds();
-    const int share = cores_share(ranks, true);
-    const int threads = settings->threads > 0 ? (int)settings->threads : share;
+status phantom_job_run(struct job *job, const char *path) {
+    const struct ranks *ranks = job->ranks;
+    const struct settings *settings = job->settings;
+    job_take_cores(job);
     struct phantom phantom = {0};
     struct claim claim;
     int64_t offsets[ROLE_COUNT] = {0};
@@ -143,7 +141,7 @@ status phantom_job_run(const struct ranks *ranks, const struct settings *setting
         result = bulk_open(claim.partial, offsets[role], role_bytes(&phantom.scan, role), true,
                            settings->output.sync, &file);
         if (!result)
-            result = write_frames(ranks, &phantom, (enum frame_role)role, &file, threads);
+            result = write_frames(ranks, &phantom, (enum frame_role)role, &file, job->threads);
         const status closed = bulk_close(&file, !result);
         result = ranks_agree(ranks, result ? result : closed);
     }
@@ -156,7 +154,7 @@ status phantom_job_run(const struct ranks *ranks, const struct settings *setting
             "wrote %s: %lld projections of %lld x %lld with the axis at column %g, %s, in %.2f s",
             path, (long long)scan->frames[ROLE_PROJECTION], (long long)scan->rows,
             (long long)scan->columns, phantom.center, text_from_bytes(scan_bytes(scan)).text,
-            clock_seconds() - started);
+            clock_seconds() - job->started);
     claim_release(&claim);
     free(phantom.scan.angles);
     return result;

@@ -2,10 +2,9 @@
 #ifndef RUN_PHANTOM_JOB_H
 #define RUN_PHANTOM_JOB_H
 
-#include "run/settings.h"
+#include "run/job.h"
 
 /* Collective. */
-status phantom_job_run(const struct ranks *ranks, const struct settings *settings,
-                       const char *path);
+status phantom_job_run(struct job *job, const char *path);
 
 #endif

@@ -189,11 +189,13 @@ static void *run_computer(void *argument) {
     struct pipeline *pipeline = ((const struct worker *)argument)->pipeline;
     const struct pipeline_job *job = pipeline->job;
     const struct queue *input = &pipeline->input;
-    const struct queue *output = &pipeline->output;
+    struct queue *output = &pipeline->output;
+    const bool writes = output->slot_count > 0;
     pthread_mutex_lock(&pipeline->lock);
     while (!pipeline->stopping && pipeline->computed < job->batches) {
         const int64_t batch = pipeline->computed;
-        if (batch >= input->finished || batch >= output->finished + output->slot_count) {
+        if (batch >= input->finished ||
+            (writes && batch >= output->finished + output->slot_count)) {
             pthread_cond_wait(&pipeline->advanced, &pipeline->lock);
             continue;
         }
@@ -201,12 +203,16 @@ static void *run_computer(void *argument) {
         pthread_mutex_unlock(&pipeline->lock);
         const status result =
             job->compute(job->self, batch, input->slots[batch % input->slot_count],
-                         output->slots[batch % output->slot_count], &seconds);
+                         writes ? output->slots[batch % output->slot_count] : NULL, &seconds);
         if (result)
             stop(pipeline, result);
         pthread_mutex_lock(&pipeline->lock);
         pipeline->busy[STAGE_COMPUTE].seconds += seconds;
         pipeline->computed++;
+        if (!writes && !result) {
+            pipeline->items_done += job->items(job->self, output->finished++);
+            pthread_cond_broadcast(&pipeline->advanced);
+        }
         pthread_cond_broadcast(&pipeline->input.opened);
         pthread_cond_broadcast(&pipeline->output.opened);
     }

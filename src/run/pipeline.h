@@ -19,7 +19,8 @@ struct pipeline_job {
     void *self; /* the first argument of each function */
     int64_t batches;
     int64_t input_bytes, output_bytes; /* of the largest batch */
-    int output_slots, readers, writers;
+    int output_slots; /* 0 for a sink that accumulates on the device, and writes nothing */
+    int readers, writers;
     int64_t transfer_bytes; /* the most that is read or written in one call */
     /* Writing is collective: the calling thread does it all, in rounds that every rank joins. */
     bool lockstep;

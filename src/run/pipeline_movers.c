@@ -9,7 +9,9 @@ static const int64_t shortest = 2 * MEBIBYTE, longest = 16 * MEBIBYTE, collectiv
 void pipeline_choose_movers(struct pipeline_job *job, const struct device *device, int64_t memory,
                             int64_t least_transfer) {
     /* The cores of a device that computes on them are better spent on that. */
-    int64_t readers = smaller(device->threads, device->is_gpu ? MOST_READERS : MOST_BESIDE_CPU);
+    int64_t readers = smaller(device->threads, !device->is_gpu         ? MOST_BESIDE_CPU
+                                               : job->output_slots > 0 ? MOST_READERS
+                                                                       : MOST_WRITERS);
     int64_t writers =
         job->lockstep ? 1
                       : smaller(device->threads, device->is_gpu ? MOST_WRITERS : MOST_BESIDE_CPU);

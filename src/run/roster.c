@@ -57,10 +57,13 @@ static void announce(const struct member *members, int size, const char *why_no_
                     on_gpu, working);
 }
 
-status roster_gather(const struct ranks *ranks, const struct context *context, int threads,
-                     struct range share, int batch, json_t **roster) {
-    struct member own = {
-        .is_working = range_length(share) > 0, .threads = threads, .batch = batch, .share = share};
+status roster_gather(struct job *job, struct range share, int batch) {
+    const struct ranks *ranks = job->ranks;
+    const struct context *context = job->context;
+    struct member own = {.is_working = range_length(share) > 0,
+                         .threads = job->threads,
+                         .batch = batch,
+                         .share = share};
     gethostname(own.host, sizeof own.host - 1);
     cores_describe(own.cores, sizeof own.cores);
     if (own.is_working) {
@@ -76,9 +79,9 @@ status roster_gather(const struct ranks *ranks, const struct context *context, i
         MPI_Gather(&own, sizeof own, MPI_BYTE, members, sizeof own, MPI_BYTE, 0, ranks->all);
     if (!result && members && ranks->rank == 0) {
         announce(members, ranks->size, context->why_no_gpu);
-        *roster = json_array();
+        job->roster = json_array();
         for (int rank = 0; rank < ranks->size; rank++)
-            json_array_append_new(*roster, describe(&members[rank], rank));
+            json_array_append_new(job->roster, describe(&members[rank], rank));
     }
     free(members);
     return result;

@@ -2,13 +2,10 @@
 #ifndef RUN_ROSTER_H
 #define RUN_ROSTER_H
 
-#include "core/numbers.h"
-#include "io/json.h"
-#include "run/context.h"
+#include "run/job.h"
 
 /* Collective. Says which back end is in use, and gives rank 0 a list with an entry for each rank.
  * `share` is the rank's part of the work, and `batch` how much of it goes at a time. */
-status roster_gather(const struct ranks *ranks, const struct context *context, int threads,
-                     struct range share, int batch, json_t **roster);
+status roster_gather(struct job *job, struct range share, int batch);
 
 #endif

@@ -15,6 +15,15 @@ struct phantom_settings {
     bool noise;
     double photons;
     int64_t seed, flats, darks;
+    int64_t particles, box; /* no particles: a scan */
+    double snr, max_shift;
+};
+
+struct particle_settings {
+    const char *symmetry;
+    double angpix; /* 0: the table's */
+    bool ctf, phase_flipped;
+    int64_t seed;
 };
 
 /* An int holds the enum that is named beside it. */
@@ -22,6 +31,7 @@ struct settings {
     struct scan_request scan;
     struct output_request output;
     struct phantom_settings phantom;
+    struct particle_settings particles;
 
     double center; /* NAN: find it */
     int filter;    /* filter */

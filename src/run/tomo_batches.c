@@ -1,5 +1,4 @@
 /* A rank's slab as batches for the pipeline. */
-#include "core/text.h"
 #include "cpu/cpu.h"
 #include "gpu/gpu.h"
 #include "run/tomo_run.h"
@@ -16,7 +15,7 @@ static struct range batch_rows(const struct tomo_run *run, int64_t batch) {
 }
 
 static int64_t frame_bytes(const struct scan *scan, int role, int64_t slices) {
-    return slices * scan->columns * sample_bytes(scan->types[role]);
+    return larger(1, slices * scan->columns * sample_bytes(scan->types[role]));
 }
 
 /* An input slot holds the projections, the flats and the darks, each [frame][slice][column]. */
@@ -119,7 +118,8 @@ static void size_slots(struct tomo_run *run, int slices) {
 
 static int64_t device_bytes(const struct tomo_run *run) {
     const struct pipeline_job *job = &run->pipeline;
-    return run->backend->workspace_bytes(run->context->device, &run->geometry, run->batch_slices) +
+    return run->backend->workspace_bytes(run->job->context->device, &run->geometry,
+                                         run->batch_slices) +
            smaller(job->batches, PIPELINE_INPUT_SLOTS) * job->input_bytes +
            smaller(job->batches, job->output_slots) * job->output_bytes;
 }
@@ -127,13 +127,8 @@ static int64_t device_bytes(const struct tomo_run *run) {
 /* Takes the largest batch that fits. Slices travel in pairs, so it is even unless it is the only
  * one. */
 static status choose_batch(struct tomo_run *run) {
-    const struct device *device = run->context->device;
-    const int sharers = run->context->sharers;
-    /* Each rank's CUDA context takes a part of the GPU too. */
-    const int64_t budget =
-        device->is_gpu
-            ? (device->memory_free - (sharers - 1) * (600 * MEBIBYTE)) / sharers / 20 * 19
-            : run->memory;
+    const struct device *device = run->job->context->device;
+    const int64_t budget = job_device_budget(run->job);
     run->pipeline.output_slots = device->is_gpu ? PIPELINE_MOST_OUTPUT_SLOTS : 2;
     size_slots(run, (int)smaller(run->backend->best_slices, range_length(run->slab)));
     if (device_bytes(run) > budget)
@@ -142,15 +137,7 @@ static status choose_batch(struct tomo_run *run) {
         size_slots(run, (run->batch_slices - 1) / 2 * 2);
     if (device_bytes(run) <= budget + (device->is_gpu ? 0 : memory_grace))
         return STATUS_OK;
-    if (device->is_gpu)
-        return fail_run(
-            "the smallest batch needs %s on the GPU, and %s has %s free for this rank (one of %d)",
-            text_from_bytes(device_bytes(run)).text, device->name,
-            text_from_bytes(larger(0, budget)).text, sharers);
-    return fail_run(
-        "the smallest batch needs %s of memory, and this rank has %s; raise --memory, or run fewer "
-        "ranks on a node",
-        text_from_bytes(device_bytes(run)).text, text_from_bytes(budget).text);
+    return job_refuse_size(run->job, "the smallest batch", device_bytes(run));
 }
 
 status tomo_plan_batches(struct tomo_run *run) {
@@ -166,7 +153,7 @@ status tomo_plan_batches(struct tomo_run *run) {
                                           .write = write_piece};
     if (range_length(run->slab) == 0)
         return STATUS_OK;
-    struct device *device = run->context->device;
+    struct device *device = run->job->context->device;
     run->backend = device->is_gpu ? gpu_tomo_backend() : cpu_tomo_backend();
     const status result = choose_batch(run);
     if (result)
@@ -175,7 +162,7 @@ status tomo_plan_batches(struct tomo_run *run) {
     for (int role = 0; role < ROLE_COUNT; role++)
         largest_frame =
             larger(largest_frame, frame_bytes(&run->file.scan, role, run->batch_slices));
-    pipeline_choose_movers(&run->pipeline, device, run->memory,
+    pipeline_choose_movers(&run->pipeline, device, run->job->memory,
                            larger(largest_frame, run->output.stripe));
     run->readers = memory_zeroed(run->pipeline.readers, sizeof *run->readers);
     if (!run->readers)

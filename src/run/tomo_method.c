@@ -82,23 +82,23 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
 
 status tomo_settle_method(struct tomo_run *run) {
     status result = warn_of_angles(&run->file.scan);
-    run->center.center = run->settings->center;
-    run->center_was_found = isnan(run->settings->center);
-    if (!result && run->center_was_found && run->ranks->rank == 0)
-        result = survey_center(&run->file, run->threads, &run->center);
-    result = ranks_agree(run->ranks, result);
+    run->center.center = run->job->settings->center;
+    run->center_was_found = isnan(run->job->settings->center);
+    if (!result && run->center_was_found && run->job->ranks->rank == 0)
+        result = survey_center(&run->file, run->job->threads, &run->center);
+    result = ranks_agree(run->job->ranks, result);
     if (result)
         return result;
     if (run->center_was_found) {
-        ranks_broadcast(run->ranks, &run->center.center, sizeof run->center.center);
-        if (run->ranks->rank == 0)
+        ranks_broadcast(run->job->ranks, &run->center.center, sizeof run->center.center);
+        if (run->job->ranks->rank == 0)
             tell_center(&run->center);
     }
-    result = tomo_choose_method(run->settings, &run->file, run->center.center, &run->method,
+    result = tomo_choose_method(run->job->settings, &run->file, run->center.center, &run->method,
                                 &run->volume);
     if (!result && run->method.wide)
         log_info("the axis of this full turn is off the middle: slices are %d wide (--wide off "
                  "keeps %lld)",
                  run->method.size, (long long)run->file.scan.columns);
-    return ranks_agree(run->ranks, result);
+    return ranks_agree(run->job->ranks, result);
 }

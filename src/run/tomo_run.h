@@ -2,34 +2,14 @@
 #ifndef RUN_TOMO_RUN_H
 #define RUN_TOMO_RUN_H
 
-#include "run/context.h"
-#include "run/pipeline.h"
+#include "run/job.h"
 #include "run/preview.h"
-#include "run/settings.h"
 #include "run/staging.h"
 #include "tomo/backend.h"
 #include "tomo/center.h"
 
-/* The job's wall time, step after step. The device opens during the first few. */
-enum phase {
-    PHASE_START,
-    PHASE_OPEN,
-    PHASE_CENTER,
-    PHASE_CREATE,
-    PHASE_STAGE,
-    PHASE_DEVICE,
-    PHASE_PLAN,
-    PHASE_PIPELINE,
-    PHASE_FINISH,
-    PHASE_COUNT
-};
-
 struct tomo_run {
-    const struct ranks *ranks;
-    struct context *context;
-    const struct settings *settings;
-    int threads;
-    int64_t memory; /* host bytes not yet spoken for */
+    struct job *job;
 
     struct scan_file file;
     struct supply supplies[ROLE_COUNT];
@@ -56,8 +36,6 @@ struct tomo_run {
     struct reader *readers;
 
     struct tomo_tally tally;
-    double busy[STAGE_COUNT];
-    double started, phase_began, phases[PHASE_COUNT];
 };
 
 /* The bytes of one detector row in all frames of all roles. */
@@ -83,6 +61,6 @@ json_t *tomo_describe_input(const struct scan_file *file);
 json_t *tomo_describe_volume(const struct volume *volume);
 json_t *tomo_describe_settings(const struct tomo_run *run);
 /* Collective: the closing summary and the report. */
-status tomo_report(struct tomo_run *run, json_t *roster);
+status tomo_report(struct tomo_run *run);
 
 #endif

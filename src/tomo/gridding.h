@@ -11,15 +11,12 @@
 #ifndef TOMO_GRIDDING_H
 #define TOMO_GRIDDING_H
 
+#include "core/complex32.h"
 #include "core/elementary.h"
 
 enum { KERNEL_WIDTH = 5 };
 #define KERNEL_RADIUS 2.5F
 #define GRID_OVERSAMPLING 1.25
-
-struct complex32 {
-    float re, im;
-};
 
 /* A projection. The table of them is sorted by direction. */
 struct view {
@@ -76,11 +73,6 @@ FORMULA int tile_samples(const struct view *view, const struct tile_piece *piece
 /* Where an index from −length to length lies in a periodic array. */
 FORMULA int wrapped(int index, int length) {
     return index < 0 ? index + length : index >= length ? index - length : index;
-}
-
-FORMULA struct complex32 complex_product(struct complex32 a, struct complex32 b) {
-    const struct complex32 product = {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
-    return product;
 }
 
 /* exp(2πi·k·shift/padded), which moves a row's origin to `shift`. */

@@ -1,6 +1,7 @@
 #include "tomo/phantom.h"
 
 #include "core/numbers.h"
+#include "core/random.h"
 
 const char phantom_body_fields[] =
     "gaussian, value, x, y, row, a, b, c, turn: in pixels from the axis (x right, y up), "
@@ -76,20 +77,6 @@ FORMULA void add_body(const struct body *body, double center, double angle, int6
             integrals[column] += 2 * scale * sqrtf(fabsf(1 - height_squared - t * t));
         }
     }
-}
-
-FORMULA uint32_t scramble(uint32_t value) {
-    value = (value ^ value >> 16) * 0x85ebca6bU;
-    value = (value ^ value >> 13) * 0xc2b2ae35U;
-    return value ^ value >> 16;
-}
-
-/* Close to normal, with variance 1: the sum of four random bytes. */
-FORMULA float bell(uint32_t key) {
-    const uint32_t bits = scramble(key);
-    const int32_t sum =
-        (int32_t)((bits & 255) + (bits >> 8 & 255) + (bits >> 16 & 255) + (bits >> 24));
-    return (float)(sum - 510) * (1 / 147.8F);
 }
 
 VECTOR_CLONES static void simulate_row(const struct phantom *phantom, enum frame_role role,

@@ -1,0 +1,23 @@
+/* An output of several files with one stem. They get their names together, the main one last. */
+#ifndef IO_FILE_SET_H
+#define IO_FILE_SET_H
+
+#include "io/claim.h"
+
+enum { MOST_FILES_IN_SET = 8 };
+
+struct file_set {
+    int count;
+    struct claim claims[MOST_FILES_IN_SET]; /* the main file first */
+    char *paths[MOST_FILES_IN_SET];
+};
+
+/* The others are the main file's stem with these endings. Release the set even after failure. */
+status file_set_name(const char *path, const char *const *endings, int ending_count, bool overwrite,
+                     struct file_set *files);
+/* On one rank: checks every name, takes and empties the partial files, and checks for room. */
+status file_set_take(struct file_set *files, int64_t bytes);
+status file_set_publish(struct file_set *files, bool sync);
+void file_set_release(struct file_set *files);
+
+#endif

@@ -1,0 +1,138 @@
+#include "core/table.h"
+
+#include "core/memory.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static void empty_column(struct column *column) {
+    free((void *)column->texts);
+    free(column->numbers);
+    free(column->storage);
+    *column = (struct column){.name = column->name};
+}
+
+struct table *tables_add(struct tables *tables, const char *name, int64_t rows) {
+    if (tables->count == MOST_TABLES || rows > TABLE_MOST_ROWS) {
+        status_set_message("there are over %d tables, or over %lld rows", MOST_TABLES,
+                           (long long)TABLE_MOST_ROWS);
+        return NULL;
+    }
+    struct table *table = memory_zeroed(1, sizeof *table);
+    char *copy = strdup(name);
+    if (!table || !copy) {
+        free(table);
+        free(copy);
+        status_set_message("out of memory for a table");
+        return NULL;
+    }
+    *table = (struct table){.name = copy, .rows = rows};
+    return tables->list[tables->count++] = table;
+}
+
+static int column_index(const struct table *table, const char *name) {
+    for (int i = 0; table && i < table->column_count; i++)
+        if (strcasecmp(table->columns[i].name, name) == 0)
+            return i;
+    return -1;
+}
+
+struct column *table_set(struct table *table, const char *name) {
+    const int index = column_index(table, name);
+    if (index >= 0) {
+        empty_column(&table->columns[index]);
+        return &table->columns[index];
+    }
+    if (table->column_count == TABLE_MOST_COLUMNS) {
+        status_set_message("a table has over %d columns", TABLE_MOST_COLUMNS);
+        return NULL;
+    }
+    struct column *columns =
+        realloc(table->columns, (size_t)(table->column_count + 1) * sizeof *columns);
+    table->columns = columns ? columns : table->columns;
+    char *copy = columns ? strdup(name) : NULL;
+    if (!copy) {
+        status_set_message("out of memory for a table");
+        return NULL;
+    }
+    columns[table->column_count] = (struct column){.name = copy};
+    return &columns[table->column_count++];
+}
+
+double *table_set_numbers(struct table *table, const char *name) {
+    struct column *column = table_set(table, name);
+    if (!column)
+        return NULL;
+    column->numbers = memory_zeroed(table->rows, sizeof(double));
+    if (!column->numbers)
+        status_set_message("out of memory for the column %s", name);
+    return column->numbers;
+}
+
+char *table_set_texts(struct table *table, const char *name, int64_t width) {
+    struct column *column = table_set(table, name);
+    if (!column)
+        return NULL;
+    column->texts = memory_zeroed(table->rows, sizeof(char *));
+    column->storage = column->texts ? memory_zeroed(table->rows, (size_t)width) : NULL;
+    if (!column->storage)
+        status_set_message("out of memory for the column %s", name);
+    for (int64_t row = 0; row < table->rows && column->storage; row++)
+        column->texts[row] = column->storage + row * width;
+    return column->storage;
+}
+
+void table_remove(struct table *table, const char *name) {
+    const int index = column_index(table, name);
+    if (index < 0)
+        return;
+    empty_column(&table->columns[index]);
+    free(table->columns[index].name);
+    table->column_count--;
+    memmove(&table->columns[index], &table->columns[index + 1],
+            (size_t)(table->column_count - index) * sizeof *table->columns);
+}
+
+void tables_free(struct tables *tables) {
+    while (tables->count > 0) {
+        struct table *table = tables->list[--tables->count];
+        for (int i = 0; i < table->column_count; i++) {
+            empty_column(&table->columns[i]);
+            free(table->columns[i].name);
+        }
+        free(table->columns);
+        free(table->name);
+        free(table);
+    }
+    free(tables->storage);
+    tables->storage = NULL;
+}
+
+struct table *tables_find(const struct tables *tables, const char *name) {
+    for (int i = 0; i < tables->count; i++)
+        if (strcasecmp(tables->list[i]->name, name) == 0)
+            return tables->list[i];
+    return NULL;
+}
+
+const struct column *table_find(const struct table *table, const char *name) {
+    const int index = column_index(table, name);
+    return index < 0 ? NULL : &table->columns[index];
+}
+
+bool column_number(const struct column *column, int64_t row, double *value) {
+    if (column->texts)
+        return text_to_real(column->texts[row], value);
+    *value = column->numbers[row];
+    return isfinite(*value);
+}
+
+const char *column_text(const struct column *column, int64_t row, struct phrase *spare) {
+    if (column->texts)
+        return column->texts[row];
+    snprintf(spare->text, sizeof spare->text, "%.15g", column->numbers[row]);
+    return spare->text;
+}

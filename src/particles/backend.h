@@ -1,0 +1,37 @@
+/* What a back end does to make a map: plan, insert batches, transform, destroy. */
+#ifndef PARTICLES_BACKEND_H
+#define PARTICLES_BACKEND_H
+
+#include "core/device.h"
+#include "particles/insertion.h"
+
+struct map_shape {
+    int box;
+    enum sample_type type; /* of the images */
+    int batch;             /* the most images in one call */
+    bool transforms;       /* this rank also turns the sums into maps */
+};
+
+struct map_batch {
+    int count;
+    const void *images;               /* on the device: [image][y][x] */
+    const struct particle *particles; /* on the host */
+};
+
+struct map_backend {
+    int64_t (*workspace_bytes)(const struct device *device, const struct map_shape *shape);
+    /* Allocates everything, with the sums at 0. Destroy the plan even after failure. */
+    status (*plan)(struct device *device, const struct map_shape *shape, void **plan);
+    /* Adds the images to the sums of their halves. `*bad` is the first with a pixel that is not
+     * finite, or −1; `*seconds` is the time by the device's own clock. */
+    status (*insert)(void *plan, const struct map_batch *batch, int *bad, double *seconds);
+    /* On the device: the cells of half 0, then those of half 1. */
+    struct cell *(*sums)(void *plan);
+    /* Fills `map`, box³ on the host, with the uncorrected inverse transform of map_coefficient for
+     * `halves` half sets from `first_half` on. `rotations` begin with the identity. */
+    status (*transform)(void *plan, int first_half, int halves, const float *rotations, int order,
+                        float *map);
+    void (*destroy)(void *plan);
+};
+
+#endif

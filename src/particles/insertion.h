@@ -1,0 +1,181 @@
+/* The formulas of direct Fourier reconstruction.
+ *
+ * An image's transform is a central section of the map's. Each sample F is added, trilinearly, to a
+ * grid of twice the box, as CTF·F with the weight CTF². The map is the inverse transform of their
+ * quotient, corrected for the interpolation. Only the half x ≥ 0 of the grid is kept. */
+#ifndef PARTICLES_INSERTION_H
+#define PARTICLES_INSERTION_H
+
+#include "core/complex32.h"
+#include "particles/ctf.h"
+
+struct __attribute__((aligned(16))) cell {
+    float re, im, weight, unused;
+};
+
+/* A cell's weight counts as this share of its shell's mean more, which keeps noise out of cells
+ * that were hardly measured and changes the others by as little. */
+#define REGULARISER 1e-3F
+enum { SHELL_PROBES = 2048 };
+
+/* The sums of one half set are [z][y][x], with x from 0 to box + 1 and y, z within ±(box + 1). */
+FORMULA int64_t sums_cells(int box) {
+    return (int64_t)(box + 2) * (2 * box + 3) * (2 * box + 3);
+}
+
+FORMULA int64_t sums_index(int box, int x, int y, int z) {
+    return ((int64_t)(z + box + 1) * (2 * box + 3) + y + box + 1) * (box + 2) + x;
+}
+
+/* The frequency at a place of a transform of that length. */
+FORMULA int signed_frequency(int place, int length) {
+    return place < (length + 1) / 2 ? place : place - length;
+}
+
+/* True for one of each pair of opposite frequencies below the Nyquist frequency. */
+FORMULA bool sample_is_used(int x, int y, int box) {
+    return 4 * (x * x + y * y) < box * box && (x > 0 || y >= 0);
+}
+
+/* exp(2πi·turns). */
+FORMULA struct complex32 turned_by(float turns) {
+    const float angle = (float)(2 * PI) * (turns - rintf(turns));
+    struct complex32 phase;
+#ifdef __CUDA_ARCH__
+    __sincosf(angle, &phase.im, &phase.re);
+#else
+    phase.re = cosf(angle);
+    phase.im = sinf(angle);
+#endif
+    return phase;
+}
+
+/* What the image's transform at (x, y) adds: centred on the particle, and weighted by the CTF. */
+FORMULA struct cell sample_contribution(const struct particle *particle, int x, int y, int box,
+                                        struct complex32 value) {
+    const int whole = (x + y) * (box / 2) % box;
+    value = complex_product(value, turned_by(((float)whole - (float)x * particle->origin[0] -
+                                              (float)y * particle->origin[1]) /
+                                             (float)box));
+    const float ctf = ctf_at(&particle->ctf, (float)x, (float)y);
+    /* The origin is its own opposite, and would count twice. */
+    const float share = x == 0 && y == 0 ? 0.5F : 1.0F;
+    const float gain = share * (particle->ctf.state == CTF_PREMULTIPLIED ? 1.0F : ctf);
+    const struct cell cell = {gain * value.re, gain * value.im, share * ctf * ctf, 0};
+    return cell;
+}
+
+/* A point of the grid among its eight cells. One with x < 0 stands for its opposite, conjugated. */
+struct grid_point {
+    int x, y, z;
+    float fractions[3];
+    float sign; /* of the imaginary part */
+};
+
+FORMULA struct grid_point grid_point_at(float x, float y, float z) {
+    const float sign = x < 0 ? -1.0F : 1.0F;
+    const float low[3] = {floorf(sign * x), floorf(sign * y), floorf(sign * z)};
+    const struct grid_point point = {(int)low[0],
+                                     (int)low[1],
+                                     (int)low[2],
+                                     {sign * x - low[0], sign * y - low[1], sign * z - low[2]},
+                                     sign};
+    return point;
+}
+
+FORMULA struct grid_point sample_point(const struct particle *particle, int x, int y) {
+    const float u = (float)(2 * x);
+    const float v = (float)(2 * y);
+    return grid_point_at(u * particle->axes[0][0] + v * particle->axes[1][0],
+                         u * particle->axes[0][1] + v * particle->axes[1][1],
+                         u * particle->axes[0][2] + v * particle->axes[1][2]);
+}
+
+/* Bits 0, 1 and 2 of `corner` step along x, y and z. */
+FORMULA float corner_weight(const struct grid_point *point, int corner) {
+    return (corner & 1 ? point->fractions[0] : 1 - point->fractions[0]) *
+           (corner & 2 ? point->fractions[1] : 1 - point->fractions[1]) *
+           (corner & 4 ? point->fractions[2] : 1 - point->fractions[2]);
+}
+
+FORMULA int64_t corner_index(const struct grid_point *point, int corner, int box) {
+    return sums_index(box, point->x + (corner & 1), point->y + (corner >> 1 & 1),
+                      point->z + (corner >> 2));
+}
+
+FORMULA void cell_add(struct cell *sum, struct cell cell, float weight, float sign) {
+    sum->re += weight * cell.re;
+    sum->im += weight * sign * cell.im;
+    sum->weight += weight * cell.weight;
+}
+
+/* The sums that a map is made from: one half set's, or both, one after the other. */
+struct sums_view {
+    const struct cell *cells;
+    int halves, box;
+};
+
+/* Adds a cell with x ≥ 0. The plane x = 0 also gets what was put at the opposite cell. */
+FORMULA void add_sums_cell(const struct sums_view *view, int x, int y, int z, float weight,
+                           float sign, struct cell *sum) {
+    for (int half = 0; half < view->halves; half++) {
+        const struct cell *cells = view->cells + half * sums_cells(view->box);
+        cell_add(sum, cells[sums_index(view->box, x, y, z)], weight, sign);
+        if (x == 0)
+            cell_add(sum, cells[sums_index(view->box, 0, -y, -z)], weight, -sign);
+    }
+}
+
+/* Adds the sums at any point within the radius `box`. */
+FORMULA void add_sums_between(const struct sums_view *view, float x, float y, float z,
+                              struct cell *sum) {
+    const struct grid_point point = grid_point_at(x, y, z);
+    for (int corner = 0; corner < 8; corner++) {
+        const float weight = corner_weight(&point, corner);
+        if (weight > 1e-5F)
+            add_sums_cell(view, point.x + (corner & 1), point.y + (corner >> 1 & 1),
+                          point.z + (corner >> 2), weight, point.sign, sum);
+    }
+}
+
+/* The weight in one of SHELL_PROBES directions that cover a half sphere evenly. */
+FORMULA float probe_weight(const struct sums_view *view, int shell, int probe) {
+    const float x = ((float)probe + 0.5F) / SHELL_PROBES;
+    const struct complex32 around = turned_by(0.38196601F * (float)probe);
+    const float radius = (float)shell * sqrtf(1 - x * x);
+    struct cell sum = {0, 0, 0, 0};
+    add_sums_between(view, (float)shell * x, radius * around.re, radius * around.im, &sum);
+    return sum.weight;
+}
+
+/* The map's transform at a place of the padded grid, [2·box][2·box][box + 1], summed over the
+ * symmetry's `rotations` (nine floats each). `shell_weights` are the means at radii 0 to box. */
+FORMULA struct complex32 map_coefficient(const struct sums_view *view, const float *rotations,
+                                         int order, const float *shell_weights, int x, int place_y,
+                                         int place_z) {
+    const int box = view->box;
+    const int y = signed_frequency(place_y, 2 * box);
+    const int z = signed_frequency(place_z, 2 * box);
+    const int radius_squared = x * x + y * y + z * z;
+    struct complex32 value = {0, 0};
+    if (radius_squared >= box * box)
+        return value;
+    struct cell sum = {0, 0, 0, 0};
+    add_sums_cell(view, x, y, z, 1, 1, &sum);
+    for (const float *m = rotations + 9; m < rotations + 9 * order; m += 9)
+        add_sums_between(view, m[0] * (float)x + m[1] * (float)y + m[2] * (float)z,
+                         m[3] * (float)x + m[4] * (float)y + m[5] * (float)z,
+                         m[6] * (float)x + m[7] * (float)y + m[8] * (float)z, &sum);
+    const float weight = sum.weight + REGULARISER * (float)order *
+                                          shell_weights[(int)(sqrtf((float)radius_squared) + 0.5F)];
+    value.re = weight > 1e-20F ? sum.re / weight : 0.0F;
+    value.im = weight > 1e-20F ? sum.im / weight : 0.0F;
+    return value;
+}
+
+/* Where the map's voxel `index` of an axis lies in the padded transform's output. */
+FORMULA int padded_place(int index, int box) {
+    return index < box / 2 ? index - box / 2 + 2 * box : index - box / 2;
+}
+
+#endif

@@ -1,0 +1,25 @@
+/* Finishing a map, and comparing two. Maps are [z][y][x], with the origin at box/2. */
+#ifndef PARTICLES_MAP_H
+#define PARTICLES_MAP_H
+
+#include "particles/symmetry.h"
+
+/* The transform of trilinear interpolation in a grid padded by 2, along one axis. */
+static inline double interpolation_gain(int index, int box) {
+    const int from_middle = index - box / 2;
+    const double angle = PI * from_middle / (2 * box);
+    return from_middle == 0 ? 1 : pow(sin(angle) / angle, 2);
+}
+
+/* Scales a back end's transform, undoes its interpolation, and fades the corners of the box, which
+ * only some views see, to their mean over three voxels beyond the inscribed sphere. */
+void map_finish(float *map, int box, const struct symmetry *symmetry, int threads);
+
+/* The Fourier shell correlation in the shells of rounded radius 0 to box/2. */
+status map_fsc(const float *first, const float *second, int box, int threads, double *fsc);
+
+/* The radius, between shells, at which the curve first falls below the threshold: box/2 if it never
+ * does, and 0 if it starts there. */
+double fsc_crossing(const double *fsc, int box, double threshold);
+
+#endif

@@ -1,0 +1,57 @@
+#include "core/clock.h"
+#include "core/log.h"
+#include "io/particle_output.h"
+#include "run/particle_input.h"
+#include "run/particle_jobs.h"
+
+static status copy_images(const void *self, struct range rows, struct reader *reader,
+                          void *images) {
+    const struct particle_file *file = self;
+    const int64_t pixels = (int64_t)file->set.box * file->set.box;
+    const enum sample_type type = file->set.type;
+    const status result = particle_file_read(file, rows, reader, images);
+    for (int64_t image = 0; image < range_length(rows) && !result; image++) {
+        int finite = 1;
+        if (type == SAMPLE_FLOAT32)
+            for (int64_t i = image * pixels; i < (image + 1) * pixels; i++)
+                finite &= fabsf(((const float *)images)[i]) < INFINITY;
+        else if (type == SAMPLE_FLOAT16 || type == SAMPLE_FLOAT64)
+            for (int64_t i = image * pixels; i < (image + 1) * pixels; i++)
+                finite &= fabsf(sample_load(type, images, i)) < INFINITY;
+        if (!finite)
+            return particle_file_bad_image(file, rows.start + image);
+    }
+    return result;
+}
+
+status convert_job_run(struct job *job, const char *input, const char *output) {
+    const struct settings *settings = job->settings;
+    struct particle_file file = {0};
+    status result = volume_check_name(output);
+    if (!result)
+        result = particle_input_open(&settings->particles, input, NEEDS_IMAGES, &file);
+    if (!result && particle_file_uses(&file, output))
+        result =
+            fail_input("the output %s is the same file as the input; choose another name", output);
+    result = ranks_agree(job->ranks, result);
+    job_take_cores(job);
+    const struct particle_output request = {output,
+                                            settings->output.overwrite,
+                                            settings->output.sync,
+                                            job->threads,
+                                            &file.tables,
+                                            &file.set,
+                                            NULL,
+                                            copy_images,
+                                            &file};
+    if (!result)
+        result = particle_output_write(job->ranks, &request);
+    if (!result)
+        log_info("wrote %s: %s of %d x %d with %s, %s, in %.2f s", output,
+                 text_counted(file.set.count, "particle").text, file.set.box, file.set.box,
+                 text_counted(file.table->column_count, "column").text,
+                 text_from_bytes(file.set.count * particle_image_bytes(&file.set)).text,
+                 clock_seconds() - job->started);
+    particle_file_close(&file);
+    return result;
+}

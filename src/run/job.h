@@ -1,0 +1,77 @@
+/* What every job that computes has in common: its resources, its clock and its report. */
+#ifndef RUN_JOB_H
+#define RUN_JOB_H
+
+#include "run/context.h"
+#include "run/pipeline.h"
+#include "run/settings.h"
+
+/* The job's wall time, step after step. The device opens during the first few. */
+enum phase {
+    PHASE_START,
+    PHASE_OPEN,
+    PHASE_CENTER,
+    PHASE_CREATE,
+    PHASE_STAGE,
+    PHASE_DEVICE,
+    PHASE_PLAN,
+    PHASE_PIPELINE,
+    PHASE_FINISH,
+    PHASE_COUNT
+};
+
+struct job {
+    const struct ranks *ranks;
+    struct context *context;
+    const struct settings *settings;
+    int threads;
+    int64_t memory; /* host bytes not yet spoken for */
+    json_t *roster; /* on rank 0 */
+    double busy[STAGE_COUNT];
+    double started, phase_began, phases[PHASE_COUNT];
+};
+
+/* `started` is when the report's clock began. */
+struct job job_begin(const struct ranks *ranks, struct context *context,
+                     const struct settings *settings, double started);
+void job_end_phase(struct job *job, enum phase phase);
+void job_free(struct job *job);
+
+/* Collective. Starts the device if this rank has work, and settles its threads and memory. */
+void job_take_resources(struct job *job, bool working);
+/* Collective. The same for a job that needs no device. */
+void job_take_cores(struct job *job);
+/* The bytes that this rank may take of its device, once that is open. */
+int64_t job_device_budget(const struct job *job);
+/* The error for something, named as in "a box of 800", that needs more than that. */
+status job_refuse_size(const struct job *job, const char *what, int64_t bytes);
+
+/* The files that a job writes, each with a noun for messages. A NULL path is skipped. */
+struct written_file {
+    const char *noun, *path;
+};
+
+/* Refuses to write over the input, of which `is_input` knows, or to write one file twice. The
+ * report is added to the list. */
+status job_check_paths(const struct job *job, const struct written_file *files, int count,
+                       bool (*is_input)(const void *input, const char *path), const void *input);
+
+/* <stem of `input`><ending> in the working folder, and <stem of `output`>_preview.png. Newly
+ * allocated. */
+char *job_default_output(const char *input, const char *ending);
+char *job_preview_path(const char *output);
+
+/* The texts of an output's record. It takes over `resolved` and `input`. */
+struct record job_make_record(const struct job *job, json_t *resolved, json_t *input);
+void job_free_record(struct record *record);
+/* The input's path, size and time of change; a new reference. */
+json_t *job_describe_file(const char *path);
+
+/* Collective. Takes the busiest rank's time for each stage, prints them, and gives the fields that
+ * all reports have, as a new reference. */
+json_t *job_sum_up(struct job *job);
+/* Collective. Saves the report, if one was asked for, and takes it over. */
+status job_save_report(const struct job *job, json_t *report);
+json_t *named_seconds(const char *const *names, const double *seconds, int count);
+
+#endif

@@ -1,0 +1,90 @@
+/* What every job says of itself: its record, its closing summary and its report. */
+#include "core/clock.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "core/version.h"
+#include "run/job.h"
+
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+struct record job_make_record(const struct job *job, json_t *resolved, json_t *input) {
+    json_t *command = json_from_text(job->settings->command);
+    const struct record record = {
+        RECON_MPI_VERSION, command ? strdup(json_string_value(command)) : NULL,
+        json_to_text(job->settings->asked), json_to_text(resolved), json_to_text(input)};
+    json_decref(command);
+    json_decref(resolved);
+    json_decref(input);
+    return record;
+}
+
+void job_free_record(struct record *record) {
+    const char *const texts[] = {record->command, record->asked, record->resolved, record->input};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        free((char *)texts[i]);
+    *record = (struct record){0};
+}
+
+json_t *job_describe_file(const char *path) {
+    struct stat about = {0};
+    stat(path, &about);
+    char *absolute = realpath(path, NULL);
+    json_t *file =
+        json_pack("{s:o, s:I, s:I}", "path", json_from_text(absolute ? absolute : path), "bytes",
+                  (json_int_t)about.st_size, "modified", (json_int_t)about.st_mtime);
+    free(absolute);
+    return file;
+}
+
+json_t *named_seconds(const char *const *names, const double *seconds, int count) {
+    json_t *object = json_object();
+    for (int i = 0; i < count; i++)
+        json_object_set_new(object, names[i], json_real(round(seconds[i] * 1e6) / 1e6));
+    return object;
+}
+
+json_t *job_sum_up(struct job *job) {
+    static const char *const phases[] = {"start",  "open", "center",   "create", "stage",
+                                         "device", "plan", "pipeline", "finish"};
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    int64_t peak_memory = (int64_t)usage.ru_maxrss * 1024;
+    ranks_reduce(job->ranks, &peak_memory, 1, MPI_INT64_T, MPI_MAX);
+    ranks_reduce(job->ranks, job->busy, STAGE_COUNT, MPI_DOUBLE, MPI_MAX);
+
+    const char *stages[STAGE_COUNT];
+    char line[256] = "";
+    int bottleneck = 0;
+    for (int stage = 0; stage < STAGE_COUNT; stage++) {
+        stages[stage] = stage_name((enum stage)stage);
+        text_append(line, sizeof line, "%s%s %.2f s", stage > 0 ? ", " : "", stages[stage],
+                    job->busy[stage]);
+        bottleneck = job->busy[stage] > job->busy[bottleneck] ? stage : bottleneck;
+    }
+    log_info("busy: %s; bottleneck: %s", line, stages[bottleneck]);
+    const struct device *device = job->context->device;
+    return json_pack("{s:s, s:o, s:s, s:i, s:O?, s:f, s:o, s:s, s:o, s:I}", "version",
+                     RECON_MPI_VERSION, "command", json_from_text(job->settings->command),
+                     "backend", device && device->is_gpu ? "gpu" : "cpu", "ranks", job->ranks->size,
+                     "devices", job->roster, "seconds", clock_seconds() - job->started, "stages",
+                     named_seconds(stages, job->busy, STAGE_COUNT), "bottleneck",
+                     stages[bottleneck], "phases", named_seconds(phases, job->phases, PHASE_COUNT),
+                     "peak_memory_bytes", (json_int_t)peak_memory);
+}
+
+status job_save_report(const struct job *job, json_t *report) {
+    status result = STATUS_OK;
+    if (job->ranks->rank == 0 && job->settings->report) {
+        json_t *warnings = json_array();
+        for (int i = 0; log_kept_warning(i); i++)
+            json_array_append_new(warnings, json_from_text(log_kept_warning(i)));
+        json_object_set_new(report, "warnings", warnings);
+        if (json_save(report, job->settings->report))
+            result =
+                fail_run("the output is complete, but there is no report: %s", status_message());
+    }
+    json_decref(report);
+    return ranks_agree(job->ranks, result);
+}

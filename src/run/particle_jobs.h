@@ -1,0 +1,14 @@
+/* The jobs on particles. Each is collective, and the ranks agree on its status. */
+#ifndef RUN_PARTICLE_JOBS_H
+#define RUN_PARTICLE_JOBS_H
+
+#include "run/job.h"
+
+/* A map, its halves and their FSC. */
+status map_job_run(struct job *job, const char *input);
+/* Any set of particles as one HDF5 file. */
+status convert_job_run(struct job *job, const char *input, const char *output);
+/* A simulated set with known poses. */
+status particle_phantom_run(struct job *job, const char *output);
+
+#endif
