@@ -39,11 +39,16 @@ static status convert(struct job *job, const struct arguments *arguments) {
     return convert_job_run(job, arguments->operands[0], arguments->operands[1]);
 }
 
+static status align(struct job *job, const struct arguments *arguments) {
+    return align_job_run(job, arguments->operands[0]);
+}
+
 const struct command commands[] = {
     {"", "INPUT", "a volume from a scan, or a map from particles", FOR_RECONSTRUCT, 1, reconstruct},
     {"info", "INPUT...", "what is in a file, and what a run needs", FOR_INFO, 0, command_info},
     {"phantom", "OUT.h5", "simulate a scan or particles with a known answer", FOR_PHANTOM, 1,
      phantom},
+    {"align", "PARTICLES", "find poses against 2D references or a 3D map", FOR_ALIGN, 1, align},
     {"convert", "INPUT OUT.h5", "particles from STAR, MRC or EMAN2 as HDF5", FOR_CONVERT, 2,
      convert}};
 const size_t command_count = COUNT_OF(commands);

@@ -14,7 +14,8 @@ enum command_bit {
     FOR_PARTICLE_PHANTOM = 16,
     FOR_PHANTOM = FOR_SCAN_PHANTOM | FOR_PARTICLE_PHANTOM,
     FOR_CONVERT = 32,
-    FOR_ALL = 63
+    FOR_ALIGN = 64,
+    FOR_ALL = 127
 };
 
 enum option_kind {

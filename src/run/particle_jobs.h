@@ -6,6 +6,8 @@
 
 /* A map, its halves and their FSC. */
 status map_job_run(struct job *job, const char *input);
+/* Poses for particles, from 2D references or a map. */
+status align_job_run(struct job *job, const char *input);
 /* Any set of particles as one HDF5 file. */
 status convert_job_run(struct job *job, const char *input, const char *output);
 /* A simulated set with known poses. */

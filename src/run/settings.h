@@ -19,6 +19,15 @@ struct phantom_settings {
     double snr, max_shift;
 };
 
+struct align_settings {
+    const char *references, *map;
+    double max_shift, angular_step;
+    double lowpass;     /* Å; 0 if not given */
+    struct range radii; /* both ends included; 0 for the default */
+    bool half_circle, mirror;
+    int64_t iterations;
+};
+
 struct particle_settings {
     const char *symmetry;
     double angpix; /* 0: the table's */
@@ -32,6 +41,7 @@ struct settings {
     struct output_request output;
     struct phantom_settings phantom;
     struct particle_settings particles;
+    struct align_settings align;
 
     double center; /* NAN: find it */
     int filter;    /* filter */

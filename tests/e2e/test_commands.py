@@ -119,11 +119,11 @@ def test_example_config_works(program, scan):
     assert program.reconstruct(scan, "--config", ROOT / "share/example.ini").volume.any()
 
 
-@pytest.mark.parametrize("command", [[], ["info"], ["phantom"]])
+@pytest.mark.parametrize("command", [[], ["info"], ["phantom"], ["align"], ["convert"]])
 def test_every_option_in_the_help_is_in_the_manual(program, command):
     text = program.run(*command, "--help", ranks=2).stdout
     assert text.count("Usage:") == 1
     names = re.findall(r"^  (?:-\w, )?--(?:\[no-\])?([\w-]+)", text, re.MULTILINE)
-    manual = (ROOT / "share/doc/usage.md").read_text()
-    assert len(names) > 10
+    manual = "".join(page.read_text() for page in ROOT.glob("share/doc/*.md"))
+    assert len(names) > 5
     assert [name for name in names if not re.search(f"`--(no-)?{name}[ `]", manual)] == []
