@@ -25,3 +25,7 @@ const struct tomo_backend *gpu_tomo_backend(void) {
 const struct map_backend *gpu_map_backend(void) {
     return NULL;
 }
+
+const struct align_backend *gpu_align_backend(void) {
+    return NULL;
+}

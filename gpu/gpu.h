@@ -2,6 +2,7 @@
 #ifndef GPU_GPU_H
 #define GPU_GPU_H
 
+#include "particles/align_backend.h"
 #include "particles/backend.h"
 #include "tomo/backend.h"
 
@@ -18,6 +19,7 @@ status gpu_open(int index, struct device **device);
 
 const struct tomo_backend *gpu_tomo_backend(void);
 const struct map_backend *gpu_map_backend(void);
+const struct align_backend *gpu_align_backend(void);
 
 C_DECLARATIONS_END
 #endif

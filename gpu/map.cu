@@ -199,7 +199,7 @@ static cell *sums_of(void *made) {
 }
 
 static status transform(void *made, int first_half, int halves, const float *rotations, int order,
-                        float *map) {
+                        float *map, float *total) {
     map_plan *plan = static_cast<map_plan *>(made);
     cudaStream_t stream = plan->gpu->compute;
     const int box = plan->shape.box;
@@ -215,8 +215,10 @@ static status transform(void *made, int first_half, int halves, const float *rot
     divide_kernel<<<dim3(divide_up(box + 1, 16), divide_up(2 * box, 4), divide_up(2 * box, 4)),
                     dim3(16, 4, 4), 0, stream>>>(view, plan->rotations, order, plan->shell_weights,
                                                  plan->padded);
-    result =
-        cufft_check(cufftExecC2R(handle, plan->padded, &plan->padded->x), "transforming the map");
+    result = gpu_fetch(plan->gpu, total, &plan->padded->x, 1);
+    if (result == STATUS_OK)
+        result = cufft_check(cufftExecC2R(handle, plan->padded, &plan->padded->x),
+                             "transforming the map");
     if (result != STATUS_OK)
         return result;
     crop_kernel<<<dim3(box, box), block_threads, 0, stream>>>(&plan->padded->x, box, plan->map);

@@ -41,6 +41,16 @@ void *memory_zeroed(int64_t count, size_t size) {
     return calloc((size_t)larger(count, 1), size);
 }
 
+void *carve(struct carver *carver, int64_t count, size_t size) {
+    void *part = carver->block ? carver->block + carver->used : NULL;
+    carver->used += round_up(count * (int64_t)size, 64);
+    return part;
+}
+
+int64_t carved_bytes(const struct carver *carver) {
+    return larger(carver->used, huge_page);
+}
+
 status scratch_reserve(struct scratch *scratch, int64_t bytes) {
     if (scratch->data && bytes <= scratch->bytes)
         return STATUS_OK;

@@ -18,6 +18,17 @@ void memory_touch(char *memory, int64_t bytes, int threads);
 /* calloc that takes the program's signed counts, and gives a block even for none. */
 void *memory_zeroed(int64_t count, size_t size);
 
+/* Hands out aligned parts of one block. With no block it only measures. */
+struct carver {
+    char *block;
+    int64_t used;
+};
+
+void *carve(struct carver *carver, int64_t count, size_t size);
+/* The size to ask memory_map for: its blocks are aligned to a cache line only when they are large.
+ */
+int64_t carved_bytes(const struct carver *carver);
+
 /* A thread's working space, which only ever grows. Zero it first. */
 struct scratch {
     char *data;

@@ -24,8 +24,11 @@
 /* Compiles a function's loops for AVX2 too; the loader picks the version. */
 #if defined(__x86_64__) && !defined(__clang__)
 #define VECTOR_CLONES __attribute__((target_clones("avx2", "default")))
+/* The same with fused multiply-adds, for loops that are bound by them. */
+#define FUSED_CLONES __attribute__((target_clones("fma", "default")))
 #else
 #define VECTOR_CLONES
+#define FUSED_CLONES
 #endif
 
 #define PI 3.14159265358979323846

@@ -2,6 +2,7 @@
 #ifndef CPU_CPU_H
 #define CPU_CPU_H
 
+#include "particles/align_backend.h"
 #include "particles/backend.h"
 #include "tomo/backend.h"
 
@@ -11,5 +12,6 @@ status cpu_open(int threads, struct device **device);
 
 const struct tomo_backend *cpu_tomo_backend(void);
 const struct map_backend *cpu_map_backend(void);
+const struct align_backend *cpu_align_backend(void);
 
 #endif

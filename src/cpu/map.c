@@ -133,7 +133,7 @@ static status insert(void *made, const struct map_batch *batch, int *bad, double
 }
 
 static status transform(void *made, int first_half, int halves, const float *rotations, int order,
-                        float *map) {
+                        float *map, float *total) {
     const struct map_plan *plan = made;
     const int box = plan->shape.box;
     const struct sums_view view = {sums_of(made) + first_half * sums_cells(box), halves, box};
@@ -151,6 +151,7 @@ static status transform(void *made, int first_half, int halves, const float *rot
             for (int x = 0; x <= box; x++)
                 cube_row(&plan->padded, z, y)[x] =
                     map_coefficient(&view, rotations, order, shell_weights, x, y, z);
+    *total = plan->padded.data->re;
     const status result = cube_backward(&plan->padded, plan->threads);
 #pragma omp parallel for num_threads(plan->threads)
     for (int z = 0; z < box; z++) {

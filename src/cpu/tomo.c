@@ -7,18 +7,6 @@
 
 #include <stdlib.h>
 
-/* Hands out aligned parts of one block. With no block it only measures. */
-struct carver {
-    char *block;
-    int64_t used;
-};
-
-static void *carve(struct carver *carver, int64_t count, size_t size) {
-    void *part = carver->block ? carver->block + carver->used : NULL;
-    carver->used += round_up(count * (int64_t)size, 64);
-    return part;
-}
-
 static int64_t lay_out(struct tomo_plan *plan, int slices, char *block) {
     const struct tomo_geometry *geometry = plan->geometry;
     const bool fourier = geometry->method.algorithm == ALGORITHM_FOURIER;
@@ -51,8 +39,7 @@ static int64_t lay_out(struct tomo_plan *plan, int slices, char *block) {
         if (block)
             plan->benches[thread] = bench;
     }
-    /* Blocks from memory_map are aligned to a cache line only when they are large. */
-    return larger(carver.used, 2 * MEBIBYTE);
+    return carved_bytes(&carver);
 }
 
 static int64_t workspace_bytes(const struct device *device, const struct tomo_geometry *geometry,

@@ -28,9 +28,10 @@ struct map_backend {
     /* On the device: the cells of half 0, then those of half 1. */
     struct cell *(*sums)(void *plan);
     /* Fills `map`, box³ on the host, with the uncorrected inverse transform of map_coefficient for
-     * `halves` half sets from `first_half` on. `rotations` begin with the identity. */
+     * `halves` half sets from `first_half` on. `rotations` begin with the identity. `*total` is the
+     * coefficient at the origin. */
     status (*transform)(void *plan, int first_half, int halves, const float *rotations, int order,
-                        float *map);
+                        float *map, float *total);
     void (*destroy)(void *plan);
 };
 

@@ -50,13 +50,19 @@ FORMULA struct complex32 turned_by(float turns) {
     return phase;
 }
 
-/* What the image's transform at (x, y) adds: centred on the particle, and weighted by the CTF. */
+/* The image's transform at (x, y), with its origin moved from the corner to the particle. */
+FORMULA struct complex32 centered_sample(const struct particle *particle, int x, int y, int box,
+                                         struct complex32 value) {
+    const int whole = (x + y) * (box / 2) % box;
+    return complex_product(value, turned_by(((float)whole - (float)x * particle->origin[0] -
+                                             (float)y * particle->origin[1]) /
+                                            (float)box));
+}
+
+/* What the image's transform at (x, y) adds to the sums. */
 FORMULA struct cell sample_contribution(const struct particle *particle, int x, int y, int box,
                                         struct complex32 value) {
-    const int whole = (x + y) * (box / 2) % box;
-    value = complex_product(value, turned_by(((float)whole - (float)x * particle->origin[0] -
-                                              (float)y * particle->origin[1]) /
-                                             (float)box));
+    value = centered_sample(particle, x, y, box, value);
     const float ctf = ctf_at(&particle->ctf, (float)x, (float)y);
     /* The origin is its own opposite, and would count twice. */
     const float share = x == 0 && y == 0 ? 0.5F : 1.0F;

@@ -17,40 +17,46 @@ static float outside_share(int x, int y, int z, int box) {
     return beyond <= 0 ? 0 : beyond >= 1 ? 1 : 0.5F - 0.5F * cosf((float)PI * beyond);
 }
 
-void map_finish(float *map, int box, const struct symmetry *symmetry, int threads) {
+void map_finish(float *map, int box, double total, const struct symmetry *symmetry, int threads) {
     float gains[PARTICLE_MOST_BOX];
     for (int i = 0; i < box; i++)
         gains[i] = (float)interpolation_gain(i, box);
-    /* A rotation that leaves the grid interpolates a second time. */
+    /* A rotation that leaves the grid interpolates a second time, but not along z if it keeps z. */
+    bool keeps_z = true;
+    for (int i = 0; i < symmetry->order; i++)
+        keeps_z &= fabs(symmetry->rotations[i].m[2][2]) > 1 - 1e-9;
     const float once = (float)symmetry->on_grid / (float)symmetry->order;
     const float scale = (float)pow(2 * box, -3);
     double sum = 0;
     double weight = 0;
-#pragma omp parallel for num_threads(threads) collapse(2) reduction(+ : sum, weight)
+    double whole = 0;
+#pragma omp parallel for num_threads(threads) collapse(2) reduction(+ : sum, weight, whole)
     for (int z = 0; z < box; z++) {
         for (int y = 0; y < box; y++) {
             float *row = map + ((int64_t)z * box + y) * box;
             for (int x = 0; x < box; x++) {
                 const float gain = gains[z] * gains[y] * gains[x];
                 const float share = outside_share(x, y, z, box);
-                row[x] *= scale / (gain * (once + (1 - once) * gain));
+                row[x] *= scale / (gain * (once + (1 - once) * (keeps_z ? gain / gains[z] : gain)));
                 sum += share * row[x];
                 weight += share;
+                whole += row[x];
             }
         }
     }
     const float background = (float)(sum / weight);
+    const float offset = (float)((total - whole) / pow(box, 3));
 #pragma omp parallel for num_threads(threads) collapse(2)
     for (int z = 0; z < box; z++) {
         for (int y = 0; y < box; y++) {
             float *row = map + ((int64_t)z * box + y) * box;
             for (int x = 0; x < box; x++)
-                row[x] += outside_share(x, y, z, box) * (background - row[x]);
+                row[x] += offset + outside_share(x, y, z, box) * (background - row[x]);
         }
     }
 }
 
-static status transform_map(const float *map, int box, int threads, struct cube *cube) {
+status map_transform(const float *map, int box, int threads, struct cube *cube) {
     const status result = cube_create(box, cube);
     if (result)
         return result;
@@ -86,9 +92,9 @@ status map_fsc(const float *first, const float *second, int box, int threads, do
     struct cube a = {0};
     struct cube b = {0};
     double(*sums)[3] = memory_zeroed(box * shells, sizeof *sums);
-    status result = sums ? transform_map(first, box, threads, &a) : fail_memory("the FSC");
+    status result = sums ? map_transform(first, box, threads, &a) : fail_memory("the FSC");
     if (!result)
-        result = transform_map(second, box, threads, &b);
+        result = map_transform(second, box, threads, &b);
     if (!result) {
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
         for (int z = 0; z < box; z++)

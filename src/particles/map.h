@@ -2,6 +2,7 @@
 #ifndef PARTICLES_MAP_H
 #define PARTICLES_MAP_H
 
+#include "particles/cube.h"
 #include "particles/symmetry.h"
 
 /* The transform of trilinear interpolation in a grid padded by 2, along one axis. */
@@ -12,8 +13,13 @@ static inline double interpolation_gain(int index, int box) {
 }
 
 /* Scales a back end's transform, undoes its interpolation, and fades the corners of the box, which
- * only some views see, to their mean over three voxels beyond the inscribed sphere. */
-void map_finish(float *map, int box, const struct symmetry *symmetry, int threads);
+ * only some views see, to their mean over three voxels beyond the inscribed sphere. Then it
+ * adds the constant that makes the sum `total`: the cells next to the origin lie between samples
+ * and come out too low, which would lower the whole map. */
+void map_finish(float *map, int box, double total, const struct symmetry *symmetry, int threads);
+
+/* Into a new cube of the same side. Destroy it even after failure. */
+status map_transform(const float *map, int box, int threads, struct cube *cube);
 
 /* The Fourier shell correlation in the shells of rounded radius 0 to box/2. */
 status map_fsc(const float *first, const float *second, int box, int threads, double *fsc);

@@ -111,12 +111,13 @@ static status finish_maps(const struct job *job, const struct maker *maker,
         if (!result->maps[i])
             return fail_memory("the maps");
         memory_touch((char *)result->maps[i], map_bytes(box), job->threads);
+        float total = 0;
         const status made =
             maker->backend->transform(maker->plan, i == MAP_HALF2, i == MAP_FULL ? 2 : 1, rotations,
-                                      symmetry->order, result->maps[i]);
+                                      symmetry->order, result->maps[i], &total);
         if (made)
             return made;
-        map_finish(result->maps[i], box, symmetry, job->threads);
+        map_finish(result->maps[i], box, total, symmetry, job->threads);
     }
     const status compared =
         map_fsc(result->maps[MAP_HALF1], result->maps[MAP_HALF2], box, job->threads, result->fsc);

@@ -87,18 +87,18 @@ status particle_feed_run(struct job *job, const struct particle_feed *feed) {
 
 struct inputs {
     const struct particle_file *file;
-    const char *other;
+    const struct particle_file *other;
 };
 
 static bool is_input(const void *self, const char *path) {
     const struct inputs *inputs = self;
     return particle_file_uses(inputs->file, path) ||
-           (inputs->other && path_same(inputs->other, path));
+           (inputs->other && particle_file_uses(inputs->other, path));
 }
 
 status particle_check_outputs(const struct job *job, const struct particle_file *file,
                               const struct file_set *outputs, const char *preview,
-                              const char *also_read) {
+                              const struct particle_file *also_read) {
     struct written_file files[2 * MOST_FILES_IN_SET + 1];
     int count = 0;
     for (int i = 0; i < outputs->count; i++) {

@@ -1,0 +1,213 @@
+#include "particles/references.h"
+
+#include "core/memory.h"
+#include "particles/refine.h"
+
+#include <fftw3.h>
+#include <omp.h>
+#include <stdlib.h>
+
+enum { CTF_SAMPLES = 512, LEAST_RINGS = 2 };
+static const float least_typical_ctf = 0.05F;
+
+static int quick_length(double least) {
+    static const int odd_factors[] = {1, 3, 5, 9, 15};
+    int best = INT32_MAX;
+    for (size_t i = 0; i < COUNT_OF(odd_factors); i++) {
+        int length = 16 * odd_factors[i];
+        while (length < least)
+            length *= 2;
+        best = length < best ? length : best;
+    }
+    return best;
+}
+
+status polar_choose(int box, struct range radii, double max_shift, bool half_circle,
+                    struct polar *polar) {
+    const int reach = (int)ceil(max_shift);
+    const int64_t widest = (box - 3) / 2 - reach;
+    const int64_t first = radii.start > 0 ? radii.start : larger(2, box / 20);
+    const int64_t last = radii.stop > 0 ? radii.stop : widest;
+    if (last > widest || last - first + 1 < LEAST_RINGS)
+        return fail_input("--max-shift %g leaves no rings %sin a box of %d: rings can reach out to "
+                          "radius %lld, and "
+                          "these would run from %lld to %lld. Lower --max-shift, or change --radii",
+                          max_shift, radii.stop > 0 ? "that wide " : "", box,
+                          (long long)larger(0, widest), (long long)first, (long long)last);
+    const double span = half_circle ? PI : 2 * PI;
+    *polar = (struct polar){box,
+                            (int)first,
+                            (int)(last - first + 1),
+                            quick_length(fmax(32, 0.98 * span * (double)last)),
+                            (float)span,
+                            reach};
+    return STATUS_OK;
+}
+
+void typical_ctf(const struct particle_set *set, float *typical) {
+    for (int radius = 0; radius <= set->box; radius++) {
+        double sum = 0;
+        for (int64_t i = 0; i < CTF_SAMPLES; i++) {
+            const struct complex32 direction = turned_by(0.38196601F * (float)i);
+            sum += pow(ctf_at(&set->particles[i * set->count / CTF_SAMPLES].ctf,
+                              (float)radius * direction.re, (float)radius * direction.im),
+                       2);
+        }
+        typical[radius] = fmaxf((float)sqrt(sum / CTF_SAMPLES), least_typical_ctf);
+    }
+}
+
+/* An image's transform for each thread, in place. */
+struct planes {
+    int box;
+    int64_t length;
+    struct complex32 *data;
+    fftwf_plan forward, backward;
+};
+
+static bool planes_open(int box, int threads, struct planes *planes) {
+    *planes = (struct planes){.box = box, .length = round_up((int64_t)box * (box / 2 + 1), 8)};
+    fftwf_complex *data = fftwf_alloc_complex((size_t)(threads * planes->length));
+    planes->data = (struct complex32 *)data;
+    planes->forward = data ? fftwf_plan_dft_r2c_2d(box, box, *data, data, FFTW_ESTIMATE) : NULL;
+    planes->backward = data ? fftwf_plan_dft_c2r_2d(box, box, data, *data, FFTW_ESTIMATE) : NULL;
+    return planes->forward && planes->backward;
+}
+
+static status planes_close(struct planes *planes) {
+    const bool was_open = planes->forward && planes->backward;
+    if (planes->forward)
+        fftwf_destroy_plan(planes->forward);
+    if (planes->backward)
+        fftwf_destroy_plan(planes->backward);
+    fftwf_free(planes->data);
+    return was_open ? STATUS_OK : fail_memory("a transform");
+}
+
+static void plane_to_image(const struct planes *planes, struct complex32 *plane, float *image) {
+    const int64_t box = planes->box;
+    fftwf_execute_dft_c2r(planes->backward, (fftwf_complex *)plane, &plane->re);
+    for (int64_t y = 0; y < box; y++)
+        for (int64_t x = 0; x < box; x++)
+            image[y * box + x] = (&plane[y * (box / 2 + 1)].re)[x] / (float)(box * box);
+}
+
+status images_filter(float *images, int64_t count, int box, const float *gains, bool divide,
+                     int threads) {
+    const int width = box / 2 + 1;
+    struct planes planes;
+    count = planes_open(box, threads, &planes) ? count : 0;
+#pragma omp parallel for num_threads(threads)
+    for (int64_t i = 0; i < count; i++) {
+        struct complex32 *plane = planes.data + omp_get_thread_num() * planes.length;
+        for (int64_t y = 0; y < box; y++)
+            memcpy(plane + y * width, images + (i * box + y) * box, (size_t)box * sizeof *images);
+        fftwf_execute_dft_r2c(planes.forward, &plane->re, (fftwf_complex *)plane);
+        for (int k = 0; k < box * width; k++) {
+            const float gain =
+                gains[(int)(hypot(k % width, signed_frequency(k / width, box)) + 0.5)];
+            plane[k] = complex_product(plane[k], (struct complex32){divide ? 1 / gain : gain, 0});
+        }
+        plane_to_image(&planes, plane, images + i * box * box);
+    }
+    return planes_close(&planes);
+}
+
+/* True if the direction is nearer to a fixed point than to any of that point's copies, give or take
+ * a margin that closes the seams between neighbouring units. */
+static bool is_in_unit(const struct symmetry *symmetry, const double direction[3], double margin) {
+    static const double point[3] = {0.3039, 0.1116, 0.9461};
+    for (int i = 1; i < symmetry->order; i++) {
+        const double(*m)[3] = symmetry->rotations[i].m;
+        double along = 0;
+        double length = 0;
+        for (int axis = 0; axis < 3; axis++) {
+            const double apart = point[axis] - (m[axis][0] * point[0] + m[axis][1] * point[1] +
+                                                m[axis][2] * point[2]);
+            along += apart * direction[axis];
+            length += apart * apart;
+        }
+        if (along < -margin * sqrt(length))
+            return false;
+    }
+    return true;
+}
+
+/* A Fibonacci lattice: equal areas, each turned from the last by the golden angle. */
+struct euler *directions_cover(const struct symmetry *symmetry, double spacing, int *count) {
+    const int all = (int)ceil(4 * PI / (spacing * spacing));
+    struct euler *directions = memory_zeroed(all, sizeof *directions);
+    *count = 0;
+    for (int i = 0; i < all && directions; i++) {
+        const double z = 1 - (2.0 * i + 1) / all;
+        const double rot = remainder(i * PI * (3 - sqrt(5)), 2 * PI);
+        const double direction[3] = {sqrt(1 - z * z) * cos(rot), sqrt(1 - z * z) * sin(rot), z};
+        if (is_in_unit(symmetry, direction, 0.4 * spacing) || (i + 1 == all && *count == 0))
+            directions[(*count)++] = (struct euler){rot * 180 / PI, acos(z) * 180 / PI, 0};
+    }
+    return directions;
+}
+
+status map_pad(const float *map, int box, const float *gains, int threads, struct cube *padded) {
+    status result = cube_create(2 * box, padded);
+    if (result)
+        return result;
+    float corrections[PARTICLE_MOST_BOX];
+    for (int i = 0; i < box; i++)
+        corrections[i] = (float)(1 / interpolation_gain(i, box));
+#pragma omp parallel for num_threads(threads)
+    for (int z = 0; z < box; z++)
+        for (int y = 0; y < box; y++)
+            for (int x = 0; x < box; x++)
+                cube_real_row(padded, padded_place(z, box),
+                              padded_place(y, box))[padded_place(x, box)] =
+                    map[((int64_t)z * box + y) * box + x] * corrections[z] * corrections[y] *
+                    corrections[x];
+    result = cube_forward(padded, threads);
+    const int last = box / 2;
+#pragma omp parallel for num_threads(threads)
+    for (int z = 0; z < 2 * box; z++) {
+        for (int y = 0; y < 2 * box; y++) {
+            const float across = (float)(pow(signed_frequency(z, 2 * box), 2) +
+                                         pow(signed_frequency(y, 2 * box), 2));
+            struct complex32 *row = cube_row(padded, z, y);
+            for (int x = 0; x <= box; x++) {
+                const float radius = fminf(sqrtf(across + (float)(x * x)) / 2, (float)last);
+                const float *near = &gains[(int)radius];
+                row[x] = complex_product(
+                    row[x], (struct complex32){
+                                near[0] + (radius - floorf(radius)) * (near[1] - near[0]), 0});
+            }
+        }
+    }
+    return result;
+}
+
+status map_project(const struct cube *padded, const struct euler *directions, int count,
+                   int threads, float *images) {
+    const int box = padded->side / 2;
+    const int width = box / 2 + 1;
+    const struct padded_map map = {padded->data, box};
+    struct planes planes;
+    count = planes_open(box, threads, &planes) ? count : 0;
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
+    for (int64_t i = 0; i < count; i++) {
+        struct complex32 *plane = planes.data + omp_get_thread_num() * planes.length;
+        const struct rotation rotation = rotation_from_euler(directions[i]);
+        struct particle view = {0};
+        particle_set_rotation(&view, &rotation);
+        for (int k = 0; k < box * width; k++) {
+            const int x = k % width;
+            const int y = signed_frequency(k / width, box);
+            const struct grid_point point = sample_point(&view, x, y);
+            struct complex32 slopes[3];
+            const int turns = (x + y) * (box / 2) % box;
+            plane[k] = 4 * (x * x + y * y) < box * box
+                           ? complex_product(map_between(&map, &point, slopes),
+                                             turned_by((float)-turns / (float)box))
+                           : (struct complex32){0, 0};
+        }
+        plane_to_image(&planes, plane, images + i * box * box);
+    }
+    return planes_close(&planes);
+}

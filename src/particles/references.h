@@ -1,0 +1,33 @@
+/* Preparing what particles are compared with. */
+#ifndef PARTICLES_REFERENCES_H
+#define PARTICLES_REFERENCES_H
+
+#include "core/numbers.h"
+#include "particles/map.h"
+#include "particles/polar.h"
+
+/* The rings, by default from max(2, box/20) to what stays in the image at every shift. An end of
+ * `radii` that is 0 takes its default. */
+status polar_choose(int box, struct range radii, double max_shift, bool half_circle,
+                    struct polar *polar);
+
+/* The root mean square of the set's CTFs at the radii 0 to box, kept away from 0; all 1 with no
+ * CTF. */
+void typical_ctf(const struct particle_set *set, float *typical);
+
+/* Multiplies each image's transform by gains[radius], or divides it. */
+status images_filter(float *images, int64_t count, int box, const float *gains, bool divide,
+                     int threads);
+
+/* Directions `spacing` radians apart that cover the symmetry's asymmetric unit, with psi 0. Newly
+ * allocated; NULL when out of memory. */
+struct euler *directions_cover(const struct symmetry *symmetry, double spacing, int *count);
+
+/* The map's transform as a padded_map, times gains[radius] for the radii 0 to box/2 + 1 of the
+ * unpadded box. Destroy the cube even after failure. */
+status map_pad(const float *map, int box, const float *gains, int threads, struct cube *padded);
+
+status map_project(const struct cube *padded, const struct euler *directions, int count,
+                   int threads, float *images);
+
+#endif
