@@ -40,12 +40,15 @@ static status write_table(FILE *stream, const struct table *table, bool continue
             struct phrase spare;
             if (table->is_list)
                 fprintf(stream, "_%s ", table->columns[i].name);
-            if (!write_value(stream, column_text(&table->columns[i], row, &spare)))
+            const char *text = column_text(&table->columns[i], row, &spare);
+            if (table->columns[i].numbers)
+                fputs_unlocked(text, stream);
+            else if (!write_value(stream, text))
                 return fail_input(
                     "row %lld of %s cannot be written in a STAR file: it has a line break, or both "
                     "kinds of quote",
                     (long long)row + 1, table->columns[i].name);
-            fputc(table->is_list || i + 1 == table->column_count ? '\n' : ' ', stream);
+            fputc_unlocked(table->is_list || i + 1 == table->column_count ? '\n' : ' ', stream);
         }
     }
     return STATUS_OK;

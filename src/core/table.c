@@ -133,6 +133,25 @@ bool column_number(const struct column *column, int64_t row, double *value) {
 const char *column_text(const struct column *column, int64_t row, struct phrase *spare) {
     if (column->texts)
         return column->texts[row];
-    snprintf(spare->text, sizeof spare->text, "%.15g", column->numbers[row]);
-    return spare->text;
+    /* Most numbers have a few decimals, and printing those as integers is many times quicker. */
+    const double value = column->numbers[row];
+    const double millionths = round(1e6 * value);
+    if (!(fabs(value) < 1e8) || millionths / 1e6 != value) {
+        snprintf(spare->text, sizeof spare->text, "%.17g", value);
+        return spare->text;
+    }
+    int64_t digits = (int64_t)fabs(millionths);
+    int decimals = 6;
+    for (; decimals > 0 && digits % 10 == 0; decimals--)
+        digits /= 10;
+    char *first = spare->text + sizeof spare->text - 1;
+    *first = '\0';
+    for (int place = 0; digits > 0 || place <= decimals; place++, digits /= 10) {
+        if (place == decimals && decimals > 0)
+            *--first = '.';
+        *--first = (char)('0' + digits % 10);
+    }
+    if (value < 0)
+        *--first = '-';
+    return first;
 }

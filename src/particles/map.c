@@ -17,15 +17,10 @@ static float outside_share(int x, int y, int z, int box) {
     return beyond <= 0 ? 0 : beyond >= 1 ? 1 : 0.5F - 0.5F * cosf((float)PI * beyond);
 }
 
-void map_finish(float *map, int box, double total, const struct symmetry *symmetry, int threads) {
+void map_finish(float *map, int box, double total, int threads) {
     float gains[PARTICLE_MOST_BOX];
     for (int i = 0; i < box; i++)
         gains[i] = (float)interpolation_gain(i, box);
-    /* A rotation that leaves the grid interpolates a second time, but not along z if it keeps z. */
-    bool keeps_z = true;
-    for (int i = 0; i < symmetry->order; i++)
-        keeps_z &= fabs(symmetry->rotations[i].m[2][2]) > 1 - 1e-9;
-    const float once = (float)symmetry->on_grid / (float)symmetry->order;
     const float scale = (float)pow(2 * box, -3);
     double sum = 0;
     double weight = 0;
@@ -37,7 +32,7 @@ void map_finish(float *map, int box, double total, const struct symmetry *symmet
             for (int x = 0; x < box; x++) {
                 const float gain = gains[z] * gains[y] * gains[x];
                 const float share = outside_share(x, y, z, box);
-                row[x] *= scale / (gain * (once + (1 - once) * (keeps_z ? gain / gains[z] : gain)));
+                row[x] *= scale / gain;
                 sum += share * row[x];
                 weight += share;
                 whole += row[x];

@@ -2,8 +2,8 @@
 #ifndef PARTICLES_MAP_H
 #define PARTICLES_MAP_H
 
+#include "core/particle.h"
 #include "particles/cube.h"
-#include "particles/symmetry.h"
 
 /* The transform of trilinear interpolation in a grid padded by 2, along one axis. */
 static inline double interpolation_gain(int index, int box) {
@@ -16,7 +16,7 @@ static inline double interpolation_gain(int index, int box) {
  * only some views see, to their mean over three voxels beyond the inscribed sphere. Then it
  * adds the constant that makes the sum `total`: the cells next to the origin lie between samples
  * and come out too low, which would lower the whole map. */
-void map_finish(float *map, int box, double total, const struct symmetry *symmetry, int threads);
+void map_finish(float *map, int box, double total, int threads);
 
 /* Into a new cube of the same side. Destroy it even after failure. */
 status map_transform(const float *map, int box, int threads, struct cube *cube);

@@ -5,6 +5,7 @@
 #include "core/numbers.h"
 #include "particles/map.h"
 #include "particles/polar.h"
+#include "particles/symmetry.h"
 
 /* The rings, by default from max(2, box/20) to what stays in the image at every shift. An end of
  * `radii` that is 0 takes its default. */

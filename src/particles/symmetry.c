@@ -10,13 +10,6 @@ struct generator {
     double axis[3];
 };
 
-static bool is_on_grid(const struct rotation *rotation) {
-    for (int i = 0; i < 9; i++)
-        if (fabs(rotation->m[i / 3][i % 3] - round(rotation->m[i / 3][i % 3])) > 1e-9)
-            return false;
-    return true;
-}
-
 static void add_if_new(struct symmetry *symmetry, const struct rotation *rotation) {
     for (int known = 0; known < symmetry->order; known++) {
         double distance = 0;
@@ -32,7 +25,6 @@ static void add_if_new(struct symmetry *symmetry, const struct rotation *rotatio
 
 static void generate(const struct generator *generators, int count, struct symmetry *symmetry) {
     symmetry->order = 1;
-    symmetry->on_grid = 0;
     symmetry->rotations[0] = rotation_from_euler((struct euler){0, 0, 0});
     for (int known = 0; known < symmetry->order; known++) {
         for (int i = 0; i < count; i++) {
@@ -40,13 +32,6 @@ static void generate(const struct generator *generators, int count, struct symme
                 rotation_about(generators[i].axis, 2 * PI / generators[i].fold);
             const struct rotation next = rotation_product(&step, &symmetry->rotations[known]);
             add_if_new(symmetry, &next);
-        }
-    }
-    for (int i = 0; i < symmetry->order; i++) {
-        const struct rotation rotation = symmetry->rotations[i];
-        if (is_on_grid(&rotation)) {
-            symmetry->rotations[i] = symmetry->rotations[symmetry->on_grid];
-            symmetry->rotations[symmetry->on_grid++] = rotation;
         }
     }
 }

@@ -9,8 +9,7 @@ enum { SYMMETRY_MOST_FOLD = 180, SYMMETRY_MOST_ORDER = 2 * SYMMETRY_MOST_FOLD };
 
 struct symmetry {
     int order;
-    int on_grid; /* how many of the rotations only swap and turn over axes; they come first */
-    struct rotation rotations[SYMMETRY_MOST_ORDER];
+    struct rotation rotations[SYMMETRY_MOST_ORDER]; /* the identity first */
 };
 
 /* Cn, Dn, T, O, I1 to I4, or I for I2; letter case aside. */

@@ -117,7 +117,7 @@ static status finish_maps(const struct job *job, const struct maker *maker,
                                       symmetry->order, result->maps[i], &total);
         if (made)
             return made;
-        map_finish(result->maps[i], box, total, symmetry, job->threads);
+        map_finish(result->maps[i], box, total, job->threads);
     }
     const status compared =
         map_fsc(result->maps[MAP_HALF1], result->maps[MAP_HALF2], box, job->threads, result->fsc);

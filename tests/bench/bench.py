@@ -135,7 +135,7 @@ class Bench:
         self.machine += zip(("PCIe upload", "PCIe download"), map(float, rates), strict=False)
 
     def measure_main(self):
-        self.ours("warm-up", *PARTS, repeats=1)
+        self.ours("warm-up", *PARTS, repeats=self.options.repeats + 1)
         self.rows.pop()
         plain = self.baseline()
         self.ours("one file")

@@ -277,7 +277,8 @@ def test_three_rounds_improve_a_low_passed_start(program):
     for rounds in (1, 3):
         _, report = align(program, "p.h5", *options, "--iterations", rounds, ranks=2)
         curves.append(fsc(read_mrc(program.folder / "out_map.mrc"), truth)[4:12].mean())
-    assert curves[1] > max(curves[0] + 0.01, 0.9)
+    with_true_poses = fsc(make_map(program, "p.h5")[0], truth)[4:12].mean()
+    assert curves[1] > max(curves[0] + 0.01, with_true_poses - 0.03)
     assert len(report["resolutions"]) == 3
     assert error(make_map(program, "out.star")[0], read_mrc(program.folder / "out_map.mrc")) < 1e-3
 
