@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 """Times maps from particles, against RELION if it is on the PATH, and alignment; measures how often
-alignment is right as the noise grows. Prints the tables of share/doc/particles.md and align.md."""
+alignment is right as the noise grows. Prints the tables of share/doc/performance.md and align.md."""
 
 import argparse
 import json
