@@ -127,7 +127,8 @@ def measure_search(options):
             "a.star",
         )
         found = particles.read_star(Path("a.star"))["particles"]["rlnClassNumber"]
-        if (found[:references] != np.arange(references) + 1).mean() > 0.1:
+        # With one seed, particle i has the view of reference i.
+        if (found != np.arange(len(found)) + 1)[:references].mean() > 0.1:
             sys.exit("the classes are wrong")
         search, rates = report["search"], report["rates"]
         rings = search["radii"][1] - search["radii"][0] + 1
