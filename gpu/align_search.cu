@@ -140,9 +140,10 @@ __global__ void choose_kernel(polar rings, const peak *all_peaks, int candidates
                               const int32_t *is_bad, match *matches) {
     const int count = polar_shifts(&rings) * candidates;
     const peak *peaks = all_peaks + int64_t{blockIdx.x} * count;
-    const int best = warp_highest(count, [=](int i) { return peaks[i].score; });
+    const int best = warp_highest(
+        candidates, [=](int i) { return match_of(&rings, peaks, candidates, i).score; });
     if (threadIdx.x == 0) {
-        match found = match_near(&rings, peaks, candidates, best);
+        match found = match_of(&rings, peaks, candidates, best);
         found.reference = is_bad[blockIdx.x] ? -1 : found.reference;
         matches[blockIdx.x] = found;
     }

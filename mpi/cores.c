@@ -21,7 +21,7 @@ static cpu_set_t own_cores(void) {
 
 /* The nearest ancestor that is Open MPI's launcher or its daemon; 0 if there is none. */
 static pid_t find_launcher(void) {
-    static const char *const names[] = {"(mpirun", "(mpiexec", "(orterun", "(orted"};
+    static const char *const names[] = {"(mpirun", "(mpiexec", "(orterun", "(orted", "(prte"};
     for (pid_t process = getppid(); process > 1;) {
         char line[512];
         snprintf(line, sizeof line, "/proc/%d/stat", (int)process);
@@ -61,9 +61,10 @@ void cores_claim(const struct ranks *ranks) {
     cpu_set_t own = own_cores();
     cpu_set_t covered = own;
     MPI_Allreduce(MPI_IN_PLACE, &covered, sizeof covered, MPI_BYTE, MPI_BOR, ranks->node);
-    const pid_t launcher = launch_bound_by_default() ? find_launcher() : 0;
+    const pid_t launcher = find_launcher();
     cpu_set_t given;
-    if (launcher == 0 || sched_getaffinity(launcher, sizeof given, &given) != 0)
+    if (launcher == 0 || !launch_bound_by_default(launcher) ||
+        sched_getaffinity(launcher, sizeof given, &given) != 0)
         return;
     /* A binding to sockets that already uses every core keeps memory close: leave it. */
     if (!CPU_EQUAL(&covered, &given))

@@ -1,5 +1,6 @@
 #include "mpi/launch.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -104,8 +105,31 @@ static bool user_file_binds(void) {
     return binds;
 }
 
-bool launch_bound_by_default(void) {
-    if (strcmp(setting("OMPI_MCA_orte_bound_at_launch"), "1") != 0)
+/* Open MPI 5 does not tell a rank how it was bound, so look at mpirun's own command line. On other
+ * nodes there is only its daemon, and the binding stays. */
+static bool prterun_uses_defaults(pid_t launcher) {
+    static const char *const options[] = {"bind", "map", "rankfile", "-rf", "cpu", "tune", "-app"};
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/cmdline", (int)launcher);
+    FILE *file = fopen(path, "re");
+    char *word = NULL;
+    size_t size = 0;
+    bool is_default = file && getdelim(&word, &size, '\0', file) > 0 && strstr(word, "prterun");
+    while (is_default && getdelim(&word, &size, '\0', file) > 0 &&
+           strcmp(word, program_invocation_name) != 0)
+        for (size_t i = 0; i < COUNT_OF(options); i++)
+            is_default &= !(strstr(word, options[i]) && (*word == '-' || strchr(word, '_')));
+    free(word);
+    if (file)
+        fclose(file);
+    return is_default && !getenv("PRTE_MCA_hwloc_default_binding_policy") &&
+           !getenv("PRTE_MCA_hwloc_default_cpu_list") &&
+           !getenv("PRTE_MCA_rmaps_default_mapping_policy");
+}
+
+bool launch_bound_by_default(pid_t launcher) {
+    if (getenv("PRTE_LAUNCHED") ? !prterun_uses_defaults(launcher)
+                                : strcmp(setting("OMPI_MCA_orte_bound_at_launch"), "1") != 0)
         return false;
     for (size_t i = 0; i < COUNT_OF(binding_parameters); i++) {
         char name[64];

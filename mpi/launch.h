@@ -4,6 +4,8 @@
 
 #include "core/status.h"
 
+#include <sys/types.h>
+
 /* False for a process that was started on its own. */
 bool launch_has_launcher(void);
 
@@ -17,7 +19,8 @@ void launch_prepare(void);
 /* The environment variable that says this job was given a GPU; NULL if none does. */
 const char *launch_gpu_allotment(void);
 
-/* True if Open MPI bound this rank to some cores by its own default, not at anyone's request. */
-bool launch_bound_by_default(void);
+/* True if Open MPI bound this rank to some cores by its own default, not at anyone's request.
+ * `launcher` is the process that started it. */
+bool launch_bound_by_default(pid_t launcher);
 
 #endif

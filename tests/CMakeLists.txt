@@ -51,7 +51,7 @@ if(python)
   add_labelled_test(benchmark_runs bench ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/bench/bench.py --size 256
                     --repeats 1 --folder . --disk . --program $<TARGET_FILE:recon_mpi> --frames $<TARGET_FILE:bench_frames>)
   add_labelled_test(particle_benchmark_runs bench ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/bench/cryo.py search
-                    --shrink 40 --folder . --program $<TARGET_FILE:recon_mpi>)
+                    --shrink 100 --folder . --program $<TARGET_FILE:recon_mpi>)
 else()
   add_skipped_test(end_to_end_tests_need_python_packages)
 endif()

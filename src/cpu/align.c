@@ -251,10 +251,12 @@ static struct match match_image(const struct align_plan *plan, const float *imag
             }
         }
     }
-    int best = 0;
-    for (int i = 1; i < polar_shifts(polar) * candidates; i++)
-        best = bench->peaks[i].score > bench->peaks[best].score ? i : best;
-    return match_near(polar, bench->peaks, candidates, best);
+    struct match best = match_of(polar, bench->peaks, candidates, 0);
+    for (int candidate = 1; candidate < candidates; candidate++) {
+        const struct match other = match_of(polar, bench->peaks, candidates, candidate);
+        best = other.score > best.score ? other : best;
+    }
+    return best;
 }
 
 static const float *image_of(const struct align_plan *plan, int64_t i) {

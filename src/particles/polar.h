@@ -112,10 +112,15 @@ FORMULA float angle_step(const struct polar *polar, float from, float to) {
     return fabsf(step) < 0.2F ? step : 0.0F;
 }
 
-/* Refines the best of an image's peaks, [shift][reference], between the shifts: a quadratic through
- * the nine scores around it gives the origin, and the angle follows along. */
-FORMULA struct match match_near(const struct polar *polar, const struct peak *peaks, int references,
-                                int best) {
+/* A reference's best shift among an image's peaks, [shift][reference], refined between the shifts:
+ * a quadratic through the nine scores around it gives the origin and the score, and the angle
+ * follows along. Half a pixel can cost more than the wrong reference, so references are compared
+ * after this. */
+FORMULA struct match match_of(const struct polar *polar, const struct peak *peaks, int references,
+                              int reference) {
+    int best = reference;
+    for (int i = reference; i < polar_shifts(polar) * references; i += references)
+        best = peaks[i].score > peaks[best].score ? i : best;
     const int side = polar_side(polar);
     const int x = best / references % side;
     const int y = best / references / side;
@@ -143,16 +148,23 @@ FORMULA struct match match_near(const struct polar *polar, const struct peak *pe
                          middle[steps[0] + steps[1]].score - middle[-steps[0] - steps[1]].score) /
                         4;
     const float determinant = bend[0] * bend[1] - twist * twist;
+    float moved[2] = {0, 0};
     for (int i = 0; i < 2 && bend[0] > 0 && determinant > 0; i++) {
         const float found =
             (float)inward[i] + (bend[1 - i] * slope[i] - twist * slope[1 - i]) / determinant;
         const float offset = fminf(fmaxf(found, -0.75F), 0.75F);
         const int toward = inward[i] != 0 ? inward[i] : offset < 0 ? -1 : 1;
         match.origin[i] += offset;
+        /* The score is not extrapolated beyond the shifts that were tried. */
+        moved[i] = offset * (float)inward[i] < 0 ? 0.0F : offset;
         match.psi += offset * (float)toward *
                      angle_step(polar, top.angle, peaks[best + toward * steps[i]].angle);
     }
-    match.score = fminf(match.score, 1.0F);
+    float gain = -twist * moved[0] * moved[1];
+    for (int i = 0; i < 2; i++)
+        gain += moved[i] * (slope[i] + bend[i] * ((float)inward[i] - moved[i] / 2) +
+                            twist * (float)inward[1 - i]);
+    match.score += fmaxf(gain, 0.0F);
     return match;
 }
 

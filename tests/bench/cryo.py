@@ -109,11 +109,12 @@ def measure_maps(options):
 
 
 def measure_search(options):
-    box = 128 // min(options.shrink, 4)
+    box = 128 // min(options.shrink, 2)
     row("Search", "Particles a second", "Pairs a second", "Work", "Whole process")
     row(*["---"] * 5)
     for count, references, shift in [(10_000, 256, 4), (200_000, 1, 0)]:
-        simulate(options, "p.star", count // options.shrink, box, "--no-ctf", "--max-shift", shift)
+        words = ("--no-ctf", "--max-shift", shift, "--snr", 3)
+        simulate(options, "p.star", count // options.shrink, box, *words)
         simulate(options, "refs.star", references, box, "--no-ctf", "--no-noise", "--max-shift", 0)
         report = ours(
             options,

@@ -52,12 +52,12 @@ static void an_allotted_gpu_is_recognised(void **state) {
 static void only_a_default_binding_may_be_widened(void **state) {
     (void)state;
     clearenv();
-    assert_false(launch_bound_by_default());
+    assert_false(launch_bound_by_default(1));
     setenv("OMPI_MCA_orte_bound_at_launch", "1", 1);
     setenv("OMPI_MCA_rmaps_base_mapping_policy", "node", 1);
-    assert_true(launch_bound_by_default());
+    assert_true(launch_bound_by_default(1));
     setenv("OMPI_MCA_rmaps_base_mapping_policy", "slot:PE=4", 1);
-    assert_false(launch_bound_by_default());
+    assert_false(launch_bound_by_default(1));
 }
 
 static void parallel_file_systems_are_recognised(void **state) {
