@@ -112,7 +112,7 @@ static bool read_variable_texts(hid_t dataset, hid_t type, int64_t count, const 
     char *texts = good && width <= LONGEST_CELL ? table_set_texts(table, name, width) : NULL;
     for (int64_t row = 0; row < table->rows && texts; row++)
         snprintf(texts + row * width, (size_t)width, "%s",
-                 held[row % count] ? held[row % count] : "");
+                 held[count > 1 ? row : 0] ? held[count > 1 ? row : 0] : "");
     for (int64_t i = 0; i < count && good; i++)
         H5free_memory(held[i]);
     free((void *)held);

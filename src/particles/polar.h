@@ -40,7 +40,8 @@ FORMULA int polar_shifts(const struct polar *polar) {
 /* A ring of radius r has no detail beyond the angular frequency r·span/2. This is the first ring,
  * counted from first_ring, that counts at a frequency; it is the same within each group of 8. */
 FORMULA int first_ring_at(const struct polar *polar, int frequency) {
-    const int ring = (int)((float)(frequency / 8 * 8) * 2 / polar->span) - polar->first_ring;
+    const int ring =
+        (int)((float)(frequency - frequency % 8) * 2 / polar->span) - polar->first_ring;
     return ring > 0 ? ring : 0;
 }
 

@@ -25,7 +25,7 @@ static struct euler matched_angles(const struct align_run *run, const struct mat
             ? run->directions[match->reference]
             : (struct euler){0, match->reference < run->shape.references ? 0 : 180, 0};
     return (struct euler){direction.rot, direction.tilt,
-                          remainder(match->psi, run->shape.polar.span) * 180 / PI};
+                          remainderf(match->psi, run->shape.polar.span) * 180 / PI};
 }
 
 static struct euler refined_angles(const struct particle *particle) {
@@ -208,11 +208,12 @@ static status search_half_maps(struct align_run *run) {
     const struct ranks *ranks = run->job->ranks;
     const int box = run->file.set.box;
     ranks_broadcast(ranks, run->maps.fsc, sizeof run->maps.fsc);
+    const int last = box / 2;
     const double radius = fmax(2, fsc_crossing(run->maps.fsc, box, 0.143));
     float gains[PARTICLE_MOST_BOX / 2 + 2];
     for (int shell = 0; shell <= box / 2 + 1; shell++)
         gains[shell] =
-            fading(shell, radius) * (float)fmax(run->maps.fsc[smaller(shell, box / 2)], 0.1);
+            fading(shell, radius) * (float)fmax(run->maps.fsc[shell - (shell > last)], 0.1);
     status result = STATUS_OK;
     for (int half = 0; half < 2 && !result; half++) {
         if (ranks->rank == 0)

@@ -26,7 +26,8 @@ status particle_info(const struct settings *settings, const char *path, json_t *
     if (!result) {
         const struct map_shape shape = {set->box, set->type, 1, true};
         const int64_t needs =
-            cpu_map_backend()->workspace_bytes(&(struct device){.threads = 1}, &shape);
+            cpu_map_backend()->workspace_bytes(&(struct device){.threads = 1}, &shape) +
+            5 * map_bytes(set->box);
         *info = json_pack(
             "{s:o, s:s, s:s, s:I, s:i, s:s, s:o, s:b, s:b, s:b, s:i, s:I, s:o, s:o, s:{s:I}}",
             "path", json_from_text(path), "kind", "particles", "layout",
@@ -36,7 +37,7 @@ status particle_info(const struct settings *settings, const char *path, json_t *
             "ctf", set->has_ctf, "halves", set->has_halves, "stacks", file.stack_count,
             "optics_groups", (json_int_t)(file.optics ? file.optics->rows : 0), "columns",
             column_names(file.table), "optics_columns", column_names(file.optics), "needs",
-            "cpu_memory_bytes", (json_int_t)(needs + 5 * map_bytes(set->box)));
+            "cpu_memory_bytes", (json_int_t)needs);
     }
     particle_file_close(&file);
     return result;

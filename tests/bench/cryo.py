@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Times maps from particles, against RELION if it is on the PATH, and alignment; measures how often
-alignment is right as the noise grows. Prints the tables of share/doc/performance.md and align.md."""
+"""Times maps from particles, against RELION if it is on the PATH, and alignment, and measures how
+often alignment is right as the noise grows. Prints the tables of performance.md and align.md."""
 
 import argparse
 import json
@@ -15,8 +15,9 @@ import numpy as np
 from bench import run
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
-import particles  # noqa: E402
 from test_align import angle_errors  # noqa: E402
+
+import particles  # noqa: E402
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -137,7 +138,8 @@ def measure_search(options):
         work = f"{rates['particles_per_second'] * 4 * box**2 / 1e9:.0f} GB/s uploaded"
         if shift:
             correlations = rates["pairs_per_second"] * search["shifts"] * search["angles"]
-            work = f"{correlations * 4 * rings / 1e12:.1f} TFLOP/s, {correlations * 16 / 1e12:.2f} TB/s"
+            flops, moved = correlations * 4 * rings / 1e12, correlations * 16 / 1e12
+            work = f"{flops:.1f} TFLOP/s, {moved:.2f} TB/s"
         name = f"{count // options.shrink} of box {box}, {references} references, ±{shift} px"
         row(
             name,
