@@ -24,9 +24,7 @@ static bool write_value(FILE *stream, const char *text) {
            fprintf(stream, "%c%s%c", quote, text, quote) > 0;
 }
 
-static status write_table(FILE *stream, const struct table *table, bool continues_block) {
-    if (!continues_block)
-        fprintf(stream, "\n# version 30001\n\ndata_%s\n", table->name);
+static status write_table(FILE *stream, const struct table *table) {
     fputs(table->is_list ? "\n" : "\nloop_\n", stream);
     for (int i = 0; i < table->column_count; i++) {
         if (strpbrk(table->columns[i].name, " \t\r\n"))
@@ -58,12 +56,15 @@ status star_format(const struct tables *tables, char **text, size_t *length) {
     FILE *stream = open_memstream(text, length);
     if (!stream)
         return fail_memory("a STAR file");
+    /* RELION converts a 3.0 table only if it is unmarked, and otherwise drops its origins. */
+    const bool is_old = tables_find(tables, "particles") && !tables_find(tables, "optics");
     status result = STATUS_OK;
     for (int i = 0; i < tables->count && !result; i++) {
         const struct table *table = tables->list[i];
         const struct table *before = i > 0 ? tables->list[i - 1] : NULL;
-        result = write_table(stream, table,
-                             before && strcmp(before->name, table->name) == 0 && !table->is_list);
+        if (!before || strcmp(before->name, table->name) != 0 || table->is_list)
+            fprintf(stream, "%s\ndata_%s\n", is_old ? "" : "\n# version 30001\n", table->name);
+        result = write_table(stream, table);
     }
     if (fclose(stream) != 0 && !result)
         result = fail_memory("a STAR file");

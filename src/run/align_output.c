@@ -92,6 +92,7 @@ static bool add_optics(struct align_run *run) {
 static bool set_optics(struct align_run *run) {
     struct particle_file *file = &run->file;
     if (!file->optics && table_find(file->table, "rlnMagnification") &&
+        table_find(file->table, "rlnDetectorPixelSize") &&
         run->job->settings->particles.angpix == 0)
         return true;
     if (!file->optics && !add_optics(run))

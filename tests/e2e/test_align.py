@@ -26,6 +26,8 @@ from particles import (
     write_star,
 )
 
+COARSE = ("--map", "map.mrc", "--angular-step", 30, "--max-shift", 2)
+
 
 def align(program, particles, *options, **how):
     """The output's particles, with their origins in pixels as `origins`, and the report."""
@@ -311,6 +313,29 @@ def test_output_in_another_folder_still_finds_its_images(program, references):
         program.backend,
     )
     assert json.loads(program.run("info", "out/a.star", "--json").stdout)["poses"]
+
+
+@pytest.fixture
+def small(program):
+    """A few particles, with their map as `map.mrc`."""
+    particles = Gaussians(32, 40)
+    write_mrc(program.folder / "map.mrc", particles.truth(), 4.0)
+    return particles
+
+
+@pytest.mark.parametrize("detector", [{"rlnDetectorPixelSize": 14.0}, {}])
+def test_relion_keeps_the_origins_of_a_30_table(program, small, detector):
+    table = read_star(small.write(program.folder, pixel=4.0))["particles"]
+    table = {name: table[name] for name in table if "Defocus" in name or "Name" in name}
+    for name in ("rlnVoltage", "rlnSphericalAberration", "rlnAmplitudeContrast"):
+        table[name] = small.optics[name]
+    write_star(program.folder / "old.star", images=table | detector | {"rlnMagnification": 35000})
+    program.run("align", "old.star", *COARSE, "-o", "out.star", "--backend", program.backend)
+    relion(
+        program.folder, "reconstruct", "--i", "out.star", "--o", "r.mrc", "--ctf", "--skip_gridding"
+    )
+    theirs, ours = (read_mrc(program.folder / name) for name in ("r.mrc", "out_map.mrc"))
+    assert fsc(theirs, ours)[1:8].min() > 0.98
 
 
 def test_wrong_usage(program, references):
