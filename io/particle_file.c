@@ -165,7 +165,7 @@ status particle_file_read(const struct particle_file *file, struct range rows,
 }
 
 status particle_file_bad_image(const struct particle_file *file, int64_t row) {
-    if (!file->places)
+    if (file->format == FORMAT_HDF5 || !file->places)
         return fail_input("%s, row %lld: its image has a pixel that is not finite", file->path,
                           (long long)row + 1);
     return fail_input("%s, row %lld: image %d of %s has a pixel that is not finite", file->path,

@@ -5,14 +5,42 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* True if an HDF5 file's table still names MRC stacks that are there. */
+enum { IMAGES_COMPARED = 16 };
+
+/* Compares a few images, from the first to the last, with those in the stacks of `named`. */
+static bool has_same_images(const struct particle_file *file, const struct particle_file *named) {
+    const struct particle_set *set = &file->set;
+    struct reader reader = {0};
+    struct scratch own = {0};
+    struct scratch other = {0};
+    bool same = named->set.box == set->box && !scratch_reserve(&own, particle_image_bytes(set)) &&
+                !scratch_reserve(&other, particle_image_bytes(&named->set));
+    for (int64_t i = 0; i < IMAGES_COMPARED && same; i++) {
+        const int64_t row = i * (set->count - 1) / (IMAGES_COMPARED - 1);
+        const struct range rows = {row, row + 1};
+        same = !particle_file_read(file, rows, &reader, own.data) &&
+               !particle_stacks_read(named, rows, other.data);
+        for (int64_t k = 0; k < (int64_t)set->box * set->box && same; k++)
+            same =
+                sample_load(set->type, own.data, k) == sample_load(named->set.type, other.data, k);
+    }
+    scratch_free(&other);
+    scratch_free(&own);
+    reader_free(&reader);
+    return same;
+}
+
+/* True if the table names MRC stacks that hold the images. An HDF5 file's may be gone, or be others
+ * of the same name, or the file's own images may have been changed since. */
 static bool has_stacks(struct particle_file *file) {
-    const struct particle_set kept = file->set;
     const struct column *names = table_find(file->table, "rlnImageName");
-    const bool found = file->places || (names && names->texts && !particle_stacks_find(file) &&
-                                        file->set.box == kept.box);
+    if (file->places || !names || !names->texts)
+        return file->places != NULL;
+    const struct particle_set kept = file->set;
+    const bool found = !particle_stacks_find(file);
+    const struct particle_file named = *file;
     file->set = kept;
-    return found;
+    return found && has_same_images(file, &named);
 }
 
 status align_take_outputs(struct align_run *run) {
@@ -145,9 +173,26 @@ static bool set_poses(struct align_run *run) {
     return true;
 }
 
+/* Before they are replaced, as they are what ties a particle to the rest of its project. */
+static bool keep_original_names(struct table *table) {
+    const struct column *names = table_find(table, "rlnImageName");
+    if (!names || !names->texts || table_find(table, "rlnImageOriginalName"))
+        return true;
+    const char **texts = names->texts;
+    int64_t width = 1;
+    for (int64_t row = 0; row < table->rows; row++)
+        width = larger(width, (int64_t)strlen(texts[row]) + 1);
+    char *copies = table_set_texts(table, "rlnImageOriginalName", width);
+    for (int64_t row = 0; row < table->rows && copies; row++)
+        snprintf(copies + row * width, (size_t)width, "%s", texts[row]);
+    return copies != NULL;
+}
+
 /* Names that led to their stacks only from the input's folder would not from the output's. */
 static bool set_image_names(struct align_run *run) {
     const struct particle_file *file = &run->file;
+    if (run->writes_stack && !keep_original_names(file->table))
+        return false;
     const char *own_stack = path_name(run->outputs.claims[run->outputs.count - 1].path);
     char *from = path_folder(file->path);
     char *to = path_folder(run->outputs.claims->path);

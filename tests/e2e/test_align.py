@@ -338,6 +338,21 @@ def test_relion_keeps_the_origins_of_a_30_table(program, small, detector):
     assert fsc(theirs, ours)[1:8].min() > 0.98
 
 
+def test_hdf5_input_names_only_stacks_that_hold_its_images(program, small):
+    program.run("convert", small.write(program.folder), "p.h5")
+    names = align(program, "p.h5", *COARSE)[0]["rlnImageName"]
+    assert names[0] == "000001@p.mrcs"
+    with h5py.File(program.folder / "p.h5", "a") as file:
+        file["particles/images"][...] = np.roll(small.images(), 2, 2)
+    table, _ = align(program, "p.h5", *COARSE, ranks=3)
+    assert np.array_equal(table["rlnImageOriginalName"], names)
+    assert error(make_map(program, "out.star")[0], read_mrc(program.folder / "out_map.mrc")) < 1e-3
+    with h5py.File(program.folder / "p.h5", "a") as file:
+        file["particles/images"][6, 0, 0] = np.nan
+    (program.folder / "p.mrcs").unlink()
+    program.refuses("align", "p.h5", *COARSE, saying="p.h5, row 7: its image")
+
+
 def test_wrong_usage(program, references):
     stack = write_mrc(program.folder / "p.mrcs", references, 2.0)
     write_mrc(program.folder / "small.mrcs", references[:, :32, :32])
