@@ -29,6 +29,15 @@ static status open_map(const char *path, struct particle_file *file) {
     return result;
 }
 
+/* Many programs write 1 Å into a header when they know no pixel size. */
+static void forget_unit_pixels(struct align_run *run) {
+    if (run->given.set.pixel_size == 1)
+        run->given.set.pixel_size = 0;
+    if (run->file.set.pixel_size == 1 && run->file.format == FORMAT_MRC &&
+        run->job->settings->particles.angpix == 0)
+        run->file.set.pixel_size = 0;
+}
+
 static status check_sizes(const struct align_run *run) {
     const struct particle_set *set = &run->file.set;
     const struct particle_set *given = &run->given.set;
@@ -39,9 +48,7 @@ static status check_sizes(const struct align_run *run) {
     if (given->box != set->box)
         return fail_input("%s has a box of %d, but the particles have %d; rescale it to theirs",
                           run->given.path, given->box, set->box);
-    /* Many programs write 1 Å into a header when they know no pixel size. */
-    if (given->pixel_size > 0 && set->pixel_size > 0 && given->pixel_size != 1 &&
-        !(set->pixel_size == 1 && run->file.format == FORMAT_MRC) &&
+    if (given->pixel_size > 0 && set->pixel_size > 0 &&
         fabs(given->pixel_size / set->pixel_size - 1) > pixel_tolerance)
         return fail_input(
             "%s has a pixel of %g Å, but the particles have %g Å; rescale it to theirs",
@@ -108,6 +115,7 @@ status align_read_references(struct align_run *run) {
         result = asked->map
                      ? open_map(asked->map, &run->given)
                      : particle_input_open(&plain, asked->references, NEEDS_IMAGES, &run->given);
+    forget_unit_pixels(run);
     if (!result)
         result = check_sizes(run);
     if (result)

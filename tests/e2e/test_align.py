@@ -353,6 +353,15 @@ def test_hdf5_input_names_only_stacks_that_hold_its_images(program, small):
     program.refuses("align", "p.h5", *COARSE, saying="p.h5, row 7: its image")
 
 
+def test_a_header_of_one_angstrom_counts_as_unknown(program, small):
+    stack = write_mrc(program.folder / "p.mrcs", small.images(np.ones_like), 1.0)
+    align(program, stack, *COARSE)
+    assert read_star(program.folder / "out.star")["optics"]["rlnImagePixelSize"] == [4]
+    program.refuses("align", stack, *COARSE, "--angpix", 1, saying=["4 Å", "1 Å"])
+    write_mrc(program.folder / "map.mrc", small.truth(), 1.0)
+    program.refuses("align", stack, *COARSE, "--iterations", 2, saying="give --angpix")
+
+
 def test_wrong_usage(program, references):
     stack = write_mrc(program.folder / "p.mrcs", references, 2.0)
     write_mrc(program.folder / "small.mrcs", references[:, :32, :32])
