@@ -131,6 +131,15 @@ static bool set_optics(struct align_run *run) {
             fill(file->table, "rlnImagePixelSize", pixel_size_of(run)));
 }
 
+/* So that the output needs no --phase-flipped of its own. */
+static bool mark_flipped(struct align_run *run) {
+    static const char name[] = "rlnCtfDataArePhaseFlipped";
+    struct particle_file *file = &run->file;
+    return !run->job->settings->particles.phase_flipped ||
+           fill(file->optics && !table_find(file->table, name) ? file->optics : file->table, name,
+                1);
+}
+
 static bool set_poses(struct align_run *run) {
     static const char *const names[] = {"rlnAngleRot",     "rlnAngleTilt",
                                         "rlnAnglePsi",     "rlnOriginXAngst",
@@ -244,8 +253,9 @@ static status write_stack(const struct align_run *run, const struct claim *claim
 status align_write_outputs(struct align_run *run) {
     const struct claim *claims = run->outputs.claims;
     const bool sync = run->job->settings->output.sync;
-    status result =
-        set_optics(run) && set_poses(run) && set_image_names(run) ? STATUS_OK : STATUS_FAILED;
+    status result = set_optics(run) && mark_flipped(run) && set_poses(run) && set_image_names(run)
+                        ? STATUS_OK
+                        : STATUS_FAILED;
     if (!result)
         result = star_write(claims->descriptor, claims->partial, &run->file.tables);
     if (!result && run->writes_stack)

@@ -362,6 +362,11 @@ def test_a_header_of_one_angstrom_counts_as_unknown(program, small):
     program.refuses("align", stack, *COARSE, "--iterations", 2, saying="give --angpix")
 
 
+def test_output_records_flipped_phases(program, small):
+    align(program, small.write(program.folder, small.images(np.abs)), *COARSE, "--phase-flipped")
+    assert error(make_map(program, "out.star")[0], read_mrc(program.folder / "out_map.mrc")) < 1e-3
+
+
 def test_wrong_usage(program, references):
     stack = write_mrc(program.folder / "p.mrcs", references, 2.0)
     write_mrc(program.folder / "small.mrcs", references[:, :32, :32])
