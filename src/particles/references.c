@@ -92,6 +92,15 @@ static void plane_to_image(const struct planes *planes, struct complex32 *plane,
             image[y * box + x] = (&plane[y * (box / 2 + 1)].re)[x] / (float)(box * box);
 }
 
+/* What the matched filter leaves in an average: the mean CTF², over the typical CTF of the nearest
+ * shell. The CTF can double across a shell near the origin, where it is linear in radius². */
+static float left_in_average(const float *typical, double radius) {
+    const int inner = (int)radius;
+    const float share = (float)((radius * radius - inner * inner) / (2 * inner + 1));
+    const float exact = typical[inner] + share * (typical[inner + 1] - typical[inner]);
+    return exact * exact / typical[(int)(radius + 0.5)];
+}
+
 status images_filter(float *images, int64_t count, int box, const float *gains, bool divide,
                      int threads) {
     const int width = box / 2 + 1;
@@ -104,9 +113,10 @@ status images_filter(float *images, int64_t count, int box, const float *gains, 
             memcpy(plane + y * width, images + (i * box + y) * box, (size_t)box * sizeof *images);
         fftwf_execute_dft_r2c(planes.forward, &plane->re, (fftwf_complex *)plane);
         for (int k = 0; k < box * width; k++) {
+            const double radius = hypot(k % width, signed_frequency(k / width, box));
             const float gain =
-                gains[(int)(hypot(k % width, signed_frequency(k / width, box)) + 0.5)];
-            plane[k] = complex_product(plane[k], (struct complex32){divide ? 1 / gain : gain, 0});
+                divide ? 1 / left_in_average(gains, radius) : gains[(int)(radius + 0.5)];
+            plane[k] = complex_product(plane[k], (struct complex32){gain, 0});
         }
         plane_to_image(&planes, plane, images + i * box * box);
     }

@@ -13,6 +13,7 @@ from scipy.spatial.transform import Rotation
 from particles import (
     ORIGINS,
     Gaussians,
+    ctfs,
     fsc,
     make_map,
     matrices,
@@ -365,6 +366,17 @@ def test_a_header_of_one_angstrom_counts_as_unknown(program, small):
 def test_output_records_flipped_phases(program, small):
     align(program, small.write(program.folder, small.images(np.abs)), *COARSE, "--phase-flipped")
     assert error(make_map(program, "out.star")[0], read_mrc(program.folder / "out_map.mrc")) < 1e-3
+
+
+def test_class_averages_are_corrected_for_the_ctf(program, references):
+    particles = Gaussians(40, 300)
+    images, truth = moved(references, particles.count, 2)
+    transfer = ctfs(particles.optics | particles.table, particles.box, particles.pixel)
+    star = particles.write(program.folder, np.fft.ifft2(np.fft.fft2(images) * transfer).real)
+    table, _ = align(program, star, "--references", "refs.mrcs", "--max-shift", 2)
+    assert (table["rlnClassNumber"] == truth["class"] + 1).all()
+    averages = read_mrc(program.folder / "out_classes.mrcs")
+    assert np.linalg.norm(averages - references) < 0.13 * np.linalg.norm(references)
 
 
 def test_wrong_usage(program, references):
