@@ -14,5 +14,7 @@ status star_format(const struct tables *tables, char **text, size_t *length);
 
 /* Writes a whole file, from its start. */
 status star_write(int descriptor, const char *path, const struct tables *tables);
+/* Refuses what these two would: names and cells that the format cannot hold. */
+status star_check(const struct tables *tables);
 
 #endif

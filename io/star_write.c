@@ -14,25 +14,43 @@ static bool is_closed_by(const char *text, char quote) {
     return false;
 }
 
-static bool write_value(FILE *stream, const char *text) {
+static char quote_for(const char *text) {
+    return is_closed_by(text, '"') ? '\'' : '"';
+}
+
+status star_check(const struct tables *tables) {
+    for (int i = 0; i < tables->count; i++) {
+        const struct table *table = tables->list[i];
+        for (int k = 0; k < table->column_count; k++) {
+            const struct column *column = &table->columns[k];
+            if (strpbrk(column->name, " \t\r\n"))
+                return fail_input("the column name '%s' cannot be written in a STAR file",
+                                  column->name);
+            for (int64_t row = 0; row < table->rows && !column->numbers; row++) {
+                const char *text = column->texts[row];
+                if (strpbrk(text, "\r\n") || is_closed_by(text, quote_for(text)))
+                    return fail_input("row %lld of %s cannot be written in a STAR file: it has a "
+                                      "line break, or both kinds of quote",
+                                      (long long)row + 1, column->name);
+            }
+        }
+    }
+    return STATUS_OK;
+}
+
+static void write_value(FILE *stream, const char *text) {
     const bool is_open_bracket = *text == '[' && !strchr(text, ']');
     if (*text && !strpbrk(text, " \t\r\n") && !strchr("_#\"';", *text) && !is_open_bracket &&
         strncasecmp(text, "data_", 5) != 0 && strncasecmp(text, "loop_", 5) != 0)
-        return fputs(text, stream) >= 0;
-    const char quote = is_closed_by(text, '"') ? '\'' : '"';
-    return !strpbrk(text, "\r\n") && !is_closed_by(text, quote) &&
-           fprintf(stream, "%c%s%c", quote, text, quote) > 0;
+        fputs(text, stream);
+    else
+        fprintf(stream, "%c%s%c", quote_for(text), text, quote_for(text));
 }
 
-static status write_table(FILE *stream, const struct table *table) {
+static void write_table(FILE *stream, const struct table *table) {
     fputs(table->is_list ? "\n" : "\nloop_\n", stream);
-    for (int i = 0; i < table->column_count; i++) {
-        if (strpbrk(table->columns[i].name, " \t\r\n"))
-            return fail_input("the column name '%s' cannot be written in a STAR file",
-                              table->columns[i].name);
-        if (!table->is_list)
-            fprintf(stream, "_%s #%d\n", table->columns[i].name, i + 1);
-    }
+    for (int i = 0; i < table->column_count && !table->is_list; i++)
+        fprintf(stream, "_%s #%d\n", table->columns[i].name, i + 1);
     for (int64_t row = 0; row < table->rows; row++) {
         for (int i = 0; i < table->column_count; i++) {
             struct phrase spare;
@@ -41,15 +59,11 @@ static status write_table(FILE *stream, const struct table *table) {
             const char *text = column_text(&table->columns[i], row, &spare);
             if (table->columns[i].numbers)
                 fputs_unlocked(text, stream);
-            else if (!write_value(stream, text))
-                return fail_input(
-                    "row %lld of %s cannot be written in a STAR file: it has a line break, or both "
-                    "kinds of quote",
-                    (long long)row + 1, table->columns[i].name);
+            else
+                write_value(stream, text);
             fputc_unlocked(table->is_list || i + 1 == table->column_count ? '\n' : ' ', stream);
         }
     }
-    return STATUS_OK;
 }
 
 status star_format(const struct tables *tables, char **text, size_t *length) {
@@ -58,13 +72,13 @@ status star_format(const struct tables *tables, char **text, size_t *length) {
         return fail_memory("a STAR file");
     /* RELION converts a 3.0 table only if it is unmarked, and otherwise drops its origins. */
     const bool is_old = tables_find(tables, "particles") && !tables_find(tables, "optics");
-    status result = STATUS_OK;
+    status result = star_check(tables);
     for (int i = 0; i < tables->count && !result; i++) {
         const struct table *table = tables->list[i];
         const struct table *before = i > 0 ? tables->list[i - 1] : NULL;
         if (!before || strcmp(before->name, table->name) != 0 || table->is_list)
             fprintf(stream, "%s\ndata_%s\n", is_old ? "" : "\n# version 30001\n", table->name);
-        result = write_table(stream, table);
+        write_table(stream, table);
     }
     if (fclose(stream) != 0 && !result)
         result = fail_memory("a STAR file");

@@ -74,6 +74,8 @@ status align_take_outputs(struct align_run *run) {
         result = particle_check_outputs(run->job, &run->file, &run->map_outputs, run->preview_path,
                                         &run->given);
     if (!result)
+        result = star_check(&run->file.tables);
+    if (!result)
         result = file_set_take(&run->outputs, images * align_pixels(run) * (int64_t)sizeof(float));
     return result || !has_map
                ? result

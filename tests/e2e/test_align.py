@@ -379,6 +379,15 @@ def test_class_averages_are_corrected_for_the_ctf(program, references):
     assert np.linalg.norm(averages - references) < 0.13 * np.linalg.norm(references)
 
 
+def test_cell_that_star_cannot_hold_is_refused_before_the_search(program, small):
+    with h5py.File(program.folder / "p.h5", "w") as file:
+        file["particles/images"] = small.images()
+        file["particles/myNote"] = ["fine"] * 39 + ["two\nlines"]
+    log = program.run("align", "p.h5", *COARSE, status=2).stderr
+    assert "row 40 of myNote" in log
+    assert "search:" not in log
+
+
 def test_wrong_usage(program, references):
     stack = write_mrc(program.folder / "p.mrcs", references, 2.0)
     write_mrc(program.folder / "small.mrcs", references[:, :32, :32])
