@@ -53,6 +53,18 @@ static bool type_of_mode(int32_t mode, enum sample_type *type) {
     return false;
 }
 
+/* Old programs leave these words unset, which means x, y, z. */
+static void read_axes(const unsigned char *header, struct mrc *mrc) {
+    unsigned seen = 0;
+    for (int i = 0; i < 3; i++) {
+        const int32_t axis = word_at(header, WORD_AXES + (size_t)i, mrc->swapped);
+        mrc->axes[i] = axis >= 1 && axis <= 3 ? axis - 1 : 3;
+        seen |= 1U << mrc->axes[i];
+    }
+    for (int i = 0; i < 3 && seen != 7; i++)
+        mrc->axes[i] = i;
+}
+
 status mrc_parse(const unsigned char header[MRC_HEADER_BYTES], int64_t file_bytes, const char *path,
                  struct mrc *mrc) {
     const bool swapped = !looks_right(header, false) && looks_right(header, true);
@@ -82,6 +94,7 @@ status mrc_parse(const unsigned char header[MRC_HEADER_BYTES], int64_t file_byte
     const double pixel = float_from_bits((uint32_t)word_at(header, WORD_CELL, swapped)) /
                          (double)(sampling > 0 ? sampling : mrc->columns);
     mrc->pixel_size = pixel > 1e-3 && pixel < 1e4 ? pixel : 0;
+    read_axes(header, mrc);
     return STATUS_OK;
 }
 

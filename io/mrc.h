@@ -13,6 +13,7 @@ struct mrc {
     bool swapped;
     int64_t offset;    /* of the data */
     double pixel_size; /* Å; 0 where unknown */
+    int axes[3];       /* what the columns, rows and sections run along; 0 is x */
 };
 
 /* Trusts only the sizes, the mode and the file's length: real files lack the rest. */

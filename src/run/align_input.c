@@ -80,6 +80,26 @@ static status read_images(struct align_run *run) {
     return result || has_contrast ? result : fail_input("%s is blank", run->given.path);
 }
 
+/* An MRC map may be stored along any order of its axes, and half of the orders change its hand. */
+static status put_axes_in_order(struct align_run *run) {
+    if (!run->shape.has_map || run->given.format != FORMAT_MRC)
+        return STATUS_OK;
+    const int *axes = run->given.stacks->header.axes;
+    if (axes[0] == 0 && axes[1] == 1)
+        return STATUS_OK;
+    const int64_t box = run->given.set.box;
+    const int64_t strides[3] = {1, box, box * box};
+    float *ordered = memory_zeroed(box * box * box, sizeof *ordered);
+    if (!ordered)
+        return fail_memory("the map");
+    for (int64_t i = 0; i < box * box * box; i++)
+        ordered[i % box * strides[axes[0]] + i / box % box * strides[axes[1]] +
+                i / (box * box) * strides[axes[2]]] = run->images[i];
+    free(run->images);
+    run->images = ordered;
+    return STATUS_OK;
+}
+
 static status check_options(const struct settings *settings) {
     static const char *const for_maps[] = {"symmetry", "angular-step", "lowpass", "seed"};
     static const char *const for_references[] = {"mirror", "half-circle"};
@@ -135,5 +155,6 @@ status align_read_references(struct align_run *run) {
     if (!run->counts || !run->poses || (shape->has_map && !run->directions))
         return fail_memory("the poses");
     typical_ctf(set, run->typical_ctf);
-    return read_images(run);
+    result = read_images(run);
+    return result ? result : put_axes_in_order(run);
 }

@@ -388,6 +388,17 @@ def test_cell_that_star_cannot_hold_is_refused_before_the_search(program, small)
     assert "search:" not in log
 
 
+@pytest.mark.parametrize("axes", [(3, 2, 1), (2, 3, 1)])
+def test_map_stored_along_other_axes(program, small, axes):
+    star = small.write(program.folder)
+    usual, _ = align(program, star, *COARSE)
+    stored = small.truth().transpose([3 - axis for axis in axes[::-1]])
+    with write_mrc(program.folder / "map.mrc", stored, 4.0).open("r+b") as file:
+        file.seek(64)
+        file.write(np.array(axes, "<i4").tobytes())
+    assert np.median(angle_errors(align(program, star, *COARSE)[0], usual)) < 0.01
+
+
 def test_wrong_usage(program, references):
     stack = write_mrc(program.folder / "p.mrcs", references, 2.0)
     write_mrc(program.folder / "small.mrcs", references[:, :32, :32])
