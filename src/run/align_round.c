@@ -37,13 +37,21 @@ static struct euler refined_angles(const struct particle *particle) {
     return rotation_to_euler(&rotation);
 }
 
+/* Refinement can carry an origin past the shifts that were searched. */
+static void limit_origin(const struct align_run *run, float origin[2]) {
+    const float most = (float)run->job->settings->align.max_shift;
+    for (int axis = 0; axis < 2; axis++)
+        origin[axis] = fminf(fmaxf(origin[axis], -most), most);
+}
+
 static status take_matches(const struct pass *pass, const struct align_batch *batch,
                            int64_t first_row) {
     struct align_run *run = pass->run;
     for (int i = 0; i < batch->count; i++) {
-        const struct match *match = &pass->matches[i];
+        struct match *match = &pass->matches[i];
         if (match->reference < 0)
             return particle_file_bad_image(&run->file, first_row + pass->picks[i]);
+        limit_origin(run, match->origin);
         struct found_pose *pose = &run->poses[first_row + pass->picks[i]];
         const int class_index = match->reference % run->shape.references;
         *pose = (struct found_pose){matched_angles(run, match),
@@ -59,7 +67,8 @@ static status take_matches(const struct pass *pass, const struct align_batch *ba
         return run->backend->add_to_classes(run->plan, batch, pass->classes);
     const status result = run->backend->refine(run->plan, batch, pass->scores);
     for (int i = 0; i < batch->count && !result; i++) {
-        const struct particle *particle = &pass->particles[i];
+        struct particle *particle = &pass->particles[i];
+        limit_origin(run, particle->origin);
         if (pass->classes[i] >= 0)
             run->poses[first_row + pass->picks[i]] =
                 (struct found_pose){refined_angles(particle),

@@ -399,6 +399,15 @@ def test_map_stored_along_other_axes(program, small, axes):
     assert np.median(angle_errors(align(program, star, *COARSE)[0], usual)) < 0.01
 
 
+@pytest.mark.parametrize("most", [0, 0.5])
+def test_origins_stay_within_max_shift(program, small, most):
+    star = small.write(program.folder)
+    write_mrc(program.folder / "refs.mrcs", small.images(np.ones_like)[:3])
+    for against in (COARSE[:4], ("--references", "refs.mrcs")):
+        table, _ = align(program, star, *against, "--max-shift", most)
+        assert np.abs(table["origins"]).max() == most
+
+
 def test_wrong_usage(program, references):
     stack = write_mrc(program.folder / "p.mrcs", references, 2.0)
     write_mrc(program.folder / "small.mrcs", references[:, :32, :32])
