@@ -28,7 +28,9 @@ static int64_t second_elements(const tomo_geometry *geometry, int slices) {
 static int64_t workspace_bytes(const device *, const tomo_geometry *geometry, int slices) {
     const int64_t first = first_elements(geometry, slices);
     // cuFFT may ask for as much again as it transforms.
-    const int64_t arrays = (2 * first + second_elements(geometry, slices)) * sizeof(float2);
+    const int64_t arrays = (2 * first + second_elements(geometry, slices)) * sizeof(float2) +
+                           int64_t{slices} * (1 + scan_flat_means(&geometry->scan)) *
+                               geometry->columns * sizeof(float);
     // A view is listed by about a tile in every three cells of its length.
     const int64_t tile_visits = int64_t{geometry->view_count} * geometry->grid / 2;
     const int64_t partials =
@@ -96,7 +98,8 @@ static status make_plan(device *base, const tomo_geometry *geometry, int slices,
     if (result == STATUS_OK)
         result = gpu_array(gpu, &plan->dark, int64_t{slices} * geometry->columns);
     if (result == STATUS_OK)
-        result = gpu_array(gpu, &plan->open, int64_t{slices} * geometry->columns);
+        result = gpu_array(gpu, &plan->open,
+                           int64_t{slices} * scan_flat_means(&geometry->scan) * geometry->columns);
     if (result == STATUS_OK)
         result = gpu_array(gpu, &plan->faults, PIXEL_FAULTS);
     if (result == STATUS_OK)

@@ -4,8 +4,8 @@
 
 constexpr int block_threads = 256, thread_views = 8;
 
-__global__ void calibrate_kernel(scan shape, const void *flats, const void *darks, int64_t pixels,
-                                 float *dark, float *open) {
+__global__ void calibrate_kernel(const __grid_constant__ scan shape, const void *flats,
+                                 const void *darks, int64_t pixels, float *dark, float *open) {
     const int64_t pixel = int64_t{blockIdx.x} * block_threads + threadIdx.x;
     if (pixel < pixels)
         calibrate_pixel(&shape, flats, darks, pixel, pixels, dark, open);
@@ -31,7 +31,7 @@ struct repaired {
 // Rare, so kept out of the kernel's registers.
 __device__ __noinline__ repaired repair(const correction &job, int index, int slice, int column) {
     const line row = batch_line(&job.shape, job.projections, job.dark, job.open, job.slices,
-                                job.views[index].frame, slice);
+                                job.views[index].frame, job.views[index].flat_mix, slice);
     return {line_repaired(&row, column), 1U << fault_bits * (line_fault(&row, column) - 1)};
 }
 
@@ -44,10 +44,20 @@ __device__ inline void count_faults(unsigned own, unsigned long long *faults) {
         atomicAdd(&faults[fault], own >> fault_bits * (fault - 1) & ((1ULL << fault_bits) - 1));
 }
 
+// The open beam that a view saw, between two series of flats.
+__device__ inline float open_of_view(const correction &job, int index, int pixel) {
+    const float flat_mix = job.views[min(index, job.view_count - 1)].flat_mix;
+    const int series = earlier_series(flat_mix, job.shape.flat_series);
+    const int pixels = job.slices * static_cast<int>(job.shape.columns);
+    const float *open = job.open + series * pixels + pixel;
+    return mixed_open(open[0], open[pixels], flat_mix - static_cast<float>(series));
+}
+
 // A thread makes one position of several views' padded rows, for one pair, so that it loads the
 // flat and the dark once. Per 2048² slice: reads 8 MB, writes 34 MB.
 // The usual input, 16-bit counts, has a version of its own, without the tests of type and kind.
-template <bool usual>
+// So have scans with several series of flats, which `mixes`.
+template <bool usual, bool mixes>
 __global__ void __launch_bounds__(block_threads)
     correct_kernel(const __grid_constant__ correction job, const __grid_constant__ batch_axes axes,
                    float2 *__restrict__ rows, unsigned long long *faults) {
@@ -91,7 +101,9 @@ __global__ void __launch_bounds__(block_threads)
         float sum = 0;
 #pragma unroll
         for (int i = 0; i < thread_views; i++) {
-            values[half][i] = pixel_attenuation(kind, values[half][i], dark, open);
+            values[half][i] =
+                pixel_attenuation(kind, values[half][i], dark,
+                                  mixes ? open_of_view(job, first_view + i, pixels[half]) : open);
             sum += values[half][i];
         }
         if (isnan(sum)) {
@@ -138,7 +150,9 @@ void launch_correction(const tomo_plan *plan, const tomo_batch *batch, const bat
                             geometry->padded,
                             geometry->method.wide};
     const bool usual = shape.kind == INPUT_COUNTS && shape.types[ROLE_PROJECTION] == SAMPLE_UINT16;
-    const auto kernel = usual ? correct_kernel<true> : correct_kernel<false>;
+    const auto kernel = shape.flat_series > 1
+                            ? (usual ? correct_kernel<true, true> : correct_kernel<false, true>)
+                            : (usual ? correct_kernel<true, false> : correct_kernel<false, false>);
     const int64_t blocks =
         divide_up(geometry->padded, block_threads) * divide_up(geometry->view_count, thread_views);
     kernel<<<dim3(blocks, pairs_of(batch->slices)), block_threads, 0, stream>>>(

@@ -20,7 +20,7 @@ struct tomo_plan {
 
     view *views;
     float *response, *deapodization;
-    float *dark, *open;         // [slice][column]
+    float *dark, *open;         // [slice][column]; `open` for each series of flats
     unsigned long long *faults; // [pixel_fault]
     tile_piece *pieces;         // those of split tiles, which take longest, first
     split_tile *splits;

@@ -7,6 +7,8 @@
 /* Limits, well above real scans. Past them a file is refused before anything is allocated. */
 enum { SCAN_MOST_COLUMNS = 32768, SCAN_MOST_ROWS = 1 << 20, SCAN_MOST_FRAMES = 1 << 20 };
 
+enum { SCAN_MOST_FLAT_SERIES = 32 };
+
 enum frame_role { ROLE_PROJECTION, ROLE_FLAT, ROLE_DARK, ROLE_COUNT };
 enum input_kind { INPUT_COUNTS, INPUT_TRANSMISSION, INPUT_ATTENUATION };
 
@@ -17,7 +19,24 @@ struct scan {
     enum input_kind kind;
     double *angles;    /* radians, one for each projection */
     double pixel_size; /* µm at the sample; 0 where unknown */
+    double energy;     /* keV; likewise */
+    double distance;   /* mm from the sample to the detector; likewise */
+
+    /* Flats that were taken at several times: series s ends before flat flat_stops[s]. With fewer
+     * than two series, all flats are averaged and the rest is unused. */
+    int flat_series;
+    int32_t flat_stops[SCAN_MOST_FLAT_SERIES];
+    float *flat_mix; /* for each projection; 1.25 is 3/4 of series 1's mean and 1/4 of series 2's */
 };
+
+/* The number of mean flats. */
+FORMULA int scan_flat_means(const struct scan *scan) {
+    return scan->flat_series > 1 ? scan->flat_series : 1;
+}
+
+static inline float scan_flat_mix(const struct scan *scan, int64_t projection) {
+    return scan->flat_series > 1 ? scan->flat_mix[projection] : 0.0F;
+}
 
 static inline const char *role_name(enum frame_role role) {
     return role == ROLE_PROJECTION ? "projection" : role == ROLE_FLAT ? "flat" : "dark";

@@ -19,7 +19,9 @@ static int64_t lay_out(struct tomo_plan *plan, int slices, char *block) {
 
     struct carver carver = {block, 0};
     plan->dark = carve(&carver, (int64_t)slices * geometry->columns, sizeof(float));
-    plan->open = carve(&carver, (int64_t)slices * geometry->columns, sizeof(float));
+    plan->open =
+        carve(&carver, (int64_t)scan_flat_means(&geometry->scan) * slices * geometry->columns,
+              sizeof(float));
     plan->ones = carve(&carver, geometry->method.size, sizeof(float));
     plan->spectra =
         carve(&carver, pairs * geometry->view_count * geometry->padded + CPU_LANES, cell);
@@ -101,9 +103,9 @@ void tomo_transform_pair(const struct tomo_plan *plan, const struct tomo_batch *
             memset(bench->halves[half], 0, (size_t)padded * sizeof(float));
             break;
         }
-        const struct line line =
-            batch_line(&geometry->scan, batch->frames[ROLE_PROJECTION], plan->dark, plan->open,
-                       batch->slices, geometry->views[view].frame, slice);
+        const struct line line = batch_line(
+            &geometry->scan, batch->frames[ROLE_PROJECTION], plan->dark, plan->open, batch->slices,
+            geometry->views[view].frame, geometry->views[view].flat_mix, slice);
         plan->loops->pad_line(&line, axis_at(batch->centers[slice]), padded, geometry->method.wide,
                               bench->values, bench->halves[half], faults);
     }

@@ -7,21 +7,36 @@
 #define TOMO_LOOPS tomo_loops_baseline
 #endif
 
-/* Inlined with constant type and kind, this becomes one straight, vectorised loop. */
+/* Inlined with constant type, kind and `mixes`, this becomes one straight, vectorised loop. */
 FORMULA void measure_as(const struct line *line, enum sample_type type, enum input_kind kind,
-                        float *restrict values) {
-    const struct line fixed = {line->raw, line->dark, line->open, line->columns, type, kind};
+                        bool mixes, float *restrict values) {
+    const struct line fixed = {line->raw,
+                               line->dark,
+                               line->open,
+                               line->columns,
+                               type,
+                               kind,
+                               mixes ? line->next_open : NULL,
+                               line->share};
     for (int column = 0; column < fixed.columns; column++)
         values[column] = line_measured(&fixed, column);
 }
 
+FORMULA void measure_counts(const struct line *line, enum sample_type type,
+                            float *restrict values) {
+    if (line->next_open)
+        measure_as(line, type, INPUT_COUNTS, true, values);
+    else
+        measure_as(line, type, INPUT_COUNTS, false, values);
+}
+
 static void measure(const struct line *line, float *restrict values) {
     if (line->kind == INPUT_COUNTS && line->type == SAMPLE_UINT16)
-        measure_as(line, SAMPLE_UINT16, INPUT_COUNTS, values);
+        measure_counts(line, SAMPLE_UINT16, values);
     else if (line->kind == INPUT_COUNTS && line->type == SAMPLE_FLOAT32)
-        measure_as(line, SAMPLE_FLOAT32, INPUT_COUNTS, values);
+        measure_counts(line, SAMPLE_FLOAT32, values);
     else
-        measure_as(line, line->type, line->kind, values);
+        measure_as(line, line->type, line->kind, true, values);
 }
 
 static void pad_line(const struct line *line, struct axis axis, int padded, bool wide,

@@ -27,7 +27,7 @@ struct tomo_plan {
     fftwf_plan row_forward, row_backward, grid_backward; /* each out of place */
     int64_t row_pitch, grid_pitch;
     struct scratch memory;
-    float *dark, *open; /* [slice][column] */
+    float *dark, *open; /* [slice][column]; `open` for each series of flats */
     float *ones;        /* as many as a slice's row */
     struct complex32
         *spectra; /* fourier: [view][frequency][pair]; direct: floats, [slice][view][position] */

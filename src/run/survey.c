@@ -97,21 +97,46 @@ static status read_frames(struct survey *survey, enum frame_role role, const int
     return failure_adopt(&failure);
 }
 
+/* Adds up to `most` frames, spread evenly over `part` of the picks; gives the new count. */
+static int64_t add_spread(const struct picks *picks, struct range part, int64_t most,
+                          int64_t *frames, int64_t count) {
+    const int64_t taken = smaller(range_length(part), most);
+    for (int64_t i = 0; i < taken; i++)
+        frames[count + i] = picks_at(picks, part.start + range_length(part) * i / taken);
+    return count + taken;
+}
+
+static int64_t choose_frames(struct survey *survey, const struct opposites *opposites,
+                             enum frame_role role, int64_t *frames) {
+    const struct scan *scan = &survey->file->scan;
+    const struct picks *picks = &survey->file->frames[role];
+    int64_t count = 0;
+    if (role == ROLE_PROJECTION) {
+        for (; count < opposites->frame_count; count++)
+            frames[count] = picks_at(picks, survey->kept[opposites->frames[count]]);
+        return count;
+    }
+    if (role == ROLE_DARK || scan->flat_series < 2)
+        return add_spread(picks, (struct range){0, picks->count}, MOST_CALIBRATION_FRAMES, frames,
+                          0);
+    for (int series = 0; series < scan->flat_series; series++) {
+        const struct range part = {series > 0 ? scan->flat_stops[series - 1] : 0,
+                                   scan->flat_stops[series]};
+        count = add_spread(picks, part, divide_up(MOST_CALIBRATION_FRAMES, scan->flat_series),
+                           frames, count);
+        survey->scan.flat_stops[series] = (int32_t)count;
+    }
+    return count;
+}
+
 static status read_sample(struct survey *survey, const struct opposites *opposites) {
-    const struct scan_file *file = survey->file;
-    int64_t *frames =
-        memory_zeroed(larger(opposites->frame_count, MOST_CALIBRATION_FRAMES), sizeof *frames);
+    int64_t *frames = memory_zeroed(
+        larger(opposites->frame_count, MOST_CALIBRATION_FRAMES + SCAN_MOST_FLAT_SERIES),
+        sizeof *frames);
     status result = frames ? STATUS_OK : fail_memory("finding the centre");
     for (int role = 0; role < ROLE_COUNT && frames && !result; role++) {
-        const int64_t all = file->scan.frames[role];
-        const int64_t count = role == ROLE_PROJECTION ? opposites->frame_count
-                                                      : smaller(all, MOST_CALIBRATION_FRAMES);
-        for (int64_t i = 0; i < count; i++)
-            frames[i] = picks_at(&file->frames[role], role == ROLE_PROJECTION
-                                                          ? survey->kept[opposites->frames[i]]
-                                                          : all * i / count);
-        survey->scan.frames[role] = count;
-        if (count > 0)
+        survey->scan.frames[role] = choose_frames(survey, opposites, (enum frame_role)role, frames);
+        if (survey->scan.frames[role] > 0)
             result = read_frames(survey, (enum frame_role)role, frames);
     }
     free(frames);
@@ -137,18 +162,19 @@ static float shadow_level(const float *open, int64_t pixels) {
 static void add_row(const struct line *line, float shadow, float weight, float *values) {
     const bool has_flat = line->kind == INPUT_COUNTS;
     int lit = 0;
-    while (has_flat && lit < line->columns && line->open[lit] < shadow)
+    while (has_flat && lit < line->columns && line_open(line, lit) < shadow)
         lit++;
     for (int column = 0; column < line->columns && lit < line->columns; column++) {
-        if (!has_flat || line->open[column] >= shadow)
+        if (!has_flat || line_open(line, column) >= shadow)
             lit = column;
         const float value = line_measured(line, lit);
         values[column] += weight * (isnan(value) ? line_repaired(line, lit) : value);
     }
 }
 
-/* Gives [frame][line][column]. `calibration` has room for two frames. */
-static void correct_sample(const struct survey *survey, float *calibration, float *values) {
+/* Gives [frame][line][column]. `calibration` has room for the dark and each mean flat. */
+static void correct_sample(const struct survey *survey, const struct opposites *opposites,
+                           float *calibration, float *values) {
     const struct scan *scan = &survey->scan;
     const int64_t pixels = row_count(survey) * scan->columns;
 #pragma omp parallel for num_threads(survey->threads)
@@ -158,11 +184,14 @@ static void correct_sample(const struct survey *survey, float *calibration, floa
     const float shadow = shadow_level(calibration + pixels, pixels);
 #pragma omp parallel for num_threads(survey->threads)
     for (int64_t target = 0; target < scan->frames[ROLE_PROJECTION] * survey->lines; target++) {
+        const int frame = (int)(target / survey->lines);
+        const float flat_mix =
+            scan_flat_mix(&survey->file->scan, survey->kept[opposites->frames[frame]]);
         for (int row = 0; row < survey->line_rows; row++) {
-            const struct line line = batch_line(
-                scan, survey->raw[ROLE_PROJECTION].data, calibration, calibration + pixels,
-                (int)row_count(survey), (int)(target / survey->lines),
-                (int)(target % survey->lines) * survey->line_rows + row);
+            const struct line line =
+                batch_line(scan, survey->raw[ROLE_PROJECTION].data, calibration,
+                           calibration + pixels, (int)row_count(survey), frame, flat_mix,
+                           (int)(target % survey->lines) * survey->line_rows + row);
             add_row(&line, shadow, 1 / (float)survey->line_rows, values + target * scan->columns);
         }
     }
@@ -171,12 +200,13 @@ static void correct_sample(const struct survey *survey, float *calibration, floa
 static status estimate_center(const struct survey *survey, const struct opposites *opposites,
                               struct center_estimate *estimate, int64_t *blank) {
     const struct scan *scan = &survey->scan;
-    float *calibration = memory_zeroed(2 * row_count(survey) * scan->columns, sizeof(float));
+    float *calibration = memory_zeroed(
+        (1 + scan_flat_means(scan)) * row_count(survey) * scan->columns, sizeof(float));
     float *values =
         memory_zeroed(opposites->frame_count * survey->lines * scan->columns, sizeof(float));
     status result = calibration && values ? STATUS_OK : fail_memory("finding the centre");
     if (calibration && values) {
-        correct_sample(survey, calibration, values);
+        correct_sample(survey, opposites, calibration, values);
         const struct center_sample sample = {opposites, values, survey->lines, (int)scan->columns};
         *blank = center_blank_end(&sample);
         if (opposites->pair_count > 0)

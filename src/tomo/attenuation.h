@@ -17,6 +17,8 @@ struct line {
     int columns;
     enum sample_type type;
     enum input_kind kind;
+    const float *next_open; /* of the next series of flats; NULL if there is only one */
+    float share;            /* of next_open */
 };
 
 enum pixel_fault { PIXEL_GOOD, PIXEL_AT_DARK, PIXEL_DEAD_FLAT, PIXEL_NOT_FINITE, PIXEL_FAULTS };
@@ -37,6 +39,23 @@ FORMULA float calibration_mean(enum sample_type type, const void *data, int64_t 
         used += is_usable(value);
     }
     return used > 0 ? (float)(sum / used) : 0.0F;
+}
+
+/* The earlier of the two series of flats that a scan's flat_mix blends. */
+FORMULA int earlier_series(float flat_mix, int series) {
+    return (int)flat_mix < series - 2 ? (int)flat_mix : series - 2;
+}
+
+/* The open beam between two series of flats. A pixel that is dead in one has only the other. */
+FORMULA float mixed_open(float open, float next_open, float share) {
+    const float from = open > 1e-18F ? open : next_open;
+    const float to = next_open > 1e-18F ? next_open : open;
+    return from + share * (to - from);
+}
+
+FORMULA float line_open(const struct line *line, int column) {
+    return line->next_open ? mixed_open(line->open[column], line->next_open[column], line->share)
+                           : line->open[column];
 }
 
 /* −ln((I − D)/(F − D)), or NaN where that has no meaning. Without branches, so that it vectorises.
@@ -61,15 +80,15 @@ FORMULA float line_measured(const struct line *line, int column) {
     const bool counts = line->kind == INPUT_COUNTS;
     return pixel_attenuation(line->kind, sample_load(line->type, line->raw, column),
                              counts ? line->dark[column] : 0.0F,
-                             counts ? line->open[column] : 0.0F);
+                             counts ? line_open(line, column) : 0.0F);
 }
 
 /* Why line_measured gave NaN. */
 FORMULA enum pixel_fault line_fault(const struct line *line, int column) {
     if (!is_usable(sample_load(line->type, line->raw, column)))
         return PIXEL_NOT_FINITE;
-    return line->kind == INPUT_COUNTS && !(line->open[column] > 1e-18F) ? PIXEL_DEAD_FLAT
-                                                                        : PIXEL_AT_DARK;
+    return line->kind == INPUT_COUNTS && !(line_open(line, column) > 1e-18F) ? PIXEL_DEAD_FLAT
+                                                                             : PIXEL_AT_DARK;
 }
 
 /* The value for a bad pixel: linear between its nearest good neighbours. With none in reach, a

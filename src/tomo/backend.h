@@ -37,28 +37,41 @@ struct tomo_backend {
     void (*destroy)(void *plan);
 };
 
-/* A projection's row for one slice of a batch; `dark` and `open` are [slice][column]. */
+/* A projection's row for one slice of a batch. `dark` is [slice][column], and `open` is
+ * [series][slice][column]. */
 FORMULA struct line batch_line(const struct scan *scan, const void *projections, const float *dark,
-                               const float *open, int slices, int frame, int slice) {
+                               const float *open, int slices, int frame, float flat_mix,
+                               int slice) {
     const int64_t first = ((int64_t)frame * slices + slice) * scan->columns;
+    const bool mixes = scan->flat_series > 1;
+    const int series = mixes ? earlier_series(flat_mix, scan->flat_series) : 0;
+    const float *own_open = open + ((int64_t)series * slices + slice) * scan->columns;
     const struct line line = {(const char *)projections +
                                   first * sample_bytes(scan->types[ROLE_PROJECTION]),
                               dark + slice * scan->columns,
-                              open + slice * scan->columns,
+                              own_open,
                               (int)scan->columns,
                               scan->types[ROLE_PROJECTION],
-                              scan->kind};
+                              scan->kind,
+                              mixes ? own_open + slices * scan->columns : NULL,
+                              flat_mix - (float)series};
     return line;
 }
 
-/* Fills one pixel of `dark` and `open` from frames of `pixels` pixels. */
+/* Fills one pixel of `dark`, and of each series in `open`, from frames of `pixels` pixels. */
 FORMULA void calibrate_pixel(const struct scan *scan, const void *flats, const void *darks,
                              int64_t pixel, int64_t pixels, float *dark, float *open) {
     dark[pixel] = calibration_mean(scan->types[ROLE_DARK], darks, pixel, pixels,
                                    (int)scan->frames[ROLE_DARK]);
-    open[pixel] = calibration_mean(scan->types[ROLE_FLAT], flats, pixel, pixels,
-                                   (int)scan->frames[ROLE_FLAT]) -
-                  dark[pixel];
+    for (int series = 0, first = 0; series < scan_flat_means(scan); series++) {
+        const int stop =
+            scan->flat_series > 1 ? scan->flat_stops[series] : (int)scan->frames[ROLE_FLAT];
+        open[series * pixels + pixel] =
+            calibration_mean(scan->types[ROLE_FLAT], flats, first * pixels + pixel, pixels,
+                             stop - first) -
+            dark[pixel];
+        first = stop;
+    }
 }
 
 #endif

@@ -49,7 +49,8 @@ static status fill_views(const struct scan *scan, struct tomo_geometry *geometry
                           .sine = (float)sine,
                           .weight = (float)(weights[frame] * per_length / geometry->padded),
                           .offset = (float)(off_axis * (cosine - sine)),
-                          .frame = (int32_t)frame};
+                          .frame = (int32_t)frame,
+                          .flat_mix = scan_flat_mix(scan, frame)};
     }
     free(sorted);
     free(weights);
@@ -93,6 +94,7 @@ status tomo_geometry_create(const struct scan *scan, const struct tomo_method *m
         .response = memory_zeroed(padded / 2 + 1, sizeof(float)),
         .deapodization = memory_zeroed(method->size, sizeof(float))};
     geometry->scan.angles = NULL;
+    geometry->scan.flat_mix = NULL;
     if (!geometry->views || !geometry->directions || !geometry->response ||
         !geometry->deapodization)
         return fail_memory("the geometry");

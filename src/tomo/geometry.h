@@ -20,7 +20,7 @@ struct tomo_method {
 };
 
 struct tomo_geometry {
-    struct scan scan; /* of the columns and projections in use; `angles` is not kept */
+    struct scan scan; /* of the columns and projections in use, without its arrays */
     struct tomo_method method;
     int columns, view_count;
     int padded; /* the length of a row's transform */

@@ -22,9 +22,10 @@ enum { KERNEL_WIDTH = 5 };
 struct view {
     float step_u, step_v; /* grid cells from one frequency to the next */
     float cosine, sine;
-    float weight;  /* the arc that it covers, times the scale of the output */
-    float offset;  /* along the detector, from the axis to the pixel that the transform calls 0 */
-    int32_t frame; /* its place among the projections of a batch */
+    float weight;   /* the arc that it covers, times the scale of the output */
+    float offset;   /* along the detector, from the axis to the pixel that the transform calls 0 */
+    int32_t frame;  /* its place among the projections of a batch */
+    float flat_mix; /* as in struct scan */
 };
 
 /* A run of views whose samples reach one tile of the grid. */
