@@ -42,6 +42,7 @@ endfunction()
 find_plain_library(fftw3f fftw3.h libfftw3-dev)
 find_plain_library(deflate libdeflate.h libdeflate-dev)
 find_plain_library(lz4 lz4.h liblz4-dev)
+find_plain_library(tiff tiffio.h libtiff-dev)
 find_plain_library(jansson jansson.h libjansson-dev)
 
 if(RECON_CUDA STREQUAL "AUTO" AND NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
@@ -92,7 +93,7 @@ list(FILTER sources EXCLUDE REGEX "src/cli/main.c$")
 add_library(recon STATIC ${sources})
 target_include_directories(recon SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS})
 target_link_libraries(recon PUBLIC recon_flags ${HDF5_C_LIBRARIES} MPI::MPI_C OpenMP::OpenMP_C Threads::Threads
-                      PNG::PNG plain::fftw3f plain::deflate plain::lz4 plain::jansson m)
+                      PNG::PNG plain::fftw3f plain::deflate plain::lz4 plain::tiff plain::jansson m)
 
 # The CPU back end's inner loops again, for wider vectors; one version is picked at run time.
 function(add_loops name)

@@ -1,185 +1,104 @@
 /* The Data Exchange layout: /exchange/{data,data_white,data_dark,theta}. */
-#include "core/log.h"
 #include "core/text.h"
-#include "io/scan_file.h"
-#include "io/units.h"
+#include "io/scan_layout.h"
 
-#include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
-static const char *const stack_names[ROLE_COUNT] = {"/exchange/data", "/exchange/data_white",
-                                                    "/exchange/data_dark"};
-static const char theta_name[] = "/exchange/theta";
+#define INSTRUMENT "/measurement/instrument/"
+#define ACQUISITION "/process/acquisition/"
 
-/* Flats and darks with no order of their own follow the projections', if only that fits. */
-static void follow_projections(const struct stack *projections, struct stack *stack) {
-    const bool fits = stack_length(stack, AXIS_ROW) == stack_length(projections, AXIS_ROW) &&
-                      stack_length(stack, AXIS_COLUMN) == stack_length(projections, AXIS_COLUMN);
-    const int *order = projections->order;
-    const bool would_fit =
-        stack->shape[order[AXIS_ROW]] == stack_length(projections, AXIS_ROW) &&
-        stack->shape[order[AXIS_COLUMN]] == stack_length(projections, AXIS_COLUMN);
-    if (would_fit && (!fits || stack->rank == 3))
-        memcpy(stack->order, order, sizeof stack->order);
-}
-
-static status open_stack(hid_t handle, const struct scan_request *request, enum frame_role role,
-                         struct scan_file *file) {
-    struct stack *stack = &file->stacks[role];
-    status result = stack_open(handle, file->path, stack_names[role], stack);
-    if (result)
-        return result;
-    char *axes = h5_read_text(handle, stack_names[role], "axes");
-    if (role != ROLE_PROJECTION) {
-        if (request->axes || !axes || stack->rank == 2 ||
-            !stack_order_from_text(axes, 3, stack->order))
-            follow_projections(&file->stacks[ROLE_PROJECTION], stack);
-    } else if (request->axes) {
-        if (!stack_order_from_text(request->axes, stack->rank, stack->order))
-            result =
-                fail_input("--axes %s does not name the %d axes of %s; give theta, y and x in the "
-                           "file's order, as in y:theta:x",
-                           request->axes, stack->rank, stack->label);
-    } else if (!stack_order_from_text(axes && *axes      ? axes
-                                      : stack->rank == 2 ? "theta:x"
-                                                         : "theta:y:x",
-                                      stack->rank, stack->order)) {
-        result =
-            fail_input("%s: %s has the axes '%s', which is no order of theta, y and x; give the "
-                       "order with --axes",
-                       file->path, stack->label, axes);
-    }
-    free(axes);
-    return result;
-}
-
-static bool read_number(hid_t handle, const char *name, double *value) {
-    double *values = NULL;
-    int64_t count = 0;
-    const bool found = !h5_read_numbers(handle, "", name, SCAN_MOST_FRAMES, &values, &count) &&
-                       count > 0 && isfinite(values[0]);
-    *value = found ? values[0] : 0;
-    free(values);
-    return found;
-}
-
-/* With no unit they are degrees, unless they span a half or full turn only as radians. */
-static status theta_unit(hid_t handle, struct scan_file *file, int64_t count, double *unit) {
-    double least = INFINITY;
-    double greatest = -INFINITY;
-    for (int64_t i = 0; i < count; i++) {
-        least = fmin(least, file->scan.angles[i]);
-        greatest = fmax(greatest, file->scan.angles[i]);
-    }
-    char *name = h5_read_text(handle, theta_name, "units");
-    const bool is_named = name && *name;
-    const bool looks_like_radians = greatest - least > 2.5 && greatest - least < 6.5;
-    *unit = is_named ? unit_in_radians(name) : looks_like_radians ? 1 : PI / 180;
-    status result = STATUS_OK;
-    if (*unit == 0)
-        result =
-            fail_input("%s: %s has the unit '%s', which is neither degrees nor radians; give the "
-                       "angles with --angles",
-                       file->path, theta_name, name);
-    else if (!is_named && looks_like_radians)
-        log_warning(
-            "%s has no unit and spans only %.3f, so it is read as radians; --angles overrides it",
-            theta_name, greatest - least);
-    snprintf(file->angles_origin, ORIGIN_SIZE, "%s, in %s", theta_name,
-             is_named     ? name
-             : *unit == 1 ? "radians"
-                          : "degrees");
-    free(name);
-    return result;
-}
-
-static status read_angles(hid_t handle, struct scan_file *file, int64_t *count) {
-    static const char rotation[] = "/process/acquisition/rotation";
-    double unit = PI / 180;
-    double start = 0;
-    double step = 0;
-    status result = STATUS_OK;
-    if (h5_has_link(handle, theta_name)) {
-        result = h5_read_numbers(handle, file->path, theta_name, SCAN_MOST_FRAMES,
-                                 &file->scan.angles, count);
-        if (!result)
-            result = theta_unit(handle, file, *count, &unit);
-    } else if (read_number(handle, "/process/acquisition/rotation/rotation_start", &start) &&
-               read_number(handle, "/process/acquisition/rotation/rotation_step", &step) &&
-               step != 0) {
-        *count =
-            smaller(stack_length(&file->stacks[ROLE_PROJECTION], AXIS_FRAME), SCAN_MOST_FRAMES);
-        file->scan.angles = memory_zeroed(*count, sizeof(double));
-        if (!file->scan.angles)
-            return fail_memory("the angles");
-        for (int64_t i = 0; i < *count; i++)
-            file->scan.angles[i] = start + step * (double)i;
-        snprintf(file->angles_origin, ORIGIN_SIZE, "the start and step in %s", rotation);
-    }
-    for (int64_t i = 0; i < *count && !result; i++)
-        file->scan.angles[i] *= unit;
-    return result;
-}
-
-struct pixel_place {
-    const char *name;
-    double microns; /* the unit where the file names none; 0 if sites differ */
-};
-
-static void read_pixel_size(hid_t handle, struct scan_file *file) {
+static void read_quantities(struct scan_opening *opening) {
+    const hid_t handle = opening->handle;
+    const bool has_objective = h5_has_link(handle, INSTRUMENT "detection_system/objective") ||
+                               h5_has_link(handle, INSTRUMENT "objective");
+    const bool is_als = h5_has_link(handle, INSTRUMENT "camera_motor_stack");
+    const bool is_aps = has_objective || h5_has_link(handle, INSTRUMENT "detector_motor_stack") ||
+                        h5_has_link(handle, INSTRUMENT "detector/actual_pixel_size_x");
+    const struct {
+        enum quantity quantity;
+        const char *name, *usual_unit;
+    } places[] = {{QUANTITY_ENERGY, INSTRUMENT "monochromator/energy",
+                   is_als   ? "eV"
+                   : is_aps ? "keV"
+                            : NULL},
+                  {QUANTITY_DISTANCE, INSTRUMENT "detector_motor_stack/setup/z", NULL},
+                  {QUANTITY_DISTANCE, INSTRUMENT "camera_motor_stack/setup/camera_distance", "mm"},
+                  {QUANTITY_DISTANCE, INSTRUMENT "detector/distance", "mm"},
+                  {QUANTITY_PIXEL_SIZE, INSTRUMENT "detection_system/objective/resolution", "um"},
+                  {QUANTITY_PIXEL_SIZE, INSTRUMENT "objective/resolution", "um"},
+                  {QUANTITY_PIXEL_SIZE, INSTRUMENT "detector/actual_pixel_size_x", "um"},
+                  {QUANTITY_PIXEL_SIZE, INSTRUMENT "detector/pixel_size", is_als ? "mm" : NULL}};
     /* The last is the pixel at the sample at ALS (mm) and Elettra (µm), but the camera's own,
      * before magnification, in a file that describes an objective. */
-    const bool has_objective =
-        h5_has_link(handle, "/measurement/instrument/detection_system/objective") ||
-        h5_has_link(handle, "/measurement/instrument/objective");
-    const bool is_als = h5_has_link(handle, "/measurement/instrument/camera_motor_stack");
-    const struct pixel_place places[] = {
-        {"/measurement/instrument/detection_system/objective/resolution", 1},
-        {"/measurement/instrument/objective/resolution", 1},
-        {"/measurement/instrument/detector/actual_pixel_size_x", 1},
-        {"/measurement/instrument/detector/pixel_size", is_als ? 1e3 : 0}};
-    for (size_t i = 0; i < COUNT_OF(places) - has_objective; i++) {
-        double value = 0;
-        if (!read_number(handle, places[i].name, &value) || value <= 0)
-            continue;
-        char *unit = h5_read_text(handle, places[i].name, "units");
-        const double microns = value * (unit && *unit ? unit_in_microns(unit) : places[i].microns);
-        free(unit);
-        if (microns >= 1e-4 && microns <= 1e5) {
-            file->scan.pixel_size = microns;
-            snprintf(file->pixel_size_origin, ORIGIN_SIZE, "%s", places[i].name);
-        } else {
-            log_warning("the pixel size in %s (%g) has no clear unit, so values are per pixel; "
-                        "--pixel-size UM gives them in 1/cm",
-                        places[i].name, value);
-        }
-        return;
-    }
+    for (size_t i = 0; i < COUNT_OF(places) - has_objective; i++)
+        scan_read_quantity(opening, places[i].quantity, places[i].name, NULL, places[i].usual_unit);
 }
 
-status dxchange_read(hid_t handle, const struct scan_request *request, struct scan_file *file,
-                     int64_t *angle_count) {
-    file->layout = "DXchange";
-    if (!h5_has_link(handle, stack_names[ROLE_PROJECTION]))
-        return fail_input("%s has no dataset %s, where a DXchange scan keeps its projections",
-                          file->path, stack_names[ROLE_PROJECTION]);
-    if (H5Aexists_by_name(handle, stack_names[ROLE_PROJECTION], "format_version", H5P_DEFAULT) >
-            0 &&
-        h5_has_link(handle, "/process/resolved"))
-        return fail_input("%s is a volume that recon_mpi made, not a scan", file->path);
-    status result = open_stack(handle, request, ROLE_PROJECTION, file);
-    if (!result && request->kind == INPUT_COUNTS && !h5_has_link(handle, stack_names[ROLE_FLAT]))
-        return fail_input(
-            "%s has no flats (%s). If its projections are already corrected, say so with "
-            "--input-kind transmission or --input-kind attenuation",
-            file->path, stack_names[ROLE_FLAT]);
-    for (int role = ROLE_FLAT; role < ROLE_COUNT && !result && request->kind == INPUT_COUNTS;
-         role++)
-        if (h5_has_link(handle, stack_names[role]))
-            result = open_stack(handle, request, (enum frame_role)role, file);
-    if (!result && !request->angles)
-        result = read_angles(handle, file, angle_count);
-    if (!result && request->pixel_size == 0)
-        read_pixel_size(handle, file);
-    return result;
+/* APS files without theta have the plan of the rotation. */
+static void read_rotation(struct scan_opening *opening) {
+    if (!scan_read_number(opening->handle, ACQUISITION "rotation/rotation_start", NULL,
+                          &opening->first_angle) ||
+        !scan_read_number(opening->handle, ACQUISITION "rotation/rotation_step", NULL,
+                          &opening->angle_step))
+        opening->angle_step = 0;
+    if (opening->angle_step != 0)
+        text_append(opening->file->angles_origin, ORIGIN_SIZE,
+                    "the start and step in " ACQUISITION "rotation");
+}
+
+static void find_flats(struct scan_opening *opening, const char *group) {
+    char *early = opening->frames[ROLE_FLAT];
+    scan_look_for(opening, group, "data_white_pre", early);
+    if (*early)
+        scan_look_for(opening, group, "data_white_post", opening->late_flats);
+    scan_look_for(opening, group, "data_white", early);
+    scan_look_for(opening, group, "data_white_post", *early ? opening->late_flats : early);
+
+    char *mode = h5_read_text(opening->handle, ACQUISITION "flat_fields/flat_field_mode", NULL);
+    double count = 0;
+    if (mode && strcasecmp(mode, "both") == 0 &&
+        scan_read_number(opening->handle, ACQUISITION "flat_fields/num_flat_fields", NULL, &count))
+        opening->flats_at_each_end = (int64_t)fmin(fmax(count, 0), SCAN_MOST_FRAMES);
+    free(mode);
+}
+
+/* The user's entry; or the group of the user's data, if it has flats of its own. */
+static struct h5_name choose_group(const struct scan_opening *opening) {
+    const char *data = opening->request->frames[ROLE_PROJECTION];
+    const char *slash = data ? strrchr(data, '/') : NULL;
+    char parent[ORIGIN_SIZE] = "";
+    if (opening->request->entry)
+        return name_in(opening->request->entry, "");
+    if (slash)
+        text_append(parent, sizeof parent, "%.*s", (int)(slash - data), data);
+    return name_in(slash && h5_has_link(opening->handle, name_in(parent, "data_white").text)
+                       ? parent
+                       : "exchange",
+                   "");
+}
+
+status dxchange_read(struct scan_opening *opening) {
+    const struct h5_name group = choose_group(opening);
+    const struct h5_name data = name_in(group.text, "data");
+    int64_t shape[3];
+    /* In a NeXus entry, `data` is a group. */
+    if (opening->request->entry
+            ? h5_shape(opening->handle, data.text, shape) < 0
+            : !h5_has_link(opening->handle,
+                           opening->request->frames[ROLE_PROJECTION] ? group.text : data.text))
+        return STATUS_OK;
+    if (H5Aexists_by_name(opening->handle, data.text, "format_version", H5P_DEFAULT) > 0 &&
+        h5_has_link(opening->handle, "/process/resolved"))
+        return fail_input("%s is a volume that recon_mpi made, not a scan", opening->file->path);
+    opening->file->layout = "DXchange";
+    opening->flats_hint = "/exchange/data_white";
+    scan_look_for(opening, group.text, "data", opening->frames[ROLE_PROJECTION]);
+    scan_look_for(opening, group.text, "data_dark", opening->frames[ROLE_DARK]);
+    scan_look_for(opening, group.text, "image_key", opening->image_key);
+    scan_look_for(opening, group.text, "theta", opening->theta);
+    find_flats(opening, group.text);
+    read_rotation(opening);
+    read_quantities(opening);
+    return STATUS_OK;
 }

@@ -5,6 +5,7 @@
 
 #include "core/sample.h"
 #include "core/status.h"
+#include "io/name_list.h"
 
 #include <hdf5.h>
 
@@ -26,6 +27,13 @@ bool h5_has_link(hid_t location, const char *name);
 /* `path` is the file's, for the message, which names the file that a dangling link wants. */
 status h5_open_dataset(hid_t file, const char *path, const char *name, hid_t *dataset);
 
+/* Fails if `name`, or a group on the way to it, is an external link that leads nowhere. */
+status h5_check_links(hid_t file, const char *path, const char *name);
+/* The names in a group, in natural order; none if it is no group. Free them even after failure. */
+status h5_list(hid_t file, const char *group, struct name_list *names);
+/* A dataset's rank, and its lengths if that is at most 3; −1 if it cannot be opened. */
+int h5_shape(hid_t file, const char *name, int64_t shape[3]);
+
 /* False for a type that is not a plain number of 1, 2, 4 or 8 bytes. */
 bool h5_sample_type(hid_t type, enum sample_type *sample, bool *swapped);
 /* The native type, to be closed. */
@@ -45,6 +53,9 @@ status h5_read_numbers(hid_t file, const char *path, const char *name, int64_t m
 bool h5_write_text(hid_t location, const char *name, const char *text);
 bool h5_write_array(hid_t location, const char *name, hid_t type, int rank, const hsize_t *shape,
                     const void *values);
+/* An array of doubles with one attribute. */
+bool h5_write_described(hid_t file, const char *name, int rank, const hsize_t *shape,
+                        const double *values, const char *attribute, const char *text);
 bool h5_set_text(hid_t object, const char *attribute, const char *text);
 /* A count of 0 makes a scalar. */
 bool h5_set_numbers(hid_t object, const char *attribute, hid_t type, hsize_t count,

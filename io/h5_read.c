@@ -76,19 +76,61 @@ static bool external_target(hid_t file, const char *name, char *target, size_t s
     return false;
 }
 
+status h5_check_links(hid_t file, const char *path, const char *name) {
+    char partial[4096];
+    char target[1024];
+    for (size_t end = 0; name[end];) {
+        end += strspn(name + end, "/");
+        end += strcspn(name + end, "/");
+        snprintf(partial, sizeof partial, "%.*s", (int)end, name);
+        const hid_t object = H5Oopen(file, partial, H5P_DEFAULT);
+        h5_close(object);
+        if (object < 0 && external_target(file, partial, target, sizeof target))
+            return fail_input("%s: %s is a link to %s, which is missing or unreadable", path,
+                              partial, target);
+    }
+    return STATUS_OK;
+}
+
 status h5_open_dataset(hid_t file, const char *path, const char *name, hid_t *dataset) {
-    *dataset = H5I_INVALID_HID;
-    if (!h5_has_link(file, name))
-        return fail_input("%s has no dataset %s", path, name);
-    *dataset = H5Dopen2(file, name, H5P_DEFAULT);
+    const bool is_there = h5_has_link(file, name);
+    *dataset = is_there ? H5Dopen2(file, name, H5P_DEFAULT) : H5I_INVALID_HID;
     if (*dataset >= 0)
         return STATUS_OK;
-    const status result = fail_input("%s: cannot open the dataset %s: %s", path, name, h5_error());
-    char target[1024];
-    if (external_target(file, name, target, sizeof target))
-        return fail_input("%s: %s is a link to %s, which is missing or unreadable", path, name,
-                          target);
+    const status result =
+        is_there ? fail_input("%s: cannot open the dataset %s: %s", path, name, h5_error())
+                 : fail_input("%s has no dataset %s", path, name);
+    /* A dangling link is the better explanation. */
+    h5_check_links(file, path, name);
     return result;
+}
+
+static herr_t add_name(hid_t group, const char *name, const H5L_info_t *link, void *names) {
+    (void)group;
+    (void)link;
+    return name_list_add(names, name) ? 1 : 0;
+}
+
+status h5_list(hid_t file, const char *group, struct name_list *names) {
+    *names = (struct name_list){0};
+    const hid_t opened = H5Gopen2(file, group, H5P_DEFAULT);
+    const bool stopped =
+        opened >= 0 && H5Literate(opened, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, add_name, names) > 0;
+    h5_close(opened);
+    name_list_sort(names);
+    return stopped ? fail_memory("a list of names") : STATUS_OK;
+}
+
+int h5_shape(hid_t file, const char *name, int64_t shape[3]) {
+    const hid_t dataset = H5Dopen2(file, name, H5P_DEFAULT);
+    const hid_t space = dataset < 0 ? H5I_INVALID_HID : H5Dget_space(dataset);
+    hsize_t lengths[H5S_MAX_RANK] = {0};
+    const int rank = space < 0 ? -1 : H5Sget_simple_extent_dims(space, lengths, NULL);
+    for (int axis = 0; axis < 3; axis++)
+        shape[axis] = (int64_t)lengths[axis];
+    h5_close(space);
+    h5_close(dataset);
+    return rank;
 }
 
 static herr_t read_item(hid_t item, hid_t type, void *value) {

@@ -57,6 +57,16 @@ bool h5_set_text(hid_t object, const char *attribute, const char *text) {
     return good;
 }
 
+bool h5_write_described(hid_t file, const char *name, int rank, const hsize_t *shape,
+                        const double *values, const char *attribute, const char *text) {
+    if (!h5_write_array(file, name, H5T_NATIVE_DOUBLE, rank, shape, values))
+        return false;
+    const hid_t dataset = H5Dopen2(file, name, H5P_DEFAULT);
+    const bool good = h5_set_text(dataset, attribute, text);
+    h5_close(dataset);
+    return good;
+}
+
 hid_t h5_create_bulk(hid_t file, const char *name, enum sample_type type, const int64_t shape[3],
                      int64_t *offset) {
     const hsize_t lengths[] = {(hsize_t)shape[0], (hsize_t)shape[1], (hsize_t)shape[2]};

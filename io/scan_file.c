@@ -1,61 +1,75 @@
-/* What holds for a scan of any layout: limits, matching shapes, the user's choices. */
-#include "io/scan_file.h"
-
+/* What holds for a scan of any layout: limits, the user's choices, frames that are not there. */
 #include "core/log.h"
 #include "core/text.h"
-#include "io/angle_list.h"
 #include "io/files.h"
+#include "io/scan_layout.h"
+#include "io/tiff_frames.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
+#include <unistd.h>
 
 /* Projections × columns: one sinogram must fit a device, and its samples a 32-bit index. */
 static const int64_t most_sinogram_pixels = (int64_t)1 << 29;
 
-bool stack_order_from_text(const char *text, int rank, int order[3]) {
-    int found[3] = {-1, -1, -1};
-    int axis = 3 - rank;
-    for (text += strspn(text, ":, "); *text && axis < 3; text += strspn(text, ":, ")) {
-        const size_t length = strcspn(text, ":, ");
-        if (strncasecmp(text, "theta", 5) == 0)
-            found[AXIS_FRAME] = axis;
-        else if (length == 1 && strchr("yY", *text))
-            found[AXIS_ROW] = axis;
-        else if (length == 1 && strchr("xX", *text))
-            found[AXIS_COLUMN] = axis;
-        text += length;
-        axis++;
-    }
-    if (rank == 2 && found[AXIS_ROW] < 0)
-        found[AXIS_ROW] = 0;
-    if (*text || found[AXIS_FRAME] < 0 || found[AXIS_ROW] < 0 || found[AXIS_COLUMN] < 0)
-        return false;
-    memcpy(order, found, sizeof found);
-    return true;
+status scan_make_list(struct scan_file *file, enum frame_role role, int64_t count) {
+    free(file->lists[role]);
+    free(file->taken_at[role]);
+    file->lists[role] = memory_zeroed(count, sizeof(int64_t));
+    file->taken_at[role] = memory_zeroed(count, sizeof(int64_t));
+    file->frames[role] = (struct picks){file->lists[role], 0, count};
+    return file->lists[role] && file->taken_at[role] ? STATUS_OK
+                                                     : fail_memory("the list of frames");
 }
 
-static status check_shape(const struct scan_file *file, enum frame_role role) {
-    static const int64_t limits[] = {SCAN_MOST_FRAMES, SCAN_MOST_ROWS, SCAN_MOST_COLUMNS};
-    static const char *const nouns[] = {"frames", "rows", "columns"};
-    const struct stack *stack = &file->stacks[role];
-    const struct stack *projections = &file->stacks[ROLE_PROJECTION];
-    for (int axis = AXIS_FRAME; axis <= AXIS_COLUMN; axis++) {
-        const int64_t length = stack_length(stack, (enum stack_axis)axis);
-        if (length > limits[axis])
-            return fail_input("%s: %s has %lld %s; the limit is %lld", file->path, stack->label,
-                              (long long)length, nouns[axis], (long long)limits[axis]);
-        if (length == 0)
-            return fail_input("%s: %s has no %s", file->path, stack->label, nouns[axis]);
+static status check_request(const struct scan_request *request) {
+    if (request->theta && request->angles)
+        return fail_input("give --theta or --angles, not both");
+    for (int role = ROLE_FLAT; role < ROLE_COUNT; role++)
+        if (request->frames[role] && request->kind != INPUT_COUNTS)
+            return fail_input(
+                "--%ss does not apply to projections that --input-kind calls corrected",
+                role_name((enum frame_role)role));
+    return STATUS_OK;
+}
+
+/* An entry may be a link to a file that is gone, which is then the thing to say. */
+static status refuse_layout(const struct scan_opening *opening) {
+    const char *path = opening->file->path;
+    struct name_list groups;
+    char all[ORIGIN_SIZE] = "";
+    char dangling[ORIGIN_SIZE] = "";
+    const status result = h5_list(opening->handle, "/", &groups);
+    for (int64_t i = 0; i < groups.count; i++) {
+        text_append(all, sizeof all, "%s%s", i ? ", " : "", groups.names[i]);
+        if (!*dangling && scan_may_use(opening, groups.names[i]) &&
+            h5_check_links(opening->handle, path, groups.names[i]))
+            text_append(dangling, sizeof dangling, "%s", status_message());
     }
-    if (stack_length(stack, AXIS_ROW) == stack_length(projections, AXIS_ROW) &&
-        stack_length(stack, AXIS_COLUMN) == stack_length(projections, AXIS_COLUMN))
-        return STATUS_OK;
-    return fail_input(
-        "%s: the %ss in %s have the shape %lld x %lld, but the projections have %lld x %lld",
-        file->path, role_name(role), stack->label, (long long)stack_length(stack, AXIS_ROW),
-        (long long)stack_length(stack, AXIS_COLUMN), (long long)stack_length(projections, AXIS_ROW),
-        (long long)stack_length(projections, AXIS_COLUMN));
+    name_list_free(&groups);
+    if (result || *dangling)
+        return result ? result : fail_input("%s", dangling);
+    if (opening->request->entry)
+        return fail_input("--entry %s names no scan in %s, which has: %s", opening->request->entry,
+                          path, all);
+    return fail_input("%s has no dataset /exchange/data, no NXtomo entry, no detector with an "
+                      "image_key and no ALS frames; "
+                      "say where its parts are with --data, --flats, --darks and --theta",
+                      path);
+}
+
+static status read_layout(struct scan_opening *opening) {
+    static status (*const readers[])(struct scan_opening *) = {dxchange_read, nxtomo_read,
+                                                               nexus_read, als_read};
+    struct scan_file *file = opening->file;
+    status result = STATUS_OK;
+    for (size_t i = 0; i < COUNT_OF(readers) && !result && !file->layout; i++)
+        result = readers[i](opening);
+    if (result || file->layout)
+        return result;
+    if (opening->request->entry || !opening->request->frames[ROLE_PROJECTION])
+        return refuse_layout(opening);
+    file->layout = "given by options";
+    return STATUS_OK;
 }
 
 static status choose_range(struct range asked, int64_t length, const char *option,
@@ -68,139 +82,188 @@ static status choose_range(struct range asked, int64_t length, const char *optio
                       (long long)length);
 }
 
-/* Acquisition software makes the dataset for darks whether or not any are then taken. */
-static bool is_unused(const struct stack *stack) {
-    const int64_t count = smaller(stack_length(stack, AXIS_FRAME), SCAN_MOST_FRAMES);
-    for (int64_t frame = 0; frame < count; frame++)
-        if (stack_first_unwritten(stack, &(struct picks){NULL, frame, 1}) > 0)
-            return false;
-    return true;
-}
-
-static status describe_frames(const struct scan_request *request, struct scan_file *file) {
+static status choose_part(const struct scan_request *request, struct scan_file *file) {
     struct scan *scan = &file->scan;
-    const struct stack *projections = &file->stacks[ROLE_PROJECTION];
-    status result = STATUS_OK;
-    for (int role = 0; role < ROLE_COUNT && !result; role++) {
-        const struct stack *stack = &file->stacks[role];
-        if (!stack->label || (role == ROLE_DARK && is_unused(stack)))
-            continue;
-        result = check_shape(file, (enum frame_role)role);
-        file->frames[role] = (struct picks){.count = stack_length(stack, AXIS_FRAME)};
-        scan->types[role] = stack->type;
-    }
-    struct range chosen = {0, 0};
-    scan->rows = stack_length(projections, AXIS_ROW);
-    file->detector_columns = stack_length(projections, AXIS_COLUMN);
-    if (!result)
-        result = choose_range(request->rows, scan->rows, "rows", &file->rows);
+    scan->rows = stack_length(&file->stacks[ROLE_PROJECTION], AXIS_ROW);
+    file->detector_columns = stack_length(&file->stacks[ROLE_PROJECTION], AXIS_COLUMN);
+    file->all_projections = file->frames[ROLE_PROJECTION].count;
+    status result = choose_range(request->rows, scan->rows, "rows", &file->rows);
     if (!result)
         result = choose_range(request->columns, file->detector_columns, "columns", &file->columns);
     if (!result)
-        result = choose_range(request->projections, file->frames[ROLE_PROJECTION].count,
-                              "projections", &chosen);
+        result = choose_range(request->projections, file->all_projections, "projections",
+                              &file->projections);
     if (result)
         return result;
-    file->frames[ROLE_PROJECTION] = (struct picks){NULL, chosen.start, range_length(chosen)};
+    const int64_t count = file->frames[ROLE_PROJECTION].count = range_length(file->projections);
+    for (int64_t i = 0; i < count; i++) {
+        file->lists[ROLE_PROJECTION][i] = file->lists[ROLE_PROJECTION][file->projections.start + i];
+        file->taken_at[ROLE_PROJECTION][i] = file->projections.start + i;
+    }
     scan->columns = range_length(file->columns);
-    for (int role = 0; role < ROLE_COUNT; role++)
-        scan->frames[role] = file->frames[role].count;
-    if (scan->columns * range_length(chosen) > most_sinogram_pixels)
+    if (scan->columns * count > most_sinogram_pixels)
         return fail_input("%s: a sinogram of %lld x %lld is over the limit of %lld pixels",
-                          file->path, (long long)range_length(chosen), (long long)scan->columns,
+                          file->path, (long long)count, (long long)scan->columns,
                           (long long)most_sinogram_pixels);
-    return STATUS_OK;
+    scan->flat_mix = memory_zeroed(count, sizeof *scan->flat_mix);
+    return scan->flat_mix ? STATUS_OK : fail_memory("the list of frames");
 }
 
-static status check_written(const struct scan_file *file) {
-    for (int role = 0; role < ROLE_COUNT; role++) {
-        const struct picks *frames = &file->frames[role];
-        const int64_t good = stack_first_unwritten(&file->stacks[role], frames);
-        if (good == frames->count)
-            continue;
-        char rescue[96] = "";
-        if (role == ROLE_PROJECTION && good > 0)
-            snprintf(rescue, sizeof rescue, " --projections %lld:%lld takes the %lld before it",
-                     (long long)frames->start, (long long)frames->start + good, (long long)good);
-        return fail_input("%s: %s %lld of %s was never written; was the scan aborted?%s",
-                          file->path, role_name((enum frame_role)role),
-                          (long long)picks_at(frames, good), file->stacks[role].label, rescue);
+status scan_file_refuse_aborted(const struct scan_file *file, int64_t good, const char *fault) {
+    const long long first = file->projections.start;
+    const long long stop = file->taken_at[ROLE_PROJECTION][good];
+    char rescue[96] = "";
+    if (good > 0)
+        text_append(rescue, sizeof rescue, " --projections %lld:%lld takes the %lld before it",
+                    first, stop, stop - first);
+    return fail_input("%s: projection %lld of %s %s; was the scan aborted?%s", file->path, stop,
+                      file->stacks[ROLE_PROJECTION].label, fault, rescue);
+}
+
+/* Flats and darks that an aborted scan never got to are dropped, once the user says where it ends.
+ */
+static status check_written(const struct scan_request *request, struct scan_file *file,
+                            enum frame_role role) {
+    const struct stack *stack = &file->stacks[role];
+    struct picks *frames = &file->frames[role];
+    const int64_t good = stack_first_unwritten(stack, frames);
+    if (good == frames->count)
+        return STATUS_OK;
+    const char *cause = stack_hole_at(stack, picks_at(frames, good));
+    char fault[ORIGIN_SIZE] = "";
+    text_append(fault, sizeof fault, "%s%s",
+                cause ? "cannot be read: it is in a virtual dataset, and " : "was never written",
+                cause ? cause : "");
+    if (role == ROLE_PROJECTION)
+        return scan_file_refuse_aborted(file, good, fault);
+    const struct picks rest = picks_part(frames, good, frames->count - good);
+    const bool is_tail = stack_has_none_written(stack, &rest);
+    /* Darks that were planned among the frames, and never taken. */
+    const bool is_unused = role == ROLE_DARK && good == 0 && !cause && !request->frames[role];
+    if (is_tail && (is_unused || (good > 0 && request->projections.stop > 0))) {
+        if (good > 0)
+            log_warning("using only the first %s: the next %s",
+                        text_counted(good, role_name(role)).text, fault);
+        frames->count = good;
+        return STATUS_OK;
     }
-    return STATUS_OK;
+    char rescue[96] = "";
+    if (is_tail && good > 0)
+        text_append(
+            rescue, sizeof rescue, ", and --projections %lld:%lld goes on with the %lld before it",
+            (long long)file->projections.start, (long long)file->projections.stop, (long long)good);
+    return fail_input("%s: %s %lld of %s %s; was the scan aborted? --%ss names others%s",
+                      file->path, role_name(role), (long long)good, stack->label, fault,
+                      role_name(role), rescue);
 }
 
-static status settle_angles(const struct scan_request *request, struct scan_file *file,
-                            int64_t count) {
+/* Flats that were taken together are a series; beyond the most series, neighbours are merged. Gives
+ * the time of each, as the number of a projection. */
+static void group_flats(struct scan_file *file, double *times) {
     struct scan *scan = &file->scan;
-    const int64_t projections = stack_length(&file->stacks[ROLE_PROJECTION], AXIS_FRAME);
-    if (!scan->angles) {
-        char assumed[64];
-        snprintf(assumed, sizeof assumed, "0:%.17g", 180 - 180 / (double)projections);
-        const status result = angle_list_read(request->angles ? request->angles : assumed,
-                                              projections, &scan->angles, &count);
-        if (result)
-            return result;
-        if (request->angles)
-            snprintf(file->angles_origin, ORIGIN_SIZE, "--angles %s", request->angles);
-        else
-            snprintf(file->angles_origin, ORIGIN_SIZE, "assumed");
-        if (!request->angles)
-            log_warning(
-                "%s has no angles: assuming an even half turn that stops one step short of 180 "
-                "degrees. If it did not, give --angles FIRST:LAST",
-                file->path);
+    const int64_t *taken_at = file->taken_at[ROLE_FLAT];
+    const int64_t count = scan->frames[ROLE_FLAT];
+    int64_t groups = 0;
+    for (int64_t i = 0; i < count; i++)
+        groups += i + 1 == count || taken_at[i + 1] != taken_at[i];
+    const int64_t merged = larger(1, divide_up(groups, SCAN_MOST_FLAT_SERIES));
+    double sum = 0;
+    scan->flat_series = 0;
+    for (int64_t i = 0, first = 0, ended = 0; i < count; i++) {
+        sum += fmin(fmax((double)taken_at[i] - 0.5, 0), (double)file->all_projections - 1);
+        if (i + 1 < count && (taken_at[i + 1] == taken_at[i] || ++ended % merged != 0))
+            continue;
+        times[scan->flat_series] = sum / (double)(i + 1 - first);
+        scan->flat_stops[scan->flat_series++] = (int32_t)(i + 1);
+        first = i + 1;
+        sum = 0;
     }
-    if (count != projections)
-        return fail_input("%s has %lld projections but %lld angles (%s)", file->path,
-                          (long long)projections, (long long)count, file->angles_origin);
-    bool differ = false;
-    for (int64_t i = 0; i < scan->frames[ROLE_PROJECTION]; i++) {
-        const int64_t frame = picks_at(&file->frames[ROLE_PROJECTION], i);
-        scan->angles[i] = scan->angles[frame];
-        if (!(fabs(scan->angles[i]) < 1e9))
-            return fail_input("%s: angle %lld (%s) is not a finite number", file->path,
-                              (long long)frame, file->angles_origin);
-        differ |= scan->angles[i] != scan->angles[0];
+}
+
+static void describe_frames(struct scan_file *file) {
+    struct scan *scan = &file->scan;
+    for (int role = 0; role < ROLE_COUNT; role++) {
+        scan->frames[role] = file->frames[role].count;
+        scan->types[role] = file->stacks[role].type;
     }
-    return differ ? STATUS_OK
-                  : fail_input("%s: all projections have the same angle, %g degrees (%s); --angles "
-                               "FIRST:LAST gives others",
-                               file->path, scan->angles[0] * 180 / PI, file->angles_origin);
+    double times[SCAN_MOST_FLAT_SERIES] = {0};
+    group_flats(file, times);
+    for (int64_t i = 0, series = 0; i < scan->frames[ROLE_PROJECTION] && scan->flat_series > 1;
+         i++) {
+        const double time = (double)file->taken_at[ROLE_PROJECTION][i];
+        while (series + 2 < scan->flat_series && time > times[series + 1])
+            series++;
+        const double share = (time - times[series]) / fmax(times[series + 1] - times[series], 0.5);
+        scan->flat_mix[i] = (float)((double)series + fmin(fmax(share, 0), 1));
+    }
+}
+
+void scan_file_leave_out(struct scan_file *file, enum frame_role role, const unsigned char *marks) {
+    int64_t kept = 0;
+    for (int64_t i = 0; i < file->frames[role].count; i++) {
+        if (marks[i])
+            continue;
+        file->lists[role][kept] = file->lists[role][i];
+        file->taken_at[role][kept] = file->taken_at[role][i];
+        if (role == ROLE_PROJECTION)
+            file->scan.angles[kept] = file->scan.angles[i];
+        kept++;
+    }
+    file->frames[role].count = kept;
+    describe_frames(file);
+}
+
+static status open_parts(struct scan_opening *opening) {
+    status result = read_layout(opening);
+    if (!result)
+        result = scan_open_frames(opening);
+    if (!result)
+        result = choose_part(opening->request, opening->file);
+    for (int role = 0; role < ROLE_COUNT && !result; role++)
+        result = check_written(opening->request, opening->file, (enum frame_role)role);
+    return result ? result : scan_settle_angles(opening);
 }
 
 status scan_file_open(const char *path, const struct scan_request *request,
                       struct scan_file *file) {
-    *file = (struct scan_file){
-        .path = path,
-        .scan = {.kind = (enum input_kind)request->kind, .pixel_size = request->pixel_size}};
-    if (request->pixel_size > 0)
-        snprintf(file->pixel_size_origin, ORIGIN_SIZE, "--pixel-size");
-    hid_t handle;
-    int64_t angle_count = 0;
-    status result = h5_open_file(path, &handle);
+    *file = (struct scan_file){.path = path, .scan = {.kind = (enum input_kind)request->kind}};
+    struct scan_opening opening = {
+        .request = request, .file = file, .flats_hint = "none were named"};
+    scan_take_given_quantities(request, file);
+    status result = check_request(request);
+    if (result)
+        return result;
+    result = h5_open_file(path, &opening.handle);
+    if (result && access(path, R_OK) == 0 && tiff_names_frames(path))
+        return fail_input("%s; `recon_mpi convert` makes one from TIFF projections",
+                          status_message());
     if (!result)
-        result = dxchange_read(handle, request, file, &angle_count);
-    h5_close(handle);
-    if (!result)
-        result = describe_frames(request, file);
-    if (!result)
-        result = settle_angles(request, file, angle_count);
-    if (!result)
-        result = check_written(file);
-    if (!result && file->scan.kind == INPUT_COUNTS && file->scan.frames[ROLE_DARK] == 0)
+        result = open_parts(&opening);
+    h5_close(opening.handle);
+    if (result)
+        return result;
+    describe_frames(file);
+    if (file->scan.kind == INPUT_COUNTS && file->scan.frames[ROLE_DARK] == 0)
         log_warning("%s has no darks; taking them as 0", path);
-    return result;
+    return STATUS_OK;
 }
 
 void scan_file_close(struct scan_file *file) {
-    for (int role = 0; role < ROLE_COUNT; role++)
+    for (int role = 0; role < ROLE_COUNT; role++) {
         stack_close(&file->stacks[role]);
+        free(file->lists[role]);
+        free(file->taken_at[role]);
+    }
+    name_list_free(&file->other_files);
     free(file->scan.angles);
-    file->scan.angles = NULL;
+    free(file->scan.flat_mix);
+    *file = (struct scan_file){0};
 }
 
 bool scan_file_uses(const struct scan_file *file, const char *path) {
     bool uses = path_same(file->path, path);
+    for (int64_t i = 0; i < file->other_files.count && !uses; i++)
+        uses = path_same(file->other_files.names[i], path);
     for (int role = 0; role < ROLE_COUNT; role++) {
         const struct stack *stack = &file->stacks[role];
         for (int64_t i = 0; i < stack->source_count && !uses; i++)

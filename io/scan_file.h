@@ -8,15 +8,19 @@
 
 /* What the user says about the scan. All zero means: go by the file, and take all of it. */
 struct scan_request {
-    const char *axes;   /* as in "y:theta:x" */
-    const char *angles; /* FIRST:LAST in degrees, or a file */
-    int kind;           /* an input_kind */
-    double pixel_size;  /* µm */
+    const char *entry;
+    /* Each is [FILE::]PATH; flats and darks may also be TIFF files. */
+    const char *frames[ROLE_COUNT], *theta, *image_key;
+    const char *axes;                    /* as in "y:theta:x" */
+    const char *angles;                  /* FIRST:LAST in degrees, or a file */
+    int kind;                            /* an input_kind */
+    double pixel_size, energy, distance; /* µm, keV, mm */
     /* A stop of 0 means the end. */
     struct range rows, columns, projections;
 };
 
-enum { ORIGIN_SIZE = 256 };
+enum { ORIGIN_SIZE = 1024 };
+enum quantity { QUANTITY_PIXEL_SIZE, QUANTITY_ENERGY, QUANTITY_DISTANCE, QUANTITY_COUNT };
 
 struct scan_file {
     const char *path;
@@ -24,10 +28,16 @@ struct scan_file {
     /* Of the columns and projections that were asked for, and all rows. */
     struct scan scan;
     struct range rows, columns; /* those asked for, on the full detector */
-    int64_t detector_columns;
+    struct range projections;   /* those asked for, among the file's */
+    int64_t detector_columns, all_projections;
     struct stack stacks[ROLE_COUNT];
     struct picks frames[ROLE_COUNT]; /* those of each stack that are used */
-    char angles_origin[ORIGIN_SIZE], pixel_size_origin[ORIGIN_SIZE];
+    int64_t *lists[ROLE_COUNT];      /* the memory of those picks */
+    int64_t *taken_at[ROLE_COUNT];   /* for each pick, how many projections came before it */
+    struct name_list other_files;    /* that options name */
+    /* Where each came from; empty if from nowhere. */
+    char entry[ORIGIN_SIZE], keys_origin[ORIGIN_SIZE], angles_origin[ORIGIN_SIZE];
+    char origins[QUANTITY_COUNT][ORIGIN_SIZE];
 };
 
 /* Opens and checks a scan, and warns of what it had to assume. Every rank opens the file for
@@ -35,15 +45,13 @@ struct scan_file {
 status scan_file_open(const char *path, const struct scan_request *request, struct scan_file *file);
 void scan_file_close(struct scan_file *file);
 
-/* True if the scan's frames are in the file at `path`. */
+/* Stops using the role's frames that are marked; some must remain. */
+void scan_file_leave_out(struct scan_file *file, enum frame_role role, const unsigned char *marks);
+/* The error for a scan whose projections in use are good only before number `good` of them.
+ * `fault` is what is wrong with that one, as in "was never written". */
+status scan_file_refuse_aborted(const struct scan_file *file, int64_t good, const char *fault);
+
+/* True if part of the scan is in the file at `path`. */
 bool scan_file_uses(const struct scan_file *file, const char *path);
-
-/* The reader of one layout. It opens the stacks, and fills in the angles (with their number) and
- * the pixel size where the file has them and the request does not. */
-status dxchange_read(hid_t handle, const struct scan_request *request, struct scan_file *file,
-                     int64_t *angle_count);
-
-/* Sets a stack's order from text such as "theta:y:x"; false if that names no order. */
-bool stack_order_from_text(const char *text, int rank, int order[3]);
 
 #endif

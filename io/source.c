@@ -82,6 +82,12 @@ static enum codec codec_of(const H5Z_filter_t *filters, int count, const unsigne
     return CODEC_LIBRARY;
 }
 
+/* gzip, bzip2, LZF, Blosc, LZ4, Zstandard, and bitshuffle with either of the last two. */
+static bool is_compressor(H5Z_filter_t filter, const unsigned *values) {
+    return filter == H5Z_FILTER_DEFLATE || filter == 307 || filter == 32000 || filter == 32001 ||
+           filter == 32004 || filter == 32015 || (filter == FILTER_BITSHUFFLE && values[4] != 0);
+}
+
 static status choose_codec(hid_t properties, struct source *source) {
     const int count = H5Pget_nfilters(properties);
     H5Z_filter_t filters[H5Z_MAX_NFILTERS] = {0};
@@ -91,6 +97,7 @@ static status choose_codec(hid_t properties, struct source *source) {
         size_t value_count = COUNT_OF(values);
         filters[i] =
             H5Pget_filter2(properties, (unsigned)i, NULL, &value_count, values, 0, NULL, NULL);
+        source->shrinks_zeros |= is_compressor(filters[i], values);
         if (filters[i] == H5Z_FILTER_SHUFFLE || filters[i] == FILTER_BITSHUFFLE)
             matching_size &=
                 values[filters[i] == H5Z_FILTER_SHUFFLE ? 0 : 2] == sample_bytes(source->type);
@@ -204,13 +211,21 @@ status source_hold(struct source *source) {
                : fail_input("cannot open %s: %s", source->path, strerror(errno));
 }
 
-void source_close(struct source *source) {
+void source_let_go(struct source *source) {
     if (source->descriptor >= 0)
         close(source->descriptor);
     h5_close(source->dataset);
+    source->descriptor = -1;
+    source->dataset = H5I_INVALID_HID;
+}
+
+void source_close(struct source *source) {
+    source_let_go(source);
     free(source->path);
     free(source->name);
     free(source->extents);
+    if (source->owns_memory)
+        free(source->memory);
     *source = (struct source){.descriptor = -1};
 }
 

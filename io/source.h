@@ -23,10 +23,12 @@ struct source {
     enum sample_type type;
     bool swapped; /* stored in the other byte order */
     enum codec codec;
+    bool shrinks_zeros;     /* its filters are known to store a chunk of zeros in little room */
     struct extent *extents; /* chunk by chunk, the last axis fastest; NULL where only HDF5 knows */
     int descriptor;         /* open, or −1 if each read opens the file */
     hid_t dataset;          /* likewise, for CODEC_LIBRARY */
     char *memory;           /* or the bytes are here, and in no file */
+    bool owns_memory;
 };
 
 /* A box of a stack that comes from a box of one source. */
@@ -42,6 +44,8 @@ status source_describe(hid_t dataset, struct source *source);
 void source_leave_to_library(struct source *source, enum sample_type type);
 /* Keeps the file open from now on. */
 status source_hold(struct source *source);
+/* From now on, each read opens the file. */
+void source_let_go(struct source *source);
 void source_close(struct source *source);
 
 static inline int64_t source_chunk_bytes(const struct source *source) {

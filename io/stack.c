@@ -33,6 +33,18 @@ status stack_add_segment(struct stack *stack, const struct segment *segment) {
     return STATUS_OK;
 }
 
+status stack_add_hole(struct stack *stack, const int64_t origin[3], const int64_t shape[3]) {
+    struct hole *holes = with_room(stack->holes, stack->hole_count, sizeof *holes);
+    if (!holes)
+        return fail_memory("the list of sources");
+    stack->holes = holes;
+    struct hole *hole = &holes[stack->hole_count++];
+    memcpy(hole->origin, origin, sizeof hole->origin);
+    memcpy(hole->shape, shape, sizeof hole->shape);
+    hole->cause = strdup(status_message());
+    return hole->cause ? STATUS_OK : fail_memory("the list of sources");
+}
+
 static status map_dataset(hid_t dataset, struct stack *stack) {
     struct source whole;
     status result = source_describe(dataset, &whole);
@@ -44,7 +56,7 @@ static status map_dataset(hid_t dataset, struct stack *stack) {
     if (!result && H5Pget_layout(properties) == H5D_VIRTUAL)
         result = stack_map_virtual(dataset, &whole, stack);
     h5_close(properties);
-    if (result || stack->segment_count > 0) {
+    if (result || stack->segment_count > 0 || stack->hole_count > 0) {
         source_close(&whole);
         return result;
     }
@@ -53,7 +65,7 @@ static status map_dataset(hid_t dataset, struct stack *stack) {
     return result ? result : stack_add_segment(stack, &all);
 }
 
-status stack_open(hid_t file, const char *path, const char *name, struct stack *stack) {
+status stack_open_with_holes(hid_t file, const char *path, const char *name, struct stack *stack) {
     *stack = (struct stack){.label = strdup(name), .order = {0, 1, 2}};
     if (!stack->label)
         return fail_memory("a dataset's name");
@@ -68,7 +80,58 @@ status stack_open(hid_t file, const char *path, const char *name, struct stack *
     return result;
 }
 
+status stack_open(hid_t file, const char *path, const char *name, struct stack *stack) {
+    const status result = stack_open_with_holes(file, path, name, stack);
+    return result || stack->hole_count == 0
+               ? result
+               : fail_input("%s: %s is a virtual dataset, and %s", path, name, stack->holes->cause);
+}
+
+static status check_alike(const struct stack *stack, const struct stack *more) {
+    if (more->hole_count > 0)
+        return fail_input("%s is a virtual dataset, and %s", more->label, more->holes->cause);
+    if (more->type == stack->type && memcmp(more->order, stack->order, sizeof more->order) == 0 &&
+        stack_length(more, AXIS_ROW) == stack_length(stack, AXIS_ROW) &&
+        stack_length(more, AXIS_COLUMN) == stack_length(stack, AXIS_COLUMN))
+        return STATUS_OK;
+    return fail_input(
+        "%s has frames of %lld x %lld %s, unlike the %lld x %lld %s of %s", more->label,
+        (long long)stack_length(more, AXIS_ROW), (long long)stack_length(more, AXIS_COLUMN),
+        sample_name(more->type), (long long)stack_length(stack, AXIS_ROW),
+        (long long)stack_length(stack, AXIS_COLUMN), sample_name(stack->type), stack->label);
+}
+
+status stack_append(struct stack *stack, struct stack *more) {
+    if (!stack->label) {
+        *stack = *more;
+        *more = (struct stack){0};
+        return STATUS_OK;
+    }
+    const int axis = stack->order[AXIS_FRAME];
+    status result = check_alike(stack, more);
+    for (int64_t i = 0; i < more->segment_count && !result; i++) {
+        struct segment segment = more->segments[i];
+        segment.origin[axis] += stack->shape[axis];
+        segment.source += stack->source_count;
+        result = stack_add_segment(stack, &segment);
+    }
+    for (int64_t i = 0; i < more->source_count && !result; i++) {
+        if (stack->source_count >= MOST_HELD_SOURCES)
+            source_let_go(&more->sources[i]);
+        result = stack_add_source(stack, &more->sources[i]);
+        more->sources[i] = (struct source){.descriptor = -1};
+    }
+    stack->shape[axis] += more->shape[axis];
+    stack->rank = 3;
+    stack->has_gaps |= more->has_gaps;
+    stack_close(more);
+    return result;
+}
+
 void stack_close(struct stack *stack) {
+    for (int64_t i = 0; i < stack->hole_count; i++)
+        free(stack->holes[i].cause);
+    free(stack->holes);
     for (int64_t i = 0; i < stack->source_count; i++)
         source_close(&stack->sources[i]);
     for (int64_t i = 0; i < stack->hidden_count; i++)
@@ -117,6 +180,47 @@ static bool frame_is_written(const struct stack *stack, const struct segment *se
     return true;
 }
 
+const char *stack_hole_at(const struct stack *stack, int64_t frame) {
+    const int axis = stack->order[AXIS_FRAME];
+    for (int64_t i = 0; i < stack->hole_count; i++) {
+        const struct hole *hole = &stack->holes[i];
+        if (frame >= hole->origin[axis] && frame < hole->origin[axis] + hole->shape[axis])
+            return hole->cause;
+    }
+    return NULL;
+}
+
+/* Looks at the frame's first chunk in the segment, if all of that belongs to the frame. */
+static bool chunk_shows_content(const struct stack *stack, const struct segment *segment,
+                                int64_t frame) {
+    const struct source *source = &stack->sources[segment->source];
+    if (!source->shrinks_zeros || !source->extents)
+        return false;
+    int64_t cell[3];
+    for (int axis = 0; axis < 3; axis++) {
+        const bool along = axis == stack->order[AXIS_FRAME];
+        const int64_t start = segment->from[axis] + (along ? frame - segment->origin[axis] : 0);
+        if (start % source->chunk[axis] != 0 ||
+            source->chunk[axis] > (along ? 1 : segment->shape[axis]))
+            return false;
+        cell[axis] = start / source->chunk[axis];
+    }
+    const struct extent *extent = &source->extents[source_chunk_number(source, cell)];
+    return !extent->unusual && extent->bytes > source_chunk_bytes(source) / 4 + 128;
+}
+
+bool stack_shows_content(const struct stack *stack, int64_t frame) {
+    const int axis = stack->order[AXIS_FRAME];
+    for (int64_t k = 0; k < stack->segment_count; k++) {
+        const struct segment *segment = &stack->segments[k];
+        if (frame >= segment->origin[axis] &&
+            frame < segment->origin[axis] + segment->shape[axis] &&
+            chunk_shows_content(stack, segment, frame))
+            return true;
+    }
+    return false;
+}
+
 int64_t stack_first_unwritten(const struct stack *stack, const struct picks *frames) {
     const int axis = stack->order[AXIS_FRAME];
     for (int64_t i = 0; i < frames->count; i++) {
@@ -131,10 +235,19 @@ int64_t stack_first_unwritten(const struct stack *stack, const struct picks *fra
                 return i;
             covered = true;
         }
-        if (!covered)
+        if (!covered || stack_hole_at(stack, frame))
             return i;
     }
     return frames->count;
+}
+
+bool stack_has_none_written(const struct stack *stack, const struct picks *frames) {
+    for (int64_t i = 0; i < frames->count; i++) {
+        const struct picks one = picks_part(frames, i, 1);
+        if (stack_first_unwritten(stack, &one) > 0)
+            return false;
+    }
+    return true;
 }
 
 enum codec stack_codec(const struct stack *stack) {

@@ -8,6 +8,12 @@
 
 enum stack_axis { AXIS_FRAME, AXIS_ROW, AXIS_COLUMN };
 
+/* A box of a virtual dataset whose source is missing or ends too soon. */
+struct hole {
+    int64_t origin[3], shape[3];
+    char *cause;
+};
+
 struct stack {
     char *label;      /* the dataset's name, for messages */
     int64_t shape[3]; /* in the file's order */
@@ -21,6 +27,8 @@ struct stack {
     /* The sources of a virtual dataset that HDF5 reads for us, kept for their paths. */
     struct source *hidden;
     int64_t hidden_count;
+    struct hole *holes;
+    int64_t hole_count;
 };
 
 /* Ascending positions along one axis: list[0 .. count) or, with no list, `count` from `start`. */
@@ -47,6 +55,10 @@ static inline int64_t stack_length(const struct stack *stack, enum stack_axis ax
 /* Opens it in the order frame, row, column; the caller may then change `order`. Close it even after
  * failure. Every source of a virtual dataset is checked: HDF5 would read a missing one as zeros. */
 status stack_open(hid_t file, const char *path, const char *name, struct stack *stack);
+/* The same, but where it is known which frames a bad source holds, they only count as unwritten. */
+status stack_open_with_holes(hid_t file, const char *path, const char *name, struct stack *stack);
+/* Moves the frames of `more` to the end of `stack`, which may be zeroed, and closes `more`. */
+status stack_append(struct stack *stack, struct stack *more);
 /* Over memory that the caller keeps, or over a new file with no name. Its one source is to be
  * filled. */
 status stack_on_memory(char *memory, const int64_t shape[3], enum sample_type type,
@@ -58,10 +70,17 @@ void stack_close(struct stack *stack);
 /* Takes over `source`. */
 status stack_add_source(struct stack *stack, struct source *source);
 status stack_add_segment(struct stack *stack, const struct segment *segment);
+/* The cause is this thread's status message. */
+status stack_add_hole(struct stack *stack, const int64_t origin[3], const int64_t shape[3]);
 status stack_map_virtual(hid_t dataset, const struct source *whole, struct stack *stack);
 
 /* The first of the picks that was never written in full; picks->count if there is none. */
 int64_t stack_first_unwritten(const struct stack *stack, const struct picks *frames);
+bool stack_has_none_written(const struct stack *stack, const struct picks *frames);
+/* Why a source cannot give the frame; NULL if none is at fault. */
+const char *stack_hole_at(const struct stack *stack, int64_t frame);
+/* True if a compressed chunk of this frame alone is too large to hold only zeros. */
+bool stack_shows_content(const struct stack *stack, int64_t frame);
 /* The slowest way in which any part is stored. */
 enum codec stack_codec(const struct stack *stack);
 /* The length of the largest chunk that must be decoded whole; 1 if none must. */

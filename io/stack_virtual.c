@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 struct box {
@@ -102,6 +103,60 @@ static status add_source(const struct source *whole, const char *file_name, cons
     return result;
 }
 
+/* True if a selection of any form, which is not unlimited, reaches past the source's end. */
+static bool reaches_past(hid_t space, const struct source *source) {
+    hsize_t low[H5S_MAX_RANK] = {0};
+    hsize_t high[H5S_MAX_RANK] = {0};
+    if (H5Sget_select_type(space) == H5S_SEL_ALL ||
+        H5Sget_simple_extent_ndims(space) != source->rank ||
+        H5Sget_select_bounds(space, low, high) < 0)
+        return false;
+    for (int axis = 0; axis < source->rank; axis++)
+        if (high[axis] != H5S_UNLIMITED &&
+            high[axis] >= (hsize_t)source->shape[3 - source->rank + axis])
+            return true;
+    return false;
+}
+
+static status add_box(struct stack *stack, const struct box *to, const struct box *from) {
+    struct segment segment = {.source = stack->source_count - 1};
+    memcpy(segment.origin, to->start, sizeof to->start);
+    memcpy(segment.shape, to->shape, sizeof to->shape);
+    memcpy(segment.from, from->start, sizeof from->start);
+    return stack_add_segment(stack, &segment);
+}
+
+/* What a short source has along its first axis is kept, and the rest becomes a hole. */
+static status add_short_box(struct stack *stack, struct box to, const struct box *from) {
+    const struct source *source = &stack->sources[stack->source_count - 1];
+    bool fits = true;
+    for (int axis = 1; axis < 3; axis++)
+        fits &= from->shape[axis] == to.shape[axis] &&
+                from->start[axis] + from->shape[axis] <= source->shape[axis];
+    struct box kept = to;
+    kept.shape[0] = fits ? clamped(source->shape[0] - from->start[0], 0, to.shape[0]) : 0;
+    to.start[0] += kept.shape[0];
+    to.shape[0] -= kept.shape[0];
+    const status result = stack_add_hole(stack, to.start, to.shape);
+    return result || kept.shape[0] == 0 ? result : add_box(stack, &kept, from);
+}
+
+/* Maps the last source. `to` is NULL if the `wanted` elements that it gives form no box. */
+static status map_source(hid_t from_space, const struct box *to, int64_t wanted,
+                         struct stack *stack, bool *plain) {
+    const struct source *source = &stack->sources[stack->source_count - 1];
+    struct box from;
+    const bool from_box = selected_box(from_space, source, &from);
+    if (reaches_past(from_space, source) ||
+        (from_box && wanted > from.shape[0] * from.shape[1] * from.shape[2])) {
+        const status result = fail_input("%s in %s is shorter than the part taken from it",
+                                         source->name, source->path);
+        return to && from_box ? add_short_box(stack, *to, &from) : result;
+    }
+    *plain &= to && from_box && memcmp(to->shape, from.shape, sizeof from.shape) == 0;
+    return *plain && to ? add_box(stack, to, &from) : STATUS_OK;
+}
+
 /* Sets `*plain` to false if the mapping is not from a box to a box of the same shape. */
 static status add_mapping(hid_t properties, size_t index, const struct source *whole,
                           struct stack *stack, bool *plain) {
@@ -113,33 +168,35 @@ static status add_mapping(hid_t properties, size_t index, const struct source *w
         *plain = false;
         return STATUS_OK;
     }
+    const hid_t to_space = H5Pget_virtual_vspace(properties, index);
+    struct box to;
+    const bool is_box = selected_box(to_space, whole, &to);
+    const int64_t wanted = H5Sget_select_npoints(to_space);
+    h5_close(to_space);
     status result = add_source(whole, file_name, name, stack);
     if (result)
-        return result;
-    const struct source *source = &stack->sources[stack->source_count - 1];
-    const hid_t to_space = H5Pget_virtual_vspace(properties, index);
+        return result == STATUS_BAD_INPUT && is_box ? stack_add_hole(stack, to.start, to.shape)
+                                                    : result;
     const hid_t from_space = H5Pget_virtual_srcspace(properties, index);
-    struct box to;
-    struct box from;
-    const bool is_box = selected_box(to_space, whole, &to);
-    const bool from_box = selected_box(from_space, source, &from);
-    int64_t wanted = H5Sget_select_npoints(to_space);
-    for (int axis = 0; axis < 3 && from_box; axis++)
-        if (from.start[axis] + from.shape[axis] > source->shape[axis])
-            wanted = INT64_MAX;
-    h5_close(to_space);
+    result = map_source(from_space, is_box ? &to : NULL, wanted, stack, plain);
     h5_close(from_space);
-    if (from_box && wanted > from.shape[0] * from.shape[1] * from.shape[2])
-        return fail_input("%s in %s is shorter than the part taken from it; was the scan aborted?",
-                          name, source->path);
-    *plain &= is_box && from_box && memcmp(to.shape, from.shape, sizeof to.shape) == 0;
-    if (!*plain)
+    return result;
+}
+
+/* HDF5 reads a bad source as zeros, and so too those that it has no descriptors left to open. */
+static status check_for_library(const struct stack *stack) {
+    enum { OWN_FILES = 48 };
+    if (stack->hole_count > 0)
+        return fail_input("%s", stack->holes->cause);
+    int64_t files = 0;
+    for (int64_t i = 0; i < stack->source_count; i++)
+        files += i == 0 || strcmp(stack->sources[i].path, stack->sources[i - 1].path) != 0;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || (rlim_t)files + OWN_FILES <= limit.rlim_cur)
         return STATUS_OK;
-    struct segment segment = {.source = stack->source_count - 1};
-    memcpy(segment.origin, to.start, sizeof to.start);
-    memcpy(segment.shape, to.shape, sizeof to.shape);
-    memcpy(segment.from, from.start, sizeof from.start);
-    return stack_add_segment(stack, &segment);
+    return fail_input(
+        "its %lld interleaved sources must all be open at once; raise `ulimit -n` to %lld",
+        (long long)files, (long long)files + OWN_FILES);
 }
 
 status stack_map_virtual(hid_t dataset, const struct source *whole, struct stack *stack) {
@@ -151,6 +208,8 @@ status stack_map_virtual(hid_t dataset, const struct source *whole, struct stack
     for (size_t i = 0; i < count && !result; i++)
         result = add_mapping(properties, i, whole, stack, &plain);
     h5_close(properties);
+    if (!result && !plain)
+        result = check_for_library(stack);
     if (result)
         return fail_as(result, "%s: %s is a virtual dataset, and %s", whole->path, whole->name,
                        status_message());

@@ -32,6 +32,15 @@ double unit_in_microns(const char *unit) {
     return look_up(units, COUNT_OF(units), unit);
 }
 
+double unit_in_kev(const char *unit) {
+    static const struct unit units[] = {{"eV", 1e-3},
+                                        {"electronvolt", 1e-3},
+                                        {"keV", 1},
+                                        {"kiloelectronvolt", 1},
+                                        {"J", 6.241509074e15}};
+    return look_up(units, COUNT_OF(units), unit);
+}
+
 double unit_in_radians(const char *unit) {
     static const struct unit units[] = {{"deg", PI / 180},  {"degree", PI / 180}, {"°", PI / 180},
                                         {"\xb0", PI / 180}, {"rad", 1},           {"radian", 1},

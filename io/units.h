@@ -4,6 +4,7 @@
 
 /* The size of a unit, letter case aside; 0 if it is not one of that kind. */
 double unit_in_microns(const char *unit);
+double unit_in_kev(const char *unit);
 double unit_in_radians(const char *unit);
 
 #endif

@@ -2,8 +2,10 @@
 
 #include "core/text.h"
 #include "io/particle_file.h"
+#include "io/tiff_frames.h"
 #include "run/particle_jobs.h"
 #include "run/phantom_job.h"
+#include "run/tiff_job.h"
 #include "run/tomo_job.h"
 
 #include <unistd.h>
@@ -36,7 +38,19 @@ static status phantom(struct job *job, const struct arguments *arguments) {
 }
 
 static status convert(struct job *job, const struct arguments *arguments) {
-    return convert_job_run(job, arguments->operands[0], arguments->operands[1]);
+    const char *input = arguments->operands[0];
+    bool is_tiff = job->ranks->rank == 0 && tiff_names_frames(input);
+    ranks_broadcast(job->ranks, &is_tiff, sizeof is_tiff);
+    /* An input that is not there at all is the better thing to complain of. */
+    const unsigned kind = is_tiff                    ? FOR_SCAN_CONVERT
+                          : access(input, R_OK) == 0 ? FOR_PARTICLE_CONVERT
+                                                     : FOR_CONVERT;
+    const status result = ranks_agree(
+        job->ranks, arguments_narrow(arguments, kind, is_tiff ? "TIFF projections" : "particles"));
+    if (result)
+        return result;
+    return is_tiff ? tiff_job_run(job, input, arguments->operands[1])
+                   : convert_job_run(job, input, arguments->operands[1]);
 }
 
 static status align(struct job *job, const struct arguments *arguments) {
@@ -49,7 +63,7 @@ const struct command commands[] = {
     {"phantom", "OUT.h5", "simulate a scan or particles with a known answer", FOR_PHANTOM, 1,
      phantom},
     {"align", "PARTICLES", "find poses against 2D references or a 3D map", FOR_ALIGN, 1, align},
-    {"convert", "INPUT OUT.h5", "particles from STAR, MRC or EMAN2 as HDF5", FOR_CONVERT, 2,
+    {"convert", "INPUT OUT.h5", "TIFF projections, or STAR, MRC or EMAN2 particles", FOR_CONVERT, 2,
      convert}};
 const size_t command_count = COUNT_OF(commands);
 

@@ -58,22 +58,41 @@ static void print_particles(const json_t *info) {
            text_from_bytes(count_field(info, "needs", "cpu_memory_bytes")).text);
 }
 
+static void print_quantity(const json_t *info, const char *label, const char *group,
+                           const char *key, const char *unit) {
+    const char *source = text_field(info, group, "source");
+    if (json_is_number(field(info, group, key)))
+        printf("  %-12s %g %s (%s)\n", label, json_number_value(field(info, group, key)), unit,
+               source);
+    else if (source)
+        printf("  %-12s unknown (%s)\n", label, source);
+    else
+        printf("  %-12s unknown\n", label);
+}
+
+static void print_text(const json_t *info, const char *label, const char *key) {
+    if (json_is_string(json_object_get(info, key)))
+        printf("  %-12s %s\n", label, json_string_value(json_object_get(info, key)));
+}
+
 static void print_scan(const json_t *info) {
+    print_text(info, "entry", "entry");
+    print_text(info, "image key", "image_key");
     printf("  %-12s %lld rows x %lld columns\n", "detector", count_field(info, "detector", "rows"),
            count_field(info, "detector", "columns"));
     print_frames(info, "projections");
     print_frames(info, "flats");
+    if (count_field(info, "flats", "series") > 1)
+        printf("  %-12s in %lld series, which are interpolated\n", "",
+               count_field(info, "flats", "series"));
     print_frames(info, "darks");
     printf("  %-12s %g to %g degrees, %s (%s)\n", "angles",
            json_number_value(field(info, "angles", "first")),
            json_number_value(field(info, "angles", "last")), text_field(info, "angles", "coverage"),
            text_field(info, "angles", "source"));
-    if (json_is_number(field(info, "pixel_size", "um")))
-        printf("  %-12s %g um (%s)\n", "pixel size",
-               json_number_value(field(info, "pixel_size", "um")),
-               text_field(info, "pixel_size", "source"));
-    else
-        printf("  %-12s unknown\n", "pixel size");
+    print_quantity(info, "pixel size", "pixel_size", "um", "um");
+    print_quantity(info, "energy", "energy", "kev", "keV");
+    print_quantity(info, "distance", "distance", "mm", "mm");
     const json_t *shape = field(info, "output", "shape");
     printf("  %-12s %lld x %lld x %lld %s in %s, %s\n", "output",
            json_integer_value(json_array_get(shape, 0)),

@@ -31,6 +31,23 @@ static json_t *describe_angles(const struct scan_file *file, const struct covera
                      "source", json_from_text(file->angles_origin));
 }
 
+static json_t *origin_json(const char *origin) {
+    return json_from_text(*origin ? origin : NULL);
+}
+
+static json_t *describe_quantity(const char *unit, double value, const char *origin) {
+    return json_pack("{s:o, s:o}", unit, value > 0 ? json_real(value) : json_null(), "source",
+                     origin_json(origin));
+}
+
+static json_t *describe_setup(const struct scan_file *file) {
+    return json_pack(
+        "{s:o, s:o, s:o, s:o}", "entry", origin_json(file->entry), "image_key",
+        origin_json(file->keys_origin), "energy",
+        describe_quantity("kev", file->scan.energy, file->origins[QUANTITY_ENERGY]), "distance",
+        describe_quantity("mm", file->scan.distance, file->origins[QUANTITY_DISTANCE]));
+}
+
 static json_t *describe_needs(const struct scan_file *file, const struct tomo_geometry *geometry,
                               const struct volume *volume) {
     const struct scan *scan = &file->scan;
@@ -63,9 +80,8 @@ status tomo_info(const struct settings *settings, const char *path, json_t **inf
     if (!result)
         result = tomo_geometry_create(scan, &method, &geometry);
     if (!result) {
-        json_t *pixel = json_pack(
-            "{s:o, s:o}", "um", scan->pixel_size > 0 ? json_real(scan->pixel_size) : json_null(),
-            "source", json_from_text(scan->pixel_size > 0 ? file.pixel_size_origin : NULL));
+        json_t *pixel =
+            describe_quantity("um", scan->pixel_size, file.origins[QUANTITY_PIXEL_SIZE]);
         *info = json_pack(
             "{s:o, s:s, s:s, s:{s:I, s:I}, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "path",
             json_from_text(path), "kind", "tomography", "layout", file.layout, "detector", "rows",
@@ -74,6 +90,9 @@ status tomo_info(const struct settings *settings, const char *path, json_t **inf
             "darks", describe_frames(&file, ROLE_DARK), "angles", describe_angles(&file, &coverage),
             "pixel_size", pixel, "output", tomo_describe_volume(&volume), "needs",
             describe_needs(&file, &geometry, &volume));
+        *info = json_merged(*info, describe_setup(&file));
+        json_object_set_new(json_object_get(*info, "flats"), "series",
+                            json_integer(scan->flat_series));
     }
     tomo_geometry_destroy(&geometry);
     scan_file_close(&file);

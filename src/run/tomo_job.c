@@ -69,6 +69,9 @@ static status open_scan(struct tomo_run *run, const char *input) {
         return result;
 
     job_take_resources(run->job, range_length(run->slab) > 0);
+    result = tomo_check_blanks(run);
+    if (result)
+        return result;
     for (int role = 0; role < ROLE_COUNT; role++)
         run->supplies[role] =
             (struct supply){.stack = &run->file.stacks[role],
@@ -79,6 +82,8 @@ static status open_scan(struct tomo_run *run, const char *input) {
              (long long)run->file.detector_columns, sample_name(scan->types[ROLE_PROJECTION]),
              text_counted(scan->frames[ROLE_FLAT], "flat").text,
              text_counted(scan->frames[ROLE_DARK], "dark").text);
+    if (scan->flat_series > 1)
+        log_info("interpolating between %d series of flats", scan->flat_series);
     return STATUS_OK;
 }
 

@@ -15,9 +15,9 @@ json_t *tomo_describe_input(const struct scan_file *file) {
     return json_merged(job_describe_file(file->path),
                        json_pack("{s:s, s:o, s:[I,I,I], s:s}", "layout", file->layout, "dataset",
                                  json_from_text(projections->label), "shape",
-                                 (json_int_t)stack_length(projections, AXIS_FRAME),
-                                 (json_int_t)file->scan.rows, (json_int_t)file->detector_columns,
-                                 "dtype", sample_name(projections->type)));
+                                 (json_int_t)file->all_projections, (json_int_t)file->scan.rows,
+                                 (json_int_t)file->detector_columns, "dtype",
+                                 sample_name(projections->type)));
 }
 
 json_t *tomo_describe_volume(const struct volume *volume) {
@@ -29,19 +29,22 @@ json_t *tomo_describe_volume(const struct volume *volume) {
 
 json_t *tomo_describe_settings(const struct tomo_run *run) {
     const struct scan_file *file = &run->file;
-    const struct picks *frames = &file->frames[ROLE_PROJECTION];
     json_t *found = json_pack(
         "{s:o, s:f, s:s, s:o, s:o, s:o, s:o, s:s, s:I}", "output",
         json_from_text(run->request.path), "center", run->volume.center, "wide",
         run->method.wide ? "on" : "off", "rows", range_json(file->rows), "columns",
-        range_json(file->columns), "projections",
-        range_json((struct range){frames->start, frames->start + frames->count}), "pixel-size",
+        range_json(file->columns), "projections", range_json(file->projections), "pixel-size",
         file->scan.pixel_size > 0 ? json_real(file->scan.pixel_size) : json_null(), "io",
         run->is_collective ? "collective" : "independent", "threads",
         (json_int_t)run->job->threads);
     json_t *resolved = json_deep_copy(run->job->settings->effective);
     json_object_update(resolved, found);
     json_object_set_new(resolved, "angles", json_from_text(file->angles_origin));
+    json_object_set_new(resolved, "energy",
+                        file->scan.energy > 0 ? json_real(file->scan.energy) : json_null());
+    json_object_set_new(resolved, "distance",
+                        file->scan.distance > 0 ? json_real(file->scan.distance) : json_null());
+    json_object_set_new(resolved, "flat-series", json_integer(file->scan.flat_series));
     if (run->center_was_found)
         json_object_set_new(resolved, "center-confidence",
                             json_string(confidence_name(run->center.confidence)));

@@ -46,6 +46,9 @@ static inline int64_t scan_row_bytes(const struct scan *scan) {
     return bytes;
 }
 
+/* tomo_blanks.c. Collective: leaves out frames of zeros, and refuses a scan that ends in them. */
+status tomo_check_blanks(struct tomo_run *run);
+
 /* tomo_method.c. Collective: settles the centre, and from it the method and the volume. */
 status tomo_settle_method(struct tomo_run *run);
 /* The method and volume for a scan with its axis at `center`, a column of the full detector. */

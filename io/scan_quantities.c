@@ -1,0 +1,104 @@
+/* The pixel size, the energy and the distance. An unclear unit is never guessed. */
+#include "core/log.h"
+#include "core/text.h"
+#include "io/scan_layout.h"
+#include "io/units.h"
+
+#include <stdlib.h>
+
+static const struct {
+    const char *option;
+    double least, most;
+} quantities[QUANTITY_COUNT] = {
+    {"--pixel-size", 1e-4, 1e5}, {"--energy", 1e-2, 1e5}, {"--distance", 1e-3, 1e6}};
+
+static double *value_of(struct scan *scan, enum quantity quantity) {
+    return quantity == QUANTITY_PIXEL_SIZE ? &scan->pixel_size
+           : quantity == QUANTITY_ENERGY   ? &scan->energy
+                                           : &scan->distance;
+}
+
+static double size_of_unit(enum quantity quantity, const char *unit) {
+    return quantity == QUANTITY_ENERGY
+               ? unit_in_kev(unit)
+               : unit_in_microns(unit) / (quantity == QUANTITY_DISTANCE ? 1e3 : 1);
+}
+
+bool scan_read_number(hid_t handle, const char *name, const char *attribute, double *value) {
+    double *values = NULL;
+    int64_t count = 0;
+    bool found = false;
+    if (attribute) {
+        found = h5_read_attribute(handle, name, attribute, 1, value);
+    } else if (!h5_read_numbers(handle, "", name, SCAN_MOST_FRAMES, &values, &count) && count > 0) {
+        *value = values[0];
+        found = true;
+    }
+    char *text = found ? NULL : h5_read_text(handle, name, attribute);
+    found = found ? isfinite(*value) != 0 : text && text_to_real(text, value);
+    free(text);
+    free(values);
+    return found;
+}
+
+char *scan_read_unit(hid_t handle, const char *name) {
+    static const char *const attributes[] = {"units", "unit"};
+    for (size_t i = 0; i < COUNT_OF(attributes); i++) {
+        char *unit = h5_read_text(handle, name, attributes[i]);
+        if (unit && *unit)
+            return unit;
+        free(unit);
+    }
+    return NULL;
+}
+
+void scan_read_quantity(struct scan_opening *opening, enum quantity quantity, const char *name,
+                        const char *attribute, const char *usual_unit) {
+    char *origin = opening->file->origins[quantity];
+    double stored = 0;
+    if (*origin || !scan_read_number(opening->handle, name, attribute, &stored) || stored <= 0)
+        return;
+    char *named = attribute ? NULL : scan_read_unit(opening->handle, name);
+    const char *unit = named ? named : usual_unit;
+    const double value = unit ? stored * size_of_unit(quantity, unit) : 0;
+    text_append(origin, ORIGIN_SIZE, "%s%s%s", name, attribute ? "@" : "",
+                attribute ? attribute : "");
+    if (value >= quantities[quantity].least && value <= quantities[quantity].most) {
+        *value_of(&opening->file->scan, quantity) = value;
+        if (!named)
+            text_append(origin, ORIGIN_SIZE, ", taken as %s", unit);
+    } else {
+        if (quantity == QUANTITY_PIXEL_SIZE)
+            log_warning("the pixel size in %s (%g) has no clear unit, so values are per pixel; "
+                        "--pixel-size UM gives them in 1/cm",
+                        origin, stored);
+        else
+            log_info("%s (%g) counts as unknown, as its unit is unclear; %s gives it", origin,
+                     stored, quantities[quantity].option);
+        text_append(origin, ORIGIN_SIZE, " has no clear unit");
+    }
+    free(named);
+}
+
+void scan_take_given_quantities(const struct scan_request *request, struct scan_file *file) {
+    const double given[QUANTITY_COUNT] = {request->pixel_size, request->energy, request->distance};
+    for (int quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
+        *value_of(&file->scan, (enum quantity)quantity) = given[quantity];
+        if (given[quantity] > 0)
+            text_append(file->origins[quantity], ORIGIN_SIZE, "%s", quantities[quantity].option);
+    }
+}
+
+void nexus_read_quantities(struct scan_opening *opening, const char *entry, const char *detector) {
+    /* Never source/energy, which is the storage ring's. */
+    static const char *const energies[] = {
+        "beam/incident_energy", "instrument/beam/incident_energy", "sample/beam/incident_energy",
+        "instrument/monochromator/energy", "monochromator/energy"};
+    scan_read_quantity(opening, QUANTITY_PIXEL_SIZE, name_in(entry, "sample/x_pixel_size").text,
+                       NULL, NULL);
+    scan_read_quantity(opening, QUANTITY_PIXEL_SIZE, name_in(detector, "x_pixel_size").text, NULL,
+                       NULL);
+    scan_read_quantity(opening, QUANTITY_DISTANCE, name_in(detector, "distance").text, NULL, NULL);
+    for (size_t i = 0; i < COUNT_OF(energies); i++)
+        scan_read_quantity(opening, QUANTITY_ENERGY, name_in(entry, energies[i]).text, NULL, NULL);
+}

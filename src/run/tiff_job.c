@@ -1,0 +1,231 @@
+#include "run/tiff_job.h"
+
+#include "core/clock.h"
+#include "core/log.h"
+#include "core/text.h"
+#include "io/angle_list.h"
+#include "io/dxchange_write.h"
+#include "io/tiff_frames.h"
+#include "mpi/placement.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct conversion {
+    struct tiff_frames frames[ROLE_COUNT];
+    struct scan scan;
+    int64_t offsets[ROLE_COUNT];
+};
+
+static bool lists(const struct tiff_frames *frames, const char *path) {
+    for (int64_t i = 0; i < frames->files.count; i++)
+        if (strcmp(path_name(frames->files.names[i]), path_name(path)) == 0 &&
+            path_same(frames->files.names[i], path))
+            return true;
+    return false;
+}
+
+/* Flats and darks may lie in the projections' folder. */
+static void drop_calibration(struct conversion *conversion) {
+    struct name_list *files = &conversion->frames[ROLE_PROJECTION].files;
+    int64_t kept = 0;
+    for (int64_t i = 0; i < files->count; i++) {
+        if (lists(&conversion->frames[ROLE_FLAT], files->names[i]) ||
+            lists(&conversion->frames[ROLE_DARK], files->names[i]))
+            free(files->names[i]);
+        else
+            files->names[kept++] = files->names[i];
+    }
+    files->count = kept;
+}
+
+static int64_t last_number(const char *path) {
+    const char *name = path_name(path);
+    const char *at = name + strlen(name);
+    while (at > name && !isdigit((unsigned char)at[-1]))
+        at--;
+    while (at > name && isdigit((unsigned char)at[-1]))
+        at--;
+    return strtoll(at, NULL, 10);
+}
+
+/* A lost file would shift every later angle. */
+static void warn_of_gaps(const struct name_list *files) {
+    int64_t step = INT64_MAX;
+    for (int64_t i = 1; i < files->count; i++)
+        step = smaller(step, last_number(files->names[i]) - last_number(files->names[i - 1]));
+    for (int64_t i = 1; i < files->count; i++) {
+        if (last_number(files->names[i]) - last_number(files->names[i - 1]) != step) {
+            log_warning("the numbers jump between %s and %s. If files are missing, the angles are "
+                        "not even; list them with --angles FILE",
+                        files->names[i - 1], files->names[i]);
+            return;
+        }
+    }
+}
+
+static status describe_role(struct conversion *conversion, enum frame_role role) {
+    struct tiff_frames *frames = &conversion->frames[role];
+    struct scan *scan = &conversion->scan;
+    status result = tiff_check_names(frames);
+    if (!result)
+        result = tiff_describe(frames);
+    scan->frames[role] = frames->count;
+    scan->types[role] = frames->type;
+    if (role == ROLE_PROJECTION) {
+        scan->rows = frames->rows;
+        scan->columns = frames->columns;
+    }
+    if (result || frames->count == 0 ||
+        (frames->rows == scan->rows && frames->columns == scan->columns))
+        return result;
+    return fail_input(
+        "the %ss in %s have the shape %lld x %lld, but the projections have %lld x %lld",
+        role_name(role), frames->files.names[0], (long long)frames->rows,
+        (long long)frames->columns, (long long)scan->rows, (long long)scan->columns);
+}
+
+static status describe(const struct scan_request *request, const char *input,
+                       struct conversion *conversion) {
+    struct scan *scan = &conversion->scan;
+    *scan = (struct scan){.pixel_size = request->pixel_size,
+                          .energy = request->energy,
+                          .distance = request->distance};
+    status result = tiff_list(input, &conversion->frames[ROLE_PROJECTION]);
+    for (int role = ROLE_FLAT; role < ROLE_COUNT && !result; role++)
+        if (request->frames[role])
+            result = tiff_list(request->frames[role], &conversion->frames[role]);
+    drop_calibration(conversion);
+    for (int role = 0; role < ROLE_COUNT && !result; role++)
+        result = describe_role(conversion, (enum frame_role)role);
+    const int64_t projections = scan->frames[ROLE_PROJECTION];
+    int64_t count = projections;
+    if (!result && projections < 2)
+        return fail_input("%s has %s besides flats and darks; a scan needs at least 2", input,
+                          text_counted(projections, "projection").text);
+    if (!result && request->angles)
+        result = angle_list_read(request->angles, projections, &scan->angles, &count);
+    if (!result && count != projections)
+        return fail_input("%s has %lld projections but %lld angles (%s); give one for each, or "
+                          "--angles FIRST:LAST",
+                          input, (long long)projections, (long long)count, request->angles);
+    return result;
+}
+
+static void warn_of_omissions(const struct scan_request *request,
+                              const struct conversion *conversion) {
+    if (!request->angles || access(request->angles, F_OK) != 0)
+        warn_of_gaps(&conversion->frames[ROLE_PROJECTION].files);
+    if (!request->angles)
+        log_warning("without --angles the scan has none, and a run will assume a half turn");
+    if (!request->frames[ROLE_FLAT])
+        log_warning(
+            "without --flats the scan has none, and a run will need --flats or --input-kind");
+}
+
+static int64_t role_bytes(const struct conversion *conversion, int role) {
+    return conversion->frames[role].count * tiff_frame_bytes(&conversion->frames[role]);
+}
+
+static int64_t all_bytes(const struct conversion *conversion) {
+    return role_bytes(conversion, ROLE_PROJECTION) + role_bytes(conversion, ROLE_FLAT) +
+           role_bytes(conversion, ROLE_DARK);
+}
+
+static status create_file(struct conversion *conversion, struct claim *claim) {
+    status result = claim_check(claim->path, claim->overwrite);
+    if (!result)
+        result = claim_take(claim);
+    if (!result)
+        result = file_truncate(claim->descriptor, claim->partial);
+    if (!result)
+        result = file_system_check_room(claim->partial, all_bytes(conversion) + MEBIBYTE / 16,
+                                        claim->path);
+    if (result)
+        return result;
+    const hid_t file = dxchange_create(claim->partial, &conversion->scan);
+    result =
+        h5_finish_file(file, claim->partial,
+                       file >= 0 && dxchange_write(file, &conversion->scan, conversion->offsets));
+    int64_t end = 0;
+    for (int role = 0; role < ROLE_COUNT; role++)
+        end = larger(end, conversion->offsets[role] + role_bytes(conversion, role));
+    return result ? result : bulk_reserve(claim->partial, end);
+}
+
+struct target {
+    struct bulk_file file;
+    int64_t frame_bytes;
+};
+
+static status write_frame(void *self, int64_t frame, const char *pixels) {
+    struct target *target = self;
+    return bulk_write(&target->file, frame * target->frame_bytes, pixels, target->frame_bytes);
+}
+
+static status copy_frames(const struct job *job, const struct tiff_frames *frames,
+                          struct target *target) {
+    const struct range own =
+        placement_slab(frames->files.count, 1, job->ranks->rank, job->ranks->size);
+    struct failure failure = {0};
+#pragma omp parallel num_threads(job->threads)
+    {
+        struct scratch buffer = {0};
+#pragma omp for schedule(dynamic)
+        for (int64_t i = own.start; i < own.stop; i++) {
+            failure_record(&failure, scratch_reserve(&buffer, target->frame_bytes));
+            if (!failure_happened(&failure))
+                failure_record(&failure,
+                               tiff_read_file(frames, i, buffer.data, write_frame, target));
+        }
+        scratch_free(&buffer);
+    }
+    return failure_adopt(&failure);
+}
+
+status tiff_job_run(struct job *job, const char *input, const char *output) {
+    const struct ranks *ranks = job->ranks;
+    const struct settings *settings = job->settings;
+    job_take_cores(job);
+    struct conversion conversion = {0};
+    struct claim claim;
+    status result = claim_name(output, settings->output.overwrite, &claim);
+    if (!result)
+        result = volume_check_name(output);
+    if (!result)
+        result = describe(&settings->scan, input, &conversion);
+    result = ranks_agree(ranks, result);
+    if (!result) {
+        warn_of_omissions(&settings->scan, &conversion);
+        result =
+            ranks_agree(ranks, ranks->rank == 0 ? create_file(&conversion, &claim) : STATUS_OK);
+    }
+    ranks_broadcast(ranks, conversion.offsets, sizeof conversion.offsets);
+    for (int role = 0; role < ROLE_COUNT && !result; role++) {
+        struct target target = {.frame_bytes = tiff_frame_bytes(&conversion.frames[role])};
+        if (conversion.frames[role].count == 0)
+            continue;
+        result = bulk_open(claim.partial, conversion.offsets[role], role_bytes(&conversion, role),
+                           true, settings->output.sync, &target.file);
+        if (!result)
+            result = copy_frames(job, &conversion.frames[role], &target);
+        const status closed = bulk_close(&target.file, !result);
+        result = ranks_agree(ranks, result ? result : closed);
+    }
+    if (!result)
+        result = ranks_agree(ranks, ranks->rank == 0 ? claim_publish(&claim, settings->output.sync)
+                                                     : STATUS_OK);
+    const struct scan *scan = &conversion.scan;
+    if (!result)
+        log_info("wrote %s: %lld projections of %lld x %lld, %s, %s, %s, in %.2f s", output,
+                 (long long)scan->frames[ROLE_PROJECTION], (long long)scan->rows,
+                 (long long)scan->columns, text_counted(scan->frames[ROLE_FLAT], "flat").text,
+                 text_counted(scan->frames[ROLE_DARK], "dark").text,
+                 text_from_bytes(all_bytes(&conversion)).text, clock_seconds() - job->started);
+    claim_release(&claim);
+    for (int role = 0; role < ROLE_COUNT; role++)
+        tiff_free(&conversion.frames[role]);
+    free(conversion.scan.angles);
+    return result;
+}

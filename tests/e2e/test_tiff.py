@@ -1,0 +1,84 @@
+"""TIFF projections through `convert`, and TIFF flats and darks."""
+
+import os
+
+import h5py
+import numpy as np
+import pytest
+from facilities import BLOBS, DARKS, DATA, FLATS, GIVEN, dxchange
+from scans import error
+
+tifffile = pytest.importorskip("tifffile")
+CALIBRATION = ("--flats", "my scan/flat_*.tif", "--darks", "my scan/dark.TIFF")
+CONVERT = ("convert", "my scan", "s.h5", "--no-sync")
+
+
+def write_folder(program, dtype="u2", **storage):
+    folder = program.folder / "my scan"
+    folder.mkdir()
+    for stem, frames in ("p", DATA), ("flat_", FLATS):
+        for number, frame in enumerate(frames):
+            tifffile.imwrite(folder / f"{stem}{number}.tif", frame.astype(dtype), **storage)
+    tifffile.imwrite(folder / "dark.TIFF", DARKS.astype("f4"), photometric="minisblack")
+    (folder / "._p0.tif").write_text("a Mac's resource fork")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("dtype", "storage", "ranks"),
+    [
+        ("u2", {}, None),
+        (">u2", {"rowsperstrip": 2, "compression": "zlib"}, 3),
+        ("f4", {"tile": (16, 16), "bigtiff": True}, None),
+    ],
+)
+def test_folder_in_natural_order(program, dtype, storage, ranks):
+    write_folder(program, dtype, **storage)
+    setup = ("--angles", "0:180", "--pixel-size", 2, "--energy", 20, "--distance", 35)
+    assert "warning" not in program.run(*CONVERT, *CALIBRATION, *setup, ranks=ranks).stderr
+    with h5py.File(program.folder / "s.h5") as file:
+        for name, values in {"data": DATA, "data_white": FLATS, "data_dark": DARKS}.items():
+            assert np.array_equal(file["exchange"][name], values)
+    result = program.reconstruct("s.h5", *GIVEN)
+    assert error(result.volume, BLOBS.truth() * 5e3) < 5e-3
+    assert [result.report["settings"][key] for key in ("energy", "distance")] == [20, 35]
+
+
+def test_bad_folders(program):
+    folder = write_folder(program)
+    program.refuses(*CONVERT, saying=["dark.TIFF", "one series", "--flats"], ranks=3)
+    program.refuses(*CONVERT, *CALIBRATION, "--angpix", 1, saying="does not apply")
+    program.refuses("convert", ".", "s.h5", saying="no .tif")
+    program.refuses("my scan", saying="recon_mpi convert")
+    os.truncate(folder / "p70.tif", 500)
+    program.refuses(*CONVERT, *CALIBRATION, saying="p70.tif", ranks=3)
+    tifffile.imwrite(folder / "p70.tif", DATA[70, :4])
+    program.refuses(*CONVERT, *CALIBRATION, saying=["p70.tif", "4 x 53"])
+    tifffile.imwrite(folder / "p70.tif", np.zeros((5, 53, 3), "u1"))
+    program.refuses(*CONVERT, *CALIBRATION, saying="3 channels")
+    (folder / "p70.tif").unlink()
+    assert "jump between" in program.run(*CONVERT, *CALIBRATION, "--angles", "0:180").stderr
+
+
+@pytest.mark.parametrize("ranks", [None, 3])
+def test_flats_and_darks_for_an_hdf5_scan(program, ranks):
+    write_folder(program)
+    scan = dxchange(program.folder / "s.h5", data_white=None, data_dark=2 * DARKS)
+    result = program.reconstruct(scan, "--filter", "ramp", *CALIBRATION, ranks=ranks)
+    assert error(result.volume, BLOBS.truth()) < 5e-3
+
+
+def test_real_pin(program, public):
+    pin = public / "diamond_pin_tiffs"
+    words = (
+        "convert",
+        pin / "tiffs",
+        "pin.h5",
+        "--flats",
+        pin / "flat_00001.tiff",
+        "--darks",
+        pin / "dark_00001.tiff",
+    )
+    program.refuses(*words, "--angles", pin / "angles.txt", saying=["91 projections", "111 angles"])
+    program.run(*words, "--angles", "-88.2:91.8")
+    assert program.reconstruct("pin.h5").attributes["center"] == pytest.approx(85.75, abs=0.75)
