@@ -139,9 +139,9 @@ status scan_settle_angles(struct scan_opening *opening) {
     status result = find_angles(opening);
     if (!result)
         result = check_count(opening);
-    if (result)
-        return result;
     double *angles = file->scan.angles;
+    if (result || !angles)
+        return result;
     bool differ = false;
     for (int64_t i = 0; i < file->frames[ROLE_PROJECTION].count; i++) {
         angles[i] = angles[angle_index(opening, i)];

@@ -61,6 +61,13 @@ static status mark_part(const struct scan_file *file, enum frame_role role, stru
     return result;
 }
 
+/* A thread holds a band of chunks as stored, shuffled and decoded, and its pixels. */
+static int affordable_threads(const struct job *job, const struct stack *stack, int64_t frames) {
+    const int64_t band = frames * stack_grain(stack, AXIS_ROW) * stack_length(stack, AXIS_COLUMN) *
+                         sample_bytes(stack->type);
+    return (int)clamped(job->memory / 2 / (4 * band), 1, larger(1, job->threads));
+}
+
 /* The ranks and threads share out groups of frames, which are whole chunks. */
 static status mark_blanks(const struct tomo_run *run, enum frame_role role, unsigned char *marks) {
     const struct stack *stack = &run->file.stacks[role];
@@ -71,12 +78,8 @@ static status mark_blanks(const struct tomo_run *run, enum frame_role role, unsi
     const int64_t groups = picks_at(picks, picks->count - 1) / group + 1 - first;
     const struct range own =
         placement_slab(groups, 1, run->job->ranks->rank, run->job->ranks->size);
-    /* A thread holds a chunk as stored, shuffled and decoded, and a band of rows. */
-    const int64_t per_thread = 4 * group * stack_grain(stack, AXIS_ROW) *
-                               run->file.detector_columns * sample_bytes(stack->type);
     struct failure failure = {0};
-#pragma omp parallel num_threads( \
-    (int)clamped(run->job->memory / 2 / per_thread, 1, larger(1, run->job->threads)))
+#pragma omp parallel num_threads(affordable_threads(run->job, stack, group))
     {
         struct reader reader = {0};
         struct scratch pixels = {0};

@@ -184,6 +184,20 @@ def test_short_source_of_an_interleaved_virtual_dataset(program, strided_source)
     program.refuses(scan, saying=["1.h5", "shorter"], ranks=3)
 
 
+def test_interleaved_sources_beyond_the_limit_on_files(program):
+    """HDF5 would read the sources that it cannot open as zeros."""
+    layout = h5py.VirtualLayout(DATA.shape, "u2")
+    for first in range(45):
+        replace(program.folder / f"{first}.h5", "d", DATA[first::45])
+        layout[first::45] = h5py.VirtualSource(f"{first}.h5", "d", DATA[first::45].shape)
+    with h5py.File(dxchange(program.folder / "s.h5", data=None), "a") as file:
+        file.create_virtual_dataset("exchange/data", layout)
+    limit = ("sh", "-c", 'ulimit -n 60; exec "$@"', "sh")
+    program.refuses("s.h5", saying=["45 interleaved", "`ulimit -n` to 93"], before=limit)
+    limit = ("sh", "-c", 'ulimit -n 93; exec "$@"', "sh")
+    assert error(program.reconstruct("s.h5", *GIVEN, before=limit).volume, TRUTH) < 5e-3
+
+
 def crash_while_writing(scan, swmr):
     with (
         h5py.File(dxchange(scan.parent / "old.h5")) as old,
