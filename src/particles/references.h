@@ -16,7 +16,8 @@ status polar_choose(int box, struct range radii, double max_shift, bool half_cir
  * CTF. */
 void typical_ctf(const struct particle_set *set, float *typical);
 
-/* Multiplies each image's transform by gains[radius], or divides it. */
+/* Multiplies each image's transform by the typical CTF, gains[radius]; or, with `divide`, undoes
+ * what the matched filter leaves in an average. */
 status images_filter(float *images, int64_t count, int box, const float *gains, bool divide,
                      int threads);
 

@@ -25,6 +25,8 @@ static status open_inputs(struct align_run *run, const char *input) {
         return result;
     job_take_resources(job, range_length(particle_slab(&run->file.set, job->ranks)) > 0);
     particle_announce(&run->file);
+    if (run->shape.has_map)
+        map_count_halves(&run->file.set, (int64_t[2]){0, 0});
     log_info(
         "search: %s%s, %s, %d angles, rings %d to %d",
         text_counted(run->shape.references, run->shape.has_map ? "direction" : "reference").text,

@@ -45,15 +45,11 @@ static status open_particles(struct map_run *run, const char *input) {
         return result;
     job_take_resources(run->job, range_length(particle_slab(set, run->job->ranks)) > 0);
     particle_announce(&run->file);
-    for (int64_t row = 0; row < set->count; row++)
-        run->halves[set->particles[row].half]++;
+    map_count_halves(set, run->halves);
     if (settings->ctf && !set->has_ctf)
         log_warning("the table has no defocus, so the map is not corrected for the CTF");
     if (set->pixel_size == 0)
         log_warning("the pixel size is unknown and is taken as 1 Å; --angpix gives it");
-    if (run->halves[0] == 0 || run->halves[1] == 0)
-        log_warning("all particles are in half %d, so the other half map is empty and the FSC is 0",
-                    run->halves[0] == 0 ? 2 : 1);
     return STATUS_OK;
 }
 

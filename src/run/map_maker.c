@@ -1,6 +1,7 @@
 #include "run/map_maker.h"
 
 #include "core/clock.h"
+#include "core/log.h"
 #include "cpu/cpu.h"
 #include "gpu/gpu.h"
 #include "particles/map.h"
@@ -24,6 +25,15 @@ static struct map_shape shape_of(const struct job *job, const struct particle_se
     return (struct map_shape){set->box, set->type,
                               particle_batch(job, set, particle_slab(set, job->ranks)),
                               job->ranks->rank == 0};
+}
+
+void map_count_halves(const struct particle_set *set, int64_t halves[2]) {
+    halves[0] = halves[1] = 0;
+    for (int64_t row = 0; row < set->count; row++)
+        halves[set->particles[row].half]++;
+    if (halves[0] == 0 || halves[1] == 0)
+        log_warning("all particles are in half %d, so the other half map is empty and the FSC is 0",
+                    halves[0] == 0 ? 2 : 1);
 }
 
 status map_check_size(const struct job *job, const struct particle_set *set) {

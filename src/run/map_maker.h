@@ -6,6 +6,9 @@
 #include "particles/symmetry.h"
 #include "run/particle_feed.h"
 
+/* Warns if a half is empty. */
+void map_count_halves(const struct particle_set *set, int64_t halves[2]);
+
 /* Collective, once the device is open. Refuses a box that cannot fit, before any work. */
 status map_check_size(const struct job *job, const struct particle_set *set);
 

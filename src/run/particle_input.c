@@ -235,6 +235,9 @@ static void read_table(struct reading *reading, enum particle_needs needs) {
         reading->settings->angpix > 0 ? reading->settings->angpix : table_pixel_size(reading);
     if (!reading->result)
         reading->result = particle_file_find_images(file);
+    /* Many programs write 1 Å into a stack's header when they know no pixel size. */
+    if (file->format == FORMAT_STAR && set->pixel_size == 1)
+        set->pixel_size = 0;
     set->pixel_size = stated > 0 ? stated : set->pixel_size;
     struct field pose[POSE_FIELDS];
     find_fields(reading, pose_names, POSE_FIELDS, needs == NEEDS_POSES ? POSE_ANGLES : 0,

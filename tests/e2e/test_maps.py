@@ -87,7 +87,11 @@ def test_noisy_ribosome_against_relion(program, ribosome):
 
 @pytest.mark.parametrize("group", ["C2", "C5", "D2", "D7", "T", "O", "I1", "I2", "I3", "I4"])
 def test_symmetry_against_relion(program, group):
-    star = Gaussians(count=400, ctf=False).write(program.folder)
+    # Two atoms far out, whose copies stay apart even in the largest groups.
+    particles = Gaussians(count=400, ctf=False)
+    particles.atoms = 8 * particles.atoms[:2] / np.linalg.norm(particles.atoms[:2], axis=1)[:, None]
+    particles.sigmas = [1.3, 1.3]
+    star = particles.write(program.folder)
     relion(
         program.folder,
         "reconstruct",
@@ -107,7 +111,7 @@ def test_symmetry_against_relion(program, group):
     theirs += ours.mean() - theirs.mean()
     assert error(ours, theirs) < 0.03
     other = {"I1": "I2", "I2": "I1", "I3": "I4", "I4": "I3"}.get(group, "C1")
-    assert error(make_map(program, star, "--symmetry", other)[0], theirs) > 0.06
+    assert error(make_map(program, star, "--symmetry", other)[0], theirs) > 0.2
 
 
 def test_symmetry_against_the_truth(program):

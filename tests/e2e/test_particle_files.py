@@ -263,3 +263,13 @@ def test_public_file(program, public, name):
     info = json.loads(program.run("info", path, "--json").stdout)
     assert (info["count"], info["box"], info["angpix"]) == pytest.approx(PUBLIC[name], rel=1e-3)
     assert f"{info['count']} of {info['box']} x" in program.run("info", path).stdout
+
+
+def test_one_angstrom_in_a_header_is_no_pixel_size(program, particles, plain):
+    images = particles.images()
+    del particles.optics["rlnImagePixelSize"]
+    program.refuses(particles.write(program.folder, images, pixel=1.0), saying="--angpix")
+    assert (
+        error(make_map(program, particles.write(program.folder, images, pixel=4.0))[0], plain)
+        < 1e-4
+    )
