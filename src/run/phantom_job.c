@@ -99,9 +99,10 @@ static status write_piece(const struct phantom *phantom, enum frame_role role, i
         scratch_reserve(scratch, work_bytes + smaller(piece_bytes, file->bytes) + 2 * line);
     if (result)
         return result;
+    const int64_t rows = larger(1, scan->rows);
     char *lines = scratch->data + work_bytes;
     for (int64_t i = start / line; i * line < stop; i++)
-        phantom_row(phantom, role, i / scan->rows, i % scan->rows, (float *)scratch->data,
+        phantom_row(phantom, role, i / rows, i % rows, (float *)scratch->data,
                     lines + (i - start / line) * line);
     return bulk_write(file, start, lines + start % line, stop - start);
 }
