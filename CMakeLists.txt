@@ -27,6 +27,7 @@ endif()
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 find_package(PNG REQUIRED)
+find_package(Iconv REQUIRED)
 
 # Finds a library through CMAKE_PREFIX_PATH, or through the variables that environment modules set.
 function(find_plain_library name header package)
@@ -93,7 +94,7 @@ list(FILTER sources EXCLUDE REGEX "src/cli/main.c$")
 add_library(recon STATIC ${sources})
 target_include_directories(recon SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS})
 target_link_libraries(recon PUBLIC recon_flags ${HDF5_C_LIBRARIES} MPI::MPI_C OpenMP::OpenMP_C Threads::Threads
-                      PNG::PNG plain::fftw3f plain::deflate plain::lz4 plain::tiff plain::jansson m)
+                      PNG::PNG Iconv::Iconv plain::fftw3f plain::deflate plain::lz4 plain::tiff plain::jansson m)
 
 # The CPU back end's inner loops again, for wider vectors; one version is picked at run time.
 function(add_loops name)
