@@ -186,9 +186,10 @@ static status average_classes(struct align_run *run) {
     if (sums && !result && run->shape.has_ctf)
         result = images_filter(sums, classes, run->file.set.box, run->typical_ctf, true,
                                run->job->threads);
-    for (int64_t i = 0; i < classes * pixels && sums && !result; i++)
-        run->images[i] =
-            run->counts[i / pixels] > 0 ? sums[i] / (float)run->counts[i / pixels] : run->images[i];
+    for (int64_t i = 0; i < classes * pixels && sums && !result; i++) {
+        const int64_t count = run->counts[i / pixels];
+        run->images[i] = count > 0 ? sums[i] / (float)count : run->images[i];
+    }
     free(sums);
     return ranks_agree(run->job->ranks, result);
 }
