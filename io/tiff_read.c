@@ -29,7 +29,7 @@ static status open_file(const char *path, TIFF **file) {
     const status result = file_open_regular(path, &descriptor, &bytes);
     /* Not mapped, so that a file that shrinks is an error and no SIGBUS. */
     *file = result ? NULL : TIFFFdOpen(descriptor, path, "rm");
-    if (!*file && descriptor >= 0)
+    if (!result && !*file)
         close(descriptor);
     return result || *file ? result : damaged(path);
 }
