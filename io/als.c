@@ -143,26 +143,19 @@ static status read_group(struct scan_opening *opening, const char *group) {
     return result;
 }
 
-status als_read(struct scan_opening *opening) {
-    if (opening->request->frames[ROLE_PROJECTION])
-        return STATUS_OK;
-    struct name_list groups;
-    struct name_list scans = {0};
-    status result = h5_list(opening->handle, "/", &groups);
-    for (int64_t i = 0; i < groups.count && !result; i++) {
-        const struct h5_name group = name_in("/", groups.names[i]);
-        struct name_list names;
-        char stem[ORIGIN_SIZE];
-        result = h5_list(opening->handle, group.text, &names);
-        if (!result && scan_may_use(opening, group.text) && find_stem(&names, stem))
-            result = name_list_add(&scans, group.text);
-        name_list_free(&names);
-    }
-    if (!result)
-        result = scan_choose_entry(opening, &scans);
-    if (!result && scans.count > 0)
-        result = read_group(opening, opening->file->entry);
-    name_list_free(&groups);
-    name_list_free(&scans);
+static status add_if_scan(const struct scan_opening *opening, const char *group,
+                          struct name_list *scans) {
+    struct name_list names;
+    char stem[ORIGIN_SIZE];
+    status result = h5_list(opening->handle, group, &names);
+    if (!result && scan_may_use(opening, group) && find_stem(&names, stem))
+        result = name_list_add(scans, group);
+    name_list_free(&names);
     return result;
+}
+
+status als_read(struct scan_opening *opening) {
+    return opening->request->frames[ROLE_PROJECTION]
+               ? STATUS_OK
+               : scan_read_entry(opening, add_if_scan, read_group);
 }

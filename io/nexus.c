@@ -112,24 +112,17 @@ static status read_entry(struct scan_opening *opening, const char *entry) {
     return result;
 }
 
-status nexus_read(struct scan_opening *opening) {
-    struct name_list groups;
-    struct name_list entries = {0};
-    status result = h5_list(opening->handle, "/", &groups);
-    for (int64_t i = 0; i < groups.count && !result; i++) {
-        const struct h5_name entry = name_in("/", groups.names[i]);
-        struct name_list detectors = {0};
-        if (scan_may_use(opening, entry.text))
-            result = list_detectors(opening, entry.text, &detectors);
-        if (!result && detectors.count > 0)
-            result = name_list_add(&entries, entry.text);
-        name_list_free(&detectors);
-    }
-    if (!result)
-        result = scan_choose_entry(opening, &entries);
-    if (!result && entries.count > 0)
-        result = read_entry(opening, opening->file->entry);
-    name_list_free(&groups);
-    name_list_free(&entries);
+static status add_if_entry(const struct scan_opening *opening, const char *group,
+                           struct name_list *entries) {
+    struct name_list detectors = {0};
+    status result =
+        scan_may_use(opening, group) ? list_detectors(opening, group, &detectors) : STATUS_OK;
+    if (!result && detectors.count > 0)
+        result = name_list_add(entries, group);
+    name_list_free(&detectors);
     return result;
+}
+
+status nexus_read(struct scan_opening *opening) {
+    return scan_read_entry(opening, add_if_entry, read_entry);
 }

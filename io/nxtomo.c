@@ -72,16 +72,5 @@ static status read_entry(struct scan_opening *opening, const char *entry) {
 }
 
 status nxtomo_read(struct scan_opening *opening) {
-    struct name_list groups;
-    struct name_list entries = {0};
-    status result = h5_list(opening->handle, "/", &groups);
-    for (int64_t i = 0; i < groups.count && !result; i++)
-        result = add_entries(opening, name_in("/", groups.names[i]).text, &entries);
-    if (!result)
-        result = scan_choose_entry(opening, &entries);
-    if (!result && entries.count > 0)
-        result = read_entry(opening, opening->file->entry);
-    name_list_free(&groups);
-    name_list_free(&entries);
-    return result;
+    return scan_read_entry(opening, add_entries, read_entry);
 }

@@ -42,8 +42,12 @@ void scan_look_for(const struct scan_opening *opening, const char *group, const 
                    char *found);
 /* True if the user names no group, or `group` is or lies in the one named. */
 bool scan_may_use(const struct scan_opening *opening, const char *group);
-/* Sets file->entry to the only group or to the one that holds --data, and else asks for --entry. */
-status scan_choose_entry(struct scan_opening *opening, const struct name_list *groups);
+/* `add` lists the scans in each group at the file's root. If there are any, `read` gets the only
+ * one or the one that holds --data, which becomes file->entry; else this asks for --entry. */
+status scan_read_entry(struct scan_opening *opening,
+                       status (*add)(const struct scan_opening *opening, const char *group,
+                                     struct name_list *entries),
+                       status (*read)(struct scan_opening *opening, const char *entry));
 
 /* A dataset that is given as [FILE::]PATH. Close it even after failure. */
 struct place {

@@ -32,7 +32,7 @@ bool scan_may_use(const struct scan_opening *opening, const char *group) {
     return !opening->request->entry || lies_in(group, opening->request->entry);
 }
 
-status scan_choose_entry(struct scan_opening *opening, const struct name_list *groups) {
+static status choose_entry(struct scan_opening *opening, const struct name_list *groups) {
     const char *data = opening->request->frames[ROLE_PROJECTION];
     char all[ORIGIN_SIZE] = "";
     for (int64_t i = 0; i < groups->count; i++) {
@@ -45,6 +45,24 @@ status scan_choose_entry(struct scan_opening *opening, const struct name_list *g
     return groups->count == 0 ? STATUS_OK
                               : fail_input("%s holds %lld scans; choose one with --entry: %s",
                                            opening->file->path, (long long)groups->count, all);
+}
+
+status scan_read_entry(struct scan_opening *opening,
+                       status (*add)(const struct scan_opening *opening, const char *group,
+                                     struct name_list *entries),
+                       status (*read)(struct scan_opening *opening, const char *entry)) {
+    struct name_list groups;
+    struct name_list entries = {0};
+    status result = h5_list(opening->handle, "/", &groups);
+    for (int64_t i = 0; i < groups.count && !result; i++)
+        result = add(opening, name_in("/", groups.names[i]).text, &entries);
+    if (!result)
+        result = choose_entry(opening, &entries);
+    if (!result && entries.count > 0)
+        result = read(opening, opening->file->entry);
+    name_list_free(&groups);
+    name_list_free(&entries);
+    return result;
 }
 
 status place_open(struct scan_opening *opening, const char *text, struct place *place) {
