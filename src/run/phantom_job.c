@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "io/angle_list.h"
 #include "io/phantom_file.h"
+#include "io/scan_output.h"
 #include "mpi/placement.h"
 #include "tomo/phantom.h"
 
@@ -12,6 +13,11 @@
 #include <stdlib.h>
 
 static const int64_t piece_bytes = 4 * MEBIBYTE;
+
+struct simulation {
+    const struct job *job;
+    struct phantom phantom;
+};
 
 static status describe(const struct settings *settings, struct phantom *phantom) {
     const struct phantom_settings *asked = &settings->phantom;
@@ -59,33 +65,12 @@ static int64_t line_bytes(const struct scan *scan) {
     return larger(1, scan->columns * sample_bytes(scan->types[ROLE_PROJECTION]));
 }
 
-static int64_t role_bytes(const struct scan *scan, int role) {
-    return scan->frames[role] * scan->rows * line_bytes(scan);
-}
-
-static int64_t scan_bytes(const struct scan *scan) {
-    return role_bytes(scan, ROLE_PROJECTION) + role_bytes(scan, ROLE_FLAT) +
-           role_bytes(scan, ROLE_DARK);
-}
-
-static status create_file(const struct phantom *phantom, struct claim *claim,
-                          int64_t offsets[ROLE_COUNT]) {
+static status create_file(const void *self, const char *path, int64_t offsets[ROLE_COUNT]) {
+    const struct phantom *phantom = &((const struct simulation *)self)->phantom;
     const struct phantom_truth truth = {phantom->center, (const double *)phantom->bodies,
                                         phantom->body_count, sizeof(struct body) / sizeof(double),
                                         phantom_body_fields};
-    status result = claim_check(claim->path, claim->overwrite);
-    if (!result)
-        result = claim_take(claim);
-    if (!result)
-        result = file_truncate(claim->descriptor, claim->partial);
-    if (!result)
-        result = file_system_check_room(claim->partial, scan_bytes(&phantom->scan) + MEBIBYTE / 16,
-                                        claim->path);
-    if (!result)
-        result = phantom_file_create(claim->partial, &phantom->scan, &truth, offsets);
-    return result ? result
-                  : bulk_reserve(claim->partial,
-                                 offsets[ROLE_DARK] + role_bytes(&phantom->scan, ROLE_DARK));
+    return phantom_file_create(path, &phantom->scan, &truth, offsets);
 }
 
 /* Makes the lines that the piece touches, and writes the piece. */
@@ -107,17 +92,19 @@ static status write_piece(const struct phantom *phantom, enum frame_role role, i
     return bulk_write(file, start, lines + start % line, stop - start);
 }
 
-static status write_frames(const struct ranks *ranks, const struct phantom *phantom,
-                           enum frame_role role, struct bulk_file *file, int threads) {
+static status write_frames(const void *self, enum frame_role role, struct bulk_file *file) {
+    const struct simulation *simulation = self;
+    const struct ranks *ranks = simulation->job->ranks;
     const struct range own = placement_slab(file->bytes, piece_bytes, ranks->rank, ranks->size);
     struct failure failure = {0};
-#pragma omp parallel num_threads(threads)
+#pragma omp parallel num_threads(simulation->job->threads)
     {
         struct scratch scratch = {0};
 #pragma omp for schedule(dynamic)
         for (int64_t start = own.start; start < own.stop; start += piece_bytes)
             if (!failure_happened(&failure))
-                failure_record(&failure, write_piece(phantom, role, start, file, &scratch));
+                failure_record(&failure,
+                               write_piece(&simulation->phantom, role, start, file, &scratch));
         scratch_free(&scratch);
     }
     return failure_adopt(&failure);
@@ -127,36 +114,24 @@ status phantom_job_run(struct job *job, const char *path) {
     const struct ranks *ranks = job->ranks;
     const struct settings *settings = job->settings;
     job_take_cores(job);
-    struct phantom phantom = {0};
-    struct claim claim;
-    int64_t offsets[ROLE_COUNT] = {0};
-    status result = claim_name(path, settings->output.overwrite, &claim);
+    struct simulation simulation = {.job = job};
+    const struct scan *scan = &simulation.phantom.scan;
+    struct file_set files;
+    status result = file_set_name(path, NULL, 0, settings->output.overwrite, &files);
     if (!result)
-        result = describe(settings, &phantom);
-    if (!result && ranks->rank == 0)
-        result = create_file(&phantom, &claim, offsets);
+        result = describe(settings, &simulation.phantom);
     result = ranks_agree(ranks, result);
-    ranks_broadcast(ranks, offsets, sizeof offsets);
-    for (int role = 0; role < ROLE_COUNT && !result; role++) {
-        struct bulk_file file;
-        result = bulk_open(claim.partial, offsets[role], role_bytes(&phantom.scan, role), true,
-                           settings->output.sync, &file);
-        if (!result)
-            result = write_frames(ranks, &phantom, (enum frame_role)role, &file, job->threads);
-        const status closed = bulk_close(&file, !result);
-        result = ranks_agree(ranks, result ? result : closed);
-    }
+    const struct scan_output request = {scan, settings->output.sync, create_file, write_frames,
+                                        &simulation};
     if (!result)
-        result = ranks_agree(ranks, ranks->rank == 0 ? claim_publish(&claim, settings->output.sync)
-                                                     : STATUS_OK);
-    const struct scan *scan = &phantom.scan;
+        result = scan_output_write(ranks, &files, &request);
     if (!result)
         log_info(
             "wrote %s: %lld projections of %lld x %lld with the axis at column %g, %s, in %.2f s",
             path, (long long)scan->frames[ROLE_PROJECTION], (long long)scan->rows,
-            (long long)scan->columns, phantom.center, text_from_bytes(scan_bytes(scan)).text,
-            clock_seconds() - job->started);
-    claim_release(&claim);
-    free(phantom.scan.angles);
+            (long long)scan->columns, simulation.phantom.center,
+            text_from_bytes(scan_output_bytes(scan)).text, clock_seconds() - job->started);
+    file_set_release(&files);
+    free(scan->angles);
     return result;
 }

@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "io/angle_list.h"
 #include "io/dxchange_write.h"
+#include "io/scan_output.h"
 #include "io/tiff_frames.h"
 #include "mpi/placement.h"
 
@@ -15,7 +16,7 @@
 struct conversion {
     struct tiff_frames frames[ROLE_COUNT];
     struct scan scan;
-    int64_t offsets[ROLE_COUNT];
+    const struct job *job;
 };
 
 static bool lists(const struct tiff_frames *frames, const char *path) {
@@ -124,48 +125,27 @@ static void warn_of_omissions(const struct scan_request *request,
             "without --flats the scan has none, and a run will need --flats or --input-kind");
 }
 
-static int64_t role_bytes(const struct conversion *conversion, int role) {
-    return conversion->frames[role].count * tiff_frame_bytes(&conversion->frames[role]);
-}
-
-static int64_t all_bytes(const struct conversion *conversion) {
-    return role_bytes(conversion, ROLE_PROJECTION) + role_bytes(conversion, ROLE_FLAT) +
-           role_bytes(conversion, ROLE_DARK);
-}
-
-static status create_file(struct conversion *conversion, struct claim *claim) {
-    status result = claim_check(claim->path, claim->overwrite);
-    if (!result)
-        result = claim_take(claim);
-    if (!result)
-        result = file_truncate(claim->descriptor, claim->partial);
-    if (!result)
-        result = file_system_check_room(claim->partial, all_bytes(conversion) + MEBIBYTE / 16,
-                                        claim->path);
-    if (result)
-        return result;
-    const hid_t file = dxchange_create(claim->partial, &conversion->scan);
-    result =
-        h5_finish_file(file, claim->partial,
-                       file >= 0 && dxchange_write(file, &conversion->scan, conversion->offsets));
-    int64_t end = 0;
-    for (int role = 0; role < ROLE_COUNT; role++)
-        end = larger(end, conversion->offsets[role] + role_bytes(conversion, role));
-    return result ? result : bulk_reserve(claim->partial, end);
+static status create_file(const void *self, const char *path, int64_t offsets[ROLE_COUNT]) {
+    const struct scan *scan = &((const struct conversion *)self)->scan;
+    const hid_t file = dxchange_create(path, scan);
+    return h5_finish_file(file, path, file >= 0 && dxchange_write(file, scan, offsets));
 }
 
 struct target {
-    struct bulk_file file;
+    struct bulk_file *file;
     int64_t frame_bytes;
 };
 
 static status write_frame(void *self, int64_t frame, const char *pixels) {
     struct target *target = self;
-    return bulk_write(&target->file, frame * target->frame_bytes, pixels, target->frame_bytes);
+    return bulk_write(target->file, frame * target->frame_bytes, pixels, target->frame_bytes);
 }
 
-static status copy_frames(const struct job *job, const struct tiff_frames *frames,
-                          struct target *target) {
+static status copy_frames(const void *self, enum frame_role role, struct bulk_file *file) {
+    const struct conversion *conversion = self;
+    const struct job *job = conversion->job;
+    const struct tiff_frames *frames = &conversion->frames[role];
+    struct target target = {file, tiff_frame_bytes(frames)};
     const struct range own =
         placement_slab(frames->files.count, 1, job->ranks->rank, job->ranks->size);
     struct failure failure = {0};
@@ -174,10 +154,10 @@ static status copy_frames(const struct job *job, const struct tiff_frames *frame
         struct scratch buffer = {0};
 #pragma omp for schedule(dynamic)
         for (int64_t i = own.start; i < own.stop; i++) {
-            failure_record(&failure, scratch_reserve(&buffer, target->frame_bytes));
+            failure_record(&failure, scratch_reserve(&buffer, target.frame_bytes));
             if (!failure_happened(&failure))
                 failure_record(&failure,
-                               tiff_read_file(frames, i, buffer.data, write_frame, target));
+                               tiff_read_file(frames, i, buffer.data, write_frame, &target));
         }
         scratch_free(&buffer);
     }
@@ -188,9 +168,10 @@ status tiff_job_run(struct job *job, const char *input, const char *output) {
     const struct ranks *ranks = job->ranks;
     const struct settings *settings = job->settings;
     job_take_cores(job);
-    struct conversion conversion = {0};
-    struct claim claim;
-    status result = claim_name(output, settings->output.overwrite, &claim);
+    struct conversion conversion = {.job = job};
+    const struct scan *scan = &conversion.scan;
+    struct file_set files;
+    status result = file_set_name(output, NULL, 0, settings->output.overwrite, &files);
     if (!result)
         result = volume_check_name(output);
     if (!result)
@@ -198,32 +179,17 @@ status tiff_job_run(struct job *job, const char *input, const char *output) {
     result = ranks_agree(ranks, result);
     if (!result) {
         warn_of_omissions(&settings->scan, &conversion);
-        result =
-            ranks_agree(ranks, ranks->rank == 0 ? create_file(&conversion, &claim) : STATUS_OK);
+        const struct scan_output request = {scan, settings->output.sync, create_file, copy_frames,
+                                            &conversion};
+        result = scan_output_write(ranks, &files, &request);
     }
-    ranks_broadcast(ranks, conversion.offsets, sizeof conversion.offsets);
-    for (int role = 0; role < ROLE_COUNT && !result; role++) {
-        struct target target = {.frame_bytes = tiff_frame_bytes(&conversion.frames[role])};
-        if (conversion.frames[role].count == 0)
-            continue;
-        result = bulk_open(claim.partial, conversion.offsets[role], role_bytes(&conversion, role),
-                           true, settings->output.sync, &target.file);
-        if (!result)
-            result = copy_frames(job, &conversion.frames[role], &target);
-        const status closed = bulk_close(&target.file, !result);
-        result = ranks_agree(ranks, result ? result : closed);
-    }
-    if (!result)
-        result = ranks_agree(ranks, ranks->rank == 0 ? claim_publish(&claim, settings->output.sync)
-                                                     : STATUS_OK);
-    const struct scan *scan = &conversion.scan;
     if (!result)
         log_info("wrote %s: %lld projections of %lld x %lld, %s, %s, %s, in %.2f s", output,
                  (long long)scan->frames[ROLE_PROJECTION], (long long)scan->rows,
                  (long long)scan->columns, text_counted(scan->frames[ROLE_FLAT], "flat").text,
                  text_counted(scan->frames[ROLE_DARK], "dark").text,
-                 text_from_bytes(all_bytes(&conversion)).text, clock_seconds() - job->started);
-    claim_release(&claim);
+                 text_from_bytes(scan_output_bytes(scan)).text, clock_seconds() - job->started);
+    file_set_release(&files);
     for (int role = 0; role < ROLE_COUNT; role++)
         tiff_free(&conversion.frames[role]);
     free(conversion.scan.angles);
