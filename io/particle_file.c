@@ -67,6 +67,14 @@ static status open_star(struct particle_file *file) {
     return fail_memory("a table");
 }
 
+status particle_name_images(struct table *table, const char *stack) {
+    const int64_t width = (int64_t)strlen(stack) + 16;
+    char *names = table_set_texts(table, "rlnImageName", width);
+    for (int64_t row = 0; row < table->rows && names; row++)
+        snprintf(names + row * width, (size_t)width, "%06lld@%s", (long long)row + 1, stack);
+    return names ? STATUS_OK : STATUS_FAILED;
+}
+
 /* A bare stack gets a table that names its images. */
 static status open_mrc(struct particle_file *file) {
     struct mrc header;
@@ -75,12 +83,8 @@ static status open_mrc(struct particle_file *file) {
         result = particle_check_box(file->path, header.rows, header.columns);
     if (result)
         return result;
-    const int64_t width = (int64_t)strlen(file->path) + 16;
     struct table *table = tables_add(&file->tables, "particles", header.sections);
-    char *names = table ? table_set_texts(table, "rlnImageName", width) : NULL;
-    for (int64_t row = 0; row < header.sections && names; row++)
-        snprintf(names + row * width, (size_t)width, "%06lld@%s", (long long)row + 1, file->path);
-    return names ? STATUS_OK : STATUS_FAILED;
+    return table ? particle_name_images(table, file->path) : STATUS_FAILED;
 }
 
 static status open_hdf5(struct particle_file *file) {

@@ -56,6 +56,9 @@ status particle_file_bad_image(const struct particle_file *file, int64_t row);
 /* True if the table or any image is in the file at `path`. */
 bool particle_file_uses(const struct particle_file *file, const char *path);
 
+/* Sets rlnImageName so that the rows name the images of one stack, in order. */
+status particle_name_images(struct table *table, const char *stack);
+
 /* The readers of each format. */
 status particle_stacks_find(struct particle_file *file);
 status particle_stacks_read(const struct particle_file *file, struct range rows, char *target);

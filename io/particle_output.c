@@ -8,7 +8,6 @@
 #include "io/volume_format.h"
 #include "mpi/placement.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { FILE_MAIN, FILE_STACK, FILE_TRUTH };
@@ -44,13 +43,10 @@ static status create_hdf5(const struct particle_output *output, const char *part
 static status create_star(const struct particle_output *output, struct file_set *files) {
     const struct particle_set *set = output->set;
     const char *stack = path_name(files->claims[FILE_STACK].path);
-    const int64_t width = (int64_t)strlen(stack) + 16;
-    char *names = table_set_texts(tables_find(output->tables, "particles"), "rlnImageName", width);
-    for (int64_t row = 0; row < set->count && names; row++)
-        snprintf(names + row * width, (size_t)width, "%06lld@%s", (long long)row + 1, stack);
-    status result = names ? star_write(files->claims[FILE_MAIN].descriptor,
-                                       files->claims[FILE_MAIN].partial, output->tables)
-                          : STATUS_FAILED;
+    status result = particle_name_images(tables_find(output->tables, "particles"), stack);
+    if (!result)
+        result = star_write(files->claims[FILE_MAIN].descriptor, files->claims[FILE_MAIN].partial,
+                            output->tables);
     const struct claim *truth = &files->claims[FILE_TRUTH];
     if (!result && output->true_map)
         result = mrc_write(truth->descriptor, truth->partial, output->true_map, set->box, set->box,

@@ -4,6 +4,8 @@
 
 #include "core/portable.h"
 
+#include <math.h>
+
 struct complex32 {
     float re, im;
 };
@@ -11,6 +13,18 @@ struct complex32 {
 FORMULA struct complex32 complex_product(struct complex32 a, struct complex32 b) {
     const struct complex32 product = {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
     return product;
+}
+
+/* exp(i·angle). */
+FORMULA struct complex32 complex_phase(float angle) {
+    struct complex32 phase;
+#ifdef __CUDA_ARCH__
+    __sincosf(angle, &phase.im, &phase.re);
+#else
+    phase.re = cosf(angle);
+    phase.im = sinf(angle);
+#endif
+    return phase;
 }
 
 #endif

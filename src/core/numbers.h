@@ -43,4 +43,18 @@ FORMULA int64_t checked_product(int64_t a, int64_t b) {
     return a < 0 || b < 0 || (b != 0 && a > INT64_MAX / b) ? INT64_MAX : a * b;
 }
 
+/* The shortest quick transform of at least `least`: `unit` times a power of two times an odd factor
+ * up to `most_odd`. */
+static inline int quick_length(double least, int unit, int most_odd) {
+    static const int odd_factors[] = {1, 3, 5, 9, 15, 25};
+    int best = INT32_MAX;
+    for (size_t i = 0; i < COUNT_OF(odd_factors) && odd_factors[i] <= most_odd; i++) {
+        int length = unit * odd_factors[i];
+        while (length < least)
+            length *= 2;
+        best = length < best ? length : best;
+    }
+    return best;
+}
+
 #endif

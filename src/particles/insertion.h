@@ -39,15 +39,7 @@ FORMULA bool sample_is_used(int x, int y, int box) {
 
 /* exp(2πi·turns). */
 FORMULA struct complex32 turned_by(float turns) {
-    const float angle = (float)(2 * PI) * (turns - rintf(turns));
-    struct complex32 phase;
-#ifdef __CUDA_ARCH__
-    __sincosf(angle, &phase.im, &phase.re);
-#else
-    phase.re = cosf(angle);
-    phase.im = sinf(angle);
-#endif
-    return phase;
+    return complex_phase((float)(2 * PI) * (turns - rintf(turns)));
 }
 
 /* The image's transform at (x, y), with its origin moved from the corner to the particle. */

@@ -10,18 +10,6 @@
 enum { CTF_SAMPLES = 512, LEAST_RINGS = 2 };
 static const float least_typical_ctf = 0.05F;
 
-static int quick_length(double least) {
-    static const int odd_factors[] = {1, 3, 5, 9, 15};
-    int best = INT32_MAX;
-    for (size_t i = 0; i < COUNT_OF(odd_factors); i++) {
-        int length = 16 * odd_factors[i];
-        while (length < least)
-            length *= 2;
-        best = length < best ? length : best;
-    }
-    return best;
-}
-
 status polar_choose(int box, struct range radii, double max_shift, bool half_circle,
                     struct polar *polar) {
     const int reach = (int)ceil(max_shift);
@@ -38,7 +26,7 @@ status polar_choose(int box, struct range radii, double max_shift, bool half_cir
     *polar = (struct polar){box,
                             (int)first,
                             (int)(last - first + 1),
-                            quick_length(fmax(32, 0.98 * span * (double)last)),
+                            quick_length(fmax(32, 0.98 * span * (double)last), 16, 15),
                             (float)span,
                             reach};
     return STATUS_OK;

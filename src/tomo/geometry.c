@@ -1,20 +1,13 @@
 #include "tomo/geometry.h"
 
 #include "core/memory.h"
+#include "core/numbers.h"
 #include "tomo/angles.h"
 
 #include <stdlib.h>
 
 int tomo_fft_length(int least) {
-    static const int odd_factors[] = {1, 3, 5, 9, 15, 25};
-    int best = INT32_MAX;
-    for (size_t i = 0; i < COUNT_OF(odd_factors); i++) {
-        int length = 64 * odd_factors[i];
-        while (length < least)
-            length *= 2;
-        best = length < best ? length : best;
-    }
-    return best;
+    return quick_length(least, 64, 25);
 }
 
 int tomo_wide_size(double center, int64_t columns) {

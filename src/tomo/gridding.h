@@ -78,15 +78,7 @@ FORMULA int wrapped(int index, int length) {
 
 /* exp(2πi·k·shift/padded), which moves a row's origin to `shift`. */
 FORMULA struct complex32 shift_phase(int k, float shift, int padded) {
-    const float angle = (float)(2 * PI) / (float)padded * (float)k * shift;
-    struct complex32 phase;
-#ifdef __CUDA_ARCH__
-    __sincosf(angle, &phase.im, &phase.re);
-#else
-    phase.re = cosf(angle);
-    phase.im = sinf(angle);
-#endif
-    return phase;
+    return complex_phase((float)(2 * PI) / (float)padded * (float)k * shift);
 }
 
 /* Gives the slices of a pair a factor each. With Z = A + iB for real rows, A(k) and iB(k) are
