@@ -22,6 +22,10 @@ const struct tomo_backend *gpu_tomo_backend(void) {
     return NULL;
 }
 
+const struct passes *gpu_passes(void) {
+    return NULL;
+}
+
 const struct map_backend *gpu_map_backend(void) {
     return NULL;
 }

@@ -12,7 +12,7 @@ static status allocate(device *base, int64_t bytes, void **memory) {
     const status result = gpu_select(gpu_of(base));
     if (result != STATUS_OK)
         return result;
-    const cudaError_t error = cudaMalloc(memory, bytes);
+    const cudaError_t error = block_cache_take(&gpu_of(base)->blocks, bytes, memory);
     if (error != cudaErrorMemoryAllocation)
         return cuda_check(error, "allocating");
     cudaGetLastError();
@@ -22,7 +22,7 @@ static status allocate(device *base, int64_t bytes, void **memory) {
 
 static void release(device *base, void *memory, int64_t) {
     if (memory && gpu_select(gpu_of(base)) == STATUS_OK)
-        cudaFree(memory);
+        block_cache_release(&gpu_of(base)->blocks, memory);
 }
 
 static void destroy_lane_timers(gpu_device *gpu) {
@@ -82,6 +82,9 @@ static status download(device *base, int lane, const void *source, int64_t bytes
 static void close_device(device *base) {
     gpu_device *gpu = gpu_of(base);
     if (gpu_select(gpu) == STATUS_OK) {
+        block_cache_flush(&gpu->blocks);
+        cudaFree(gpu->counts);
+        event_timer_destroy(&gpu->pass_timer);
         fft_cache_destroy(&gpu->ffts);
         destroy_lane_timers(gpu);
         pinned_pool_destroy(&gpu->pool);

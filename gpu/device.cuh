@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/device.h"
+#include "gpu/block_cache.cuh"
 #include "gpu/event_timer.cuh"
 #include "gpu/fft_cache.cuh"
 #include "gpu/pinned_pool.cuh"
@@ -26,6 +27,9 @@ struct gpu_device {
     event_timer *lane_timers; // one for each buffer of the pool
     int lane_count;
     fft_cache ffts;
+    block_cache blocks;
+    event_timer pass_timer;
+    unsigned long long *counts; // the passes' counters, and then room for checksums
 };
 
 inline gpu_device *gpu_of(device *base) {

@@ -4,7 +4,7 @@
 
 #include "particles/align_backend.h"
 #include "particles/backend.h"
-#include "tomo/backend.h"
+#include "tomo/passes.h"
 
 C_DECLARATIONS_BEGIN
 
@@ -18,6 +18,7 @@ int gpu_count(bool *faulty);
 status gpu_open(int index, struct device **device);
 
 const struct tomo_backend *gpu_tomo_backend(void);
+const struct passes *gpu_passes(void);
 const struct map_backend *gpu_map_backend(void);
 const struct align_backend *gpu_align_backend(void);
 

@@ -14,6 +14,7 @@ __global__ void calibrate_kernel(const __grid_constant__ scan shape, const void 
 struct correction {
     scan shape;
     const void *projections;
+    struct pitch pitch;
     const float *dark, *open;
     const view *views;
     int view_count, slices, padded;
@@ -30,8 +31,9 @@ struct repaired {
 
 // Rare, so kept out of the kernel's registers.
 __device__ __noinline__ repaired repair(const correction &job, int index, int slice, int column) {
-    const line row = batch_line(&job.shape, job.projections, job.dark, job.open, job.slices,
-                                job.views[index].frame, job.views[index].flat_mix, slice);
+    const line row =
+        batch_line(&job.shape, job.projections, job.pitch, job.dark, job.open, job.slices,
+                   job.views[index].frame, job.views[index].flat_mix, slice);
     return {line_repaired(&row, column), 1U << fault_bits * (line_fault(&row, column) - 1)};
 }
 
@@ -74,18 +76,20 @@ __global__ void __launch_bounds__(block_threads)
     int64_t frame_starts[thread_views];
 #pragma unroll
     for (int i = 0; i < thread_views; i++)
-        frame_starts[i] = int64_t{job.views[min(first_view + i, job.view_count - 1)].frame} *
-                          (job.slices * columns);
+        frame_starts[i] =
+            int64_t{job.views[min(first_view + i, job.view_count - 1)].frame} * job.pitch.frame;
     float values[2][thread_views];
     int wanted[2], pixels[2];
 #pragma unroll
     for (int half = 0; half < 2; half++) {
         wanted[half] = padded_column(axes.of[2 * pair + half], position, job.padded);
-        pixels[half] =
-            min(2 * pair + half, job.slices - 1) * columns + max(0, min(wanted[half], columns - 1));
+        const int slice = min(2 * pair + half, job.slices - 1);
+        const int column = max(0, min(wanted[half], columns - 1));
+        pixels[half] = slice * columns + column;
 #pragma unroll
         for (int i = 0; i < thread_views; i++)
-            values[half][i] = sample_load(type, job.projections, frame_starts[i] + pixels[half]);
+            values[half][i] = sample_load(type, job.projections,
+                                          frame_starts[i] + (slice * job.pitch.slice + column));
     }
 
     unsigned own_faults = 0;
@@ -142,6 +146,7 @@ void launch_correction(const tomo_plan *plan, const tomo_batch *batch, const bat
             plan->open);
     const correction job = {shape,
                             batch->frames[ROLE_PROJECTION],
+                            batch->pitch,
                             plan->dark,
                             plan->open,
                             plan->views,

@@ -61,10 +61,9 @@ status bulk_open(const char *path, int64_t offset, int64_t bytes, bool crowded, 
                                .will_sync = will_sync};
     if (!file->path)
         return fail_memory("a path");
-    file->descriptor = open(path, O_RDWR | O_CLOEXEC);
-    if (file->descriptor < 0)
-        return fail_run("cannot open %s: %s%s", path, strerror(errno),
-                        errno == ENOENT ? "; do all nodes share its folder?" : "");
+    const status result = file_open_shared(path, &file->descriptor);
+    if (result)
+        return result;
     const bool pays =
         file->kind == FILE_SYSTEM_MEMORY || (file->kind == FILE_SYSTEM_LOCAL && crowded);
     if (pays && bulk_alignment(bytes) == huge_page)

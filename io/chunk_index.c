@@ -11,12 +11,12 @@
 static int note_chunk(const hsize_t *start, unsigned skipped_filters, haddr_t offset, hsize_t bytes,
                       void *data) {
     struct source *source = data;
-    int64_t cell[3] = {0};
-    for (int axis = 3 - source->rank; axis < 3; axis++) {
-        const int64_t first = (int64_t)start[axis - (3 - source->rank)];
-        if (first >= source->shape[axis])
+    int64_t cell[3];
+    source_fold(source, start, false, cell);
+    for (int axis = 0; axis < 3; axis++) {
+        if (cell[axis] >= source->shape[axis])
             return H5_ITER_CONT;
-        cell[axis] = first / source->chunk[axis];
+        cell[axis] /= source->chunk[axis];
     }
     source->extents[source_chunk_number(source, cell)] =
         (struct extent){(int64_t)offset, (int64_t)bytes, skipped_filters != 0};
@@ -141,17 +141,18 @@ bool source_index_chunks(hid_t dataset, struct source *source) {
     const hid_t file = open_probed(source->path);
     dataset = file < 0 ? H5I_INVALID_HID : H5Dopen2(file, source->name, H5P_DEFAULT);
     struct extent *extent = source->extents;
-    hsize_t at[3] = {0};
-    while (dataset >= 0 && at[0] < (hsize_t)source->shape[0]) {
+    int64_t at[3] = {0};
+    while (dataset >= 0 && at[0] < source->shape[0]) {
         uint32_t skipped_filters = 0;
+        hsize_t start[4];
+        source_unfold(source, at, false, start);
         probed = (struct extent){0};
-        if (H5Dread_chunk(dataset, H5P_DEFAULT, at + 3 - source->rank, &skipped_filters, &probed) >=
-            0)
+        if (H5Dread_chunk(dataset, H5P_DEFAULT, start, &skipped_filters, &probed) >= 0)
             *extent = (struct extent){probed.offset, probed.bytes, skipped_filters != 0};
         extent++;
         for (int axis = 2; axis >= 0; axis--) {
-            at[axis] += (hsize_t)source->chunk[axis];
-            if (axis == 0 || at[axis] < (hsize_t)source->shape[axis])
+            at[axis] += source->chunk[axis];
+            if (axis == 0 || at[axis] < source->shape[axis])
                 break;
             at[axis] = 0;
         }

@@ -67,10 +67,7 @@ int64_t collective_stripe(const char *path, const char *hints) {
 status collective_prepare(const char *path, const struct volume *volume,
                           struct collective_file *file) {
     *file = (struct collective_file){.path = path, .volume = *volume};
-    file->descriptor = open(path, O_RDWR | O_CLOEXEC);
-    return file->descriptor >= 0 ? STATUS_OK
-                                 : fail_run("cannot open %s: %s; do all nodes share its folder?",
-                                            path, strerror(errno));
+    return file_open_shared(path, &file->descriptor);
 }
 
 status collective_open(MPI_Comm communicator, const char *hints, struct collective_file *file) {
@@ -94,23 +91,10 @@ status collective_open(MPI_Comm communicator, const char *hints, struct collecti
     return STATUS_OK;
 }
 
-/* A run of elements is at most five boxes: ends of a row and of a slice around whole slices. */
-static void select_run(hid_t space, int64_t size, int64_t first, int64_t stop) {
+static void select_run(hid_t space, struct range run) {
     H5Sselect_none(space);
-    for (H5S_seloper_t how = H5S_SELECT_SET; first < stop; how = H5S_SELECT_OR) {
-        const int64_t row = first / size % size;
-        const int64_t column = first % size;
-        const int64_t left = stop - first;
-        int64_t box[3] = {1, 1, smaller(size - column, left)};
-        if (column == 0 && left >= size)
-            box[1] = smaller(size - row, left / size);
-        if (box[1] == size && box[2] == size)
-            box[0] = left / (size * size);
-        const hsize_t start[3] = {(hsize_t)(first / (size * size)), (hsize_t)row, (hsize_t)column};
-        const hsize_t count[3] = {(hsize_t)box[0], (hsize_t)box[1], (hsize_t)box[2]};
-        H5Sselect_hyperslab(space, how, start, NULL, count, NULL);
-        first += box[0] * box[1] * box[2];
-    }
+    for (H5S_seloper_t how = H5S_SELECT_SET; run.start < run.stop; how = H5S_SELECT_OR)
+        run.start = volume_select_box(space, how, run);
 }
 
 /* MPI-IO does not pass the system's reason on, so ask the system. `end` is where the write ended.
@@ -130,7 +114,7 @@ status collective_write(const struct collective_file *file, int64_t at, const vo
     h5_lock();
     const hid_t in_file = H5Dget_space(file->dataset);
     const hid_t in_memory = H5Screate_simple(1, &length, NULL);
-    select_run(in_file, file->volume.size, at / element, (at + bytes) / element);
+    select_run(in_file, (struct range){at / element, (at + bytes) / element});
     if (bytes == 0)
         H5Sselect_none(in_memory);
     status result = STATUS_OK;

@@ -41,7 +41,7 @@ bool dxchange_write(hid_t file, const struct scan *scan, int64_t offsets[ROLE_CO
         if (shape[0] == 0)
             continue;
         const hid_t dataset =
-            h5_create_bulk(file, names[role], scan->types[role], shape, &offsets[role]);
+            h5_create_bulk(file, names[role], scan->types[role], 3, shape, &offsets[role]);
         good = dataset >= 0 && h5_set_text(dataset, "axes", axes[role]) &&
                h5_set_text(dataset, "units", "counts");
         h5_close(dataset);

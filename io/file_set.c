@@ -30,7 +30,7 @@ status file_set_take(struct file_set *files, int64_t bytes) {
     for (int i = 0; i < files->count && !result; i++) {
         result = claim_take(&files->claims[i]);
         if (!result)
-            result = file_truncate(files->claims[i].descriptor, files->claims[i].partial);
+            result = claim_clear(&files->claims[i]);
     }
     return result ? result
                   : file_system_check_room(files->claims->partial, bytes + MEBIBYTE / 16,

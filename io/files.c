@@ -4,6 +4,7 @@
 #include "core/numbers.h"
 #include "core/text.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -27,10 +28,31 @@ char *path_folder(const char *path) {
     return name == path ? strdup(".") : strndup(path, (size_t)larger(1, name - path - 1));
 }
 
+char *path_join(const char *folder, const char *name) {
+    return *name == '/'
+               ? strdup(name)
+               : text_format("%s%s%s", folder, path_is_folder_name(folder) ? "" : "/", name);
+}
+
 char *path_stem(const char *path) {
     const char *name = path_name(path);
     const char *dot = strrchr(name, '.');
     return dot && dot != name ? strndup(path, (size_t)(dot - path)) : strdup(path);
+}
+
+bool path_is_folder_name(const char *path) {
+    return *path && !*path_name(path);
+}
+
+int path_bare_length(const char *path) {
+    int length = (int)strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    return length;
+}
+
+bool name_matches(const char *name, const char *prefix, const char *ending) {
+    return strncmp(name, prefix, strlen(prefix)) == 0 && text_ends_with(name, ending);
 }
 
 static bool same_file(const char *a, const char *b) {
@@ -84,6 +106,38 @@ status file_open_regular(const char *path, int *descriptor, int64_t *bytes) {
     }
     *bytes = about.st_size;
     return STATUS_OK;
+}
+
+status file_open_shared(const char *path, int *descriptor) {
+    *descriptor = open(path, O_RDWR | O_CLOEXEC);
+    if (*descriptor >= 0)
+        return STATUS_OK;
+    return fail_run("cannot open %s: %s%s", path, strerror(errno),
+                    errno == ENOENT ? "; do all nodes share its folder?" : "");
+}
+
+status file_read_part(const char *path, void *data, int64_t bytes, int64_t offset) {
+    int descriptor = -1;
+    int64_t length = 0;
+    status result = file_open_regular(path, &descriptor, &length);
+    if (result)
+        return result;
+    result = file_read_at(descriptor, path, data, bytes, offset);
+    close(descriptor);
+    return result;
+}
+
+status file_write_part(const char *path, const void *data, int64_t bytes, int64_t offset,
+                       bool sync) {
+    const int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+    if (descriptor < 0)
+        return fail_run("cannot write %s: %s", path, strerror(errno));
+    status result = file_write_at(descriptor, path, data, bytes, offset);
+    if (!result && sync && fdatasync(descriptor) != 0 && errno != EINVAL)
+        result = fail_run("cannot write %s: %s", path, strerror(errno));
+    if (close(descriptor) != 0 && !result)
+        result = fail_run("cannot write %s: %s", path, strerror(errno));
+    return result;
 }
 
 status file_read_at(int descriptor, const char *path, void *data, int64_t bytes, int64_t offset) {
@@ -153,6 +207,31 @@ void folder_sync(const char *folder) {
         fsync(descriptor);
         close(descriptor);
     }
+}
+
+status folder_list(const char *folder, struct name_list *names) {
+    *names = (struct name_list){0};
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return fail_input("cannot read the folder %s: %s", folder, strerror(errno));
+    status result = STATUS_OK;
+    for (const struct dirent *entry = readdir(listing); entry && !result; entry = readdir(listing))
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            result = name_list_add(names, entry->d_name);
+    closedir(listing);
+    name_list_sort(names);
+    return result;
+}
+
+void folder_remove(const char *folder, const char *prefix, const char *ending) {
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return;
+    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing))
+        if (name_matches(entry->d_name, prefix, ending))
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    closedir(listing);
+    rmdir(folder);
 }
 
 enum file_system file_system_from_magic(uint32_t magic) {

@@ -63,10 +63,13 @@ bool h5_set_numbers(hid_t object, const char *attribute, hid_t type, hsize_t cou
 hid_t h5_create_dataset(hid_t location, const char *name, hid_t type, hid_t space,
                         hid_t properties);
 
-/* A contiguous 3D dataset whose space is allocated but not filled, so that it can be written as
+/* A contiguous dataset whose space is allocated but not filled, so that it can be written as
  * plain bytes, from `offset` on, once the file is closed. */
-hid_t h5_create_bulk(hid_t file, const char *name, enum sample_type type, const int64_t shape[3],
-                     int64_t *offset);
+hid_t h5_create_bulk(hid_t file, const char *name, enum sample_type type, int rank,
+                     const int64_t *shape, int64_t *offset);
+/* That offset, from the closed file; −1 if the file or the dataset is not whole. */
+int64_t h5_find_bulk(const char *path, const char *name);
+hid_t h5_space_of(int rank, const int64_t *shape);
 /* Truncates or creates a file, whose large datasets will start at multiples of `alignment`. */
 hid_t h5_create_file(const char *path, int64_t alignment);
 /* Closes a new file. `good` is false if making its contents failed. */

@@ -67,10 +67,16 @@ bool h5_write_described(hid_t file, const char *name, int rank, const hsize_t *s
     return good;
 }
 
-hid_t h5_create_bulk(hid_t file, const char *name, enum sample_type type, const int64_t shape[3],
-                     int64_t *offset) {
-    const hsize_t lengths[] = {(hsize_t)shape[0], (hsize_t)shape[1], (hsize_t)shape[2]};
-    const hid_t space = space_of(3, lengths);
+hid_t h5_space_of(int rank, const int64_t *shape) {
+    hsize_t lengths[H5S_MAX_RANK] = {0};
+    for (int axis = 0; axis < rank; axis++)
+        lengths[axis] = (hsize_t)shape[axis];
+    return space_of(rank, lengths);
+}
+
+hid_t h5_create_bulk(hid_t file, const char *name, enum sample_type type, int rank,
+                     const int64_t *shape, int64_t *offset) {
+    const hid_t space = h5_space_of(rank, shape);
     const hid_t stored = h5_type_of(type);
     const hid_t properties = H5Pcreate(H5P_DATASET_CREATE);
     H5Pset_alloc_time(properties, H5D_ALLOC_TIME_EARLY);
@@ -81,6 +87,15 @@ hid_t h5_create_bulk(hid_t file, const char *name, enum sample_type type, const 
     h5_close(stored);
     h5_close(space);
     return dataset;
+}
+
+int64_t h5_find_bulk(const char *path, const char *name) {
+    const hid_t file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    const hid_t dataset = file >= 0 ? H5Dopen2(file, name, H5P_DEFAULT) : H5I_INVALID_HID;
+    const haddr_t offset = dataset >= 0 ? H5Dget_offset(dataset) : HADDR_UNDEF;
+    h5_close(dataset);
+    h5_close(file);
+    return offset == HADDR_UNDEF ? -1 : (int64_t)offset;
 }
 
 hid_t h5_create_file(const char *path, int64_t alignment) {

@@ -36,6 +36,13 @@ json_t *json_from_text(const char *text) {
     return value;
 }
 
+json_t *json_from_reals(const double *values, int64_t count) {
+    json_t *list = json_array();
+    for (int64_t i = 0; i < count; i++)
+        json_array_append_new(list, json_real(values[i]));
+    return list;
+}
+
 json_t *json_merged(json_t *object, json_t *more) {
     json_object_update(object, more);
     json_decref(more);

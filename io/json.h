@@ -9,6 +9,7 @@
 /* A string from a user's bytes, such as a file name: what is not UTF-8 becomes U+FFFD. NULL gives
  * null. */
 json_t *json_from_text(const char *text);
+json_t *json_from_reals(const double *values, int64_t count);
 /* Adds the fields of `more`, which it takes over, to `object`, and gives that. */
 json_t *json_merged(json_t *object, json_t *more);
 /* Indented, ending in a new line, newly allocated; NULL when out of memory. */

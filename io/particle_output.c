@@ -28,7 +28,7 @@ static status create_hdf5(const struct particle_output *output, const char *part
         return h5_finish_file(file, partial, false);
     struct failure failure = {0};
     failure_record(&failure, tables_write_h5(file, partial, output->tables));
-    const hid_t images = h5_create_bulk(file, PARTICLE_DATASET, set->type, shape, offset);
+    const hid_t images = h5_create_bulk(file, PARTICLE_DATASET, set->type, 3, shape, offset);
     const bool good =
         images >= 0 && h5_set_numbers(images, "format_version", H5T_NATIVE_INT32, 0, &version) &&
         (set->pixel_size == 0 ||

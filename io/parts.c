@@ -4,7 +4,6 @@
 #include "core/text.h"
 #include "io/bulk_file.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
@@ -21,9 +20,10 @@ status parts_plan(const char *output, const struct volume *volume, struct parts 
     getrlimit(RLIMIT_NOFILE, &files);
     const int64_t most =
         files.rlim_cur / 4 < MOST_PARTS ? larger(1, (int64_t)files.rlim_cur / 4) : MOST_PARTS;
-    parts->slices_each =
-        larger(divide_up(volume->slices, most), divide_up(MEBIBYTE, volume_slice_bytes(volume)));
-    parts->count = divide_up(volume->slices, parts->slices_each);
+    parts_cut(volume,
+              larger(divide_up(volume_count(volume), most),
+                     divide_up(MEBIBYTE, volume_slice_bytes(volume))),
+              parts);
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     const uint32_t token =
@@ -43,37 +43,42 @@ char *parts_path(const char *output, const struct parts *parts, int64_t part) {
                        parts->folder, (long long)part);
 }
 
+/* In a time series, a part's slices may be several boxes of the volume. */
 static bool map_part(hid_t properties, hid_t space, const struct parts *parts,
                      const struct volume *volume, int64_t part) {
     const struct range slices = parts_slices(parts, volume, part);
-    const hsize_t start[3] = {(hsize_t)slices.start, 0, 0};
-    const hsize_t shape[3] = {(hsize_t)range_length(slices), (hsize_t)volume->size,
-                              (hsize_t)volume->size};
+    const int64_t shape[3] = {range_length(slices), volume->rows, volume->columns};
+    const int64_t first = slices.start * shape[1] * shape[2];
     char *relative = parts_path("", parts, part);
     char escaped[2 * PATH_MAX] = "";
     for (const char *letter = relative; letter && *letter; letter++)
         text_append(escaped, sizeof escaped, *letter == '%' ? "%%%c" : "%c", *letter);
-    const hid_t from = H5Screate_simple(3, shape, NULL);
-    const bool good = relative &&
-                      H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, shape, NULL) >= 0 &&
-                      H5Pset_virtual(properties, space, escaped, VOLUME_DATASET, from) >= 0;
+    const hid_t from = h5_space_of(3, shape);
+    bool good = relative != NULL;
+    for (struct range run = {first, slices.stop * shape[1] * shape[2]};
+         good && run.start < run.stop;) {
+        const int64_t end = volume_select_box(space, H5S_SELECT_SET, run);
+        volume_select_box(from, H5S_SELECT_SET, (struct range){run.start - first, end - first});
+        good = H5Pset_virtual(properties, space, escaped, VOLUME_DATASET, from) >= 0;
+        run.start = end;
+    }
     h5_close(from);
     free(relative);
     return good;
 }
 
-status parts_create_main(const char *output, const char *partial, const struct parts *parts,
+status parts_create_main(const char *partial, const struct parts *parts,
                          const struct volume *volume, const struct record *record) {
     const hid_t file = h5_create_file(partial, 1);
     if (file < 0)
         return h5_finish_file(file, partial, false);
-    const hsize_t shape[3] = {(hsize_t)volume->slices, (hsize_t)volume->size,
-                              (hsize_t)volume->size};
-    const hid_t space = H5Screate_simple(3, shape, NULL);
+    int64_t shape[4];
+    const int rank = volume_shape(volume, shape);
+    const hid_t space = h5_space_of(rank, shape);
     const hid_t type = h5_type_of(volume->type);
     const hid_t properties = H5Pcreate(H5P_DATASET_CREATE);
     /* A lost part then reads as NaN, which shows, and not as an empty slice. */
-    const float missing = NAN;
+    const float missing = volume_top_level(volume->type) > 0 ? 0 : NAN;
     bool good = H5Pset_fill_value(properties, H5T_NATIVE_FLOAT, &missing) >= 0;
     for (int64_t part = 0; part < parts->count && good; part++)
         good = map_part(properties, space, parts, volume, part);
@@ -86,10 +91,15 @@ status parts_create_main(const char *output, const char *partial, const struct p
     h5_close(properties);
     h5_close(type);
     h5_close(space);
-    status result = h5_finish_file(file, partial, good);
+    return h5_finish_file(file, partial, good);
+}
+
+status parts_make_folder(const char *output, const struct parts *parts) {
     char *folder = folder_path(output, parts);
-    if (!result && (!folder || mkdir(folder, 0777) != 0))
-        result = fail_run("cannot make the folder %s: %s", parts->folder, strerror(errno));
+    const status result =
+        folder && (mkdir(folder, 0777) == 0 || errno == EEXIST)
+            ? STATUS_OK
+            : fail_run("cannot make the folder %s: %s", parts->folder, strerror(errno));
     free(folder);
     return result;
 }
@@ -97,11 +107,11 @@ status parts_create_main(const char *output, const char *partial, const struct p
 status parts_create_one(const char *path, const struct parts *parts, const struct volume *volume,
                         int64_t part, int64_t *offset) {
     const struct range slices = parts_slices(parts, volume, part);
-    const int64_t shape[3] = {range_length(slices), volume->size, volume->size};
+    const int64_t shape[3] = {range_length(slices), volume->rows, volume->columns};
     const hid_t file = h5_create_file(path, bulk_alignment(shape[0] * volume_slice_bytes(volume)));
     if (file < 0)
         return h5_finish_file(file, path, false);
-    const hid_t dataset = h5_create_bulk(file, VOLUME_DATASET, volume->type, shape, offset);
+    const hid_t dataset = h5_create_bulk(file, VOLUME_DATASET, volume->type, 3, shape, offset);
     const bool good =
         dataset >= 0 && h5_set_numbers(dataset, "first_slice", H5T_NATIVE_INT64, 0, &slices.start);
     h5_close(dataset);
@@ -131,13 +141,7 @@ void parts_find(const char *path, const char *output, struct parts *parts) {
 
 void parts_remove(const char *output, const struct parts *parts) {
     char *folder = parts->folder[0] ? folder_path(output, parts) : NULL;
-    DIR *listing = folder ? opendir(folder) : NULL;
-    if (listing) {
-        for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing))
-            if (strncmp(entry->d_name, "part_", 5) == 0 && text_ends_with(entry->d_name, ".h5"))
-                unlinkat(dirfd(listing), entry->d_name, 0);
-        closedir(listing);
-        rmdir(folder);
-    }
+    if (folder)
+        folder_remove(folder, "part_", ".h5");
     free(folder);
 }

@@ -17,18 +17,26 @@ struct parts {
 
 status parts_plan(const char *output, const struct volume *volume, struct parts *parts);
 
+static inline void parts_cut(const struct volume *volume, int64_t slices_each,
+                             struct parts *parts) {
+    parts->slices_each = slices_each;
+    parts->count = divide_up(volume_count(volume), slices_each);
+}
+
 static inline struct range parts_slices(const struct parts *parts, const struct volume *volume,
                                         int64_t part) {
     return (struct range){part * parts->slices_each,
-                          smaller((part + 1) * parts->slices_each, volume->slices)};
+                          smaller((part + 1) * parts->slices_each, volume_count(volume))};
 }
 
 /* Newly allocated; NULL when out of memory. */
 char *parts_path(const char *output, const struct parts *parts, int64_t part);
 
-/* Makes the main file at `partial`, and then the empty folder. */
-status parts_create_main(const char *output, const char *partial, const struct parts *parts,
+/* Makes the main file at `partial`. */
+status parts_create_main(const char *partial, const struct parts *parts,
                          const struct volume *volume, const struct record *record);
+/* After the main file, so that there is no folder which nothing names. */
+status parts_make_folder(const char *output, const struct parts *parts);
 /* Makes one part, as yet unwritten from `offset` on. */
 status parts_create_one(const char *path, const struct parts *parts, const struct volume *volume,
                         int64_t part, int64_t *offset);

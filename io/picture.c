@@ -4,6 +4,7 @@
 #include "io/files.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <png.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,6 +42,38 @@ void picture_label(struct picture *picture, int x, int y, const char *text) {
             for (int column = 0; column < 10; column++)
                 if (dots >> (4 - column / 2) & 1)
                     picture_set(picture, x + column, y + row, 255);
+        }
+    }
+}
+
+static int by_value(const void *a, const void *b) {
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+void picture_choose_window(const float *values, int64_t count, float window[2]) {
+    enum { SAMPLES = 16384 };
+    static float samples[SAMPLES];
+    size_t kept = 0;
+    for (int64_t i = 0; i < SAMPLES; i++) {
+        const float value = values[i * 1000003 % count];
+        if (value != 0 && isfinite(value))
+            samples[kept++] = value;
+    }
+    qsort(samples, kept, sizeof *samples, by_value);
+    window[0] = kept > 0 ? samples[kept / 200] : 0;
+    window[1] = kept > 0 ? samples[kept - 1 - kept / 200] : 0;
+}
+
+void picture_paint(struct picture *picture, const struct panel *panel, const float window[2]) {
+    const float gain = window[1] > window[0] ? 255 / (window[1] - window[0]) : 0;
+    for (int y = 0; y < panel->height; y++) {
+        const float *row = panel->values + y * panel->rows / panel->height * panel->columns;
+        for (int x = 0; x < panel->width; x++) {
+            const float grey = gain * (row[x * panel->columns / panel->width] - window[0]);
+            picture_set(picture, panel->left + x, panel->top + y,
+                        (uint8_t)(grey > 255 ? 255
+                                  : grey > 0 ? grey
+                                             : 0));
         }
     }
 }

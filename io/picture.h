@@ -24,6 +24,17 @@ static inline void picture_set(struct picture *picture, int x, int y, uint8_t gr
 /* Writes in white capitals, from the top left corner (x, y). Unknown letters are left blank. */
 void picture_label(struct picture *picture, int x, int y, const char *text);
 
+/* Values, and the rectangle of the picture that they are stretched over. */
+struct panel {
+    const float *values;
+    int64_t rows, columns;
+    int left, top, width, height;
+};
+
+/* The values of black and white: all but the extreme half percent of those that are not 0. */
+void picture_choose_window(const float *values, int64_t count, float window[2]);
+void picture_paint(struct picture *picture, const struct panel *panel, const float window[2]);
+
 status picture_save(const struct picture *picture, const char *path);
 
 #endif

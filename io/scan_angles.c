@@ -8,9 +8,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* With image keys there may be an angle for every frame, or only for every projection. */
+/* With image keys there may be an angle for every frame, or only for every projection. In a time
+ * series, one list may serve all times. */
 static int64_t angle_index(const struct scan_opening *opening, int64_t projection) {
     const struct scan_file *file = opening->file;
+    if (opening->angle_count == file->time_length)
+        return (file->taken_at[ROLE_PROJECTION][projection] - file->time_origin) %
+               file->time_length;
     return opening->key_count > 0 && opening->angle_count == opening->key_count
                ? file->lists[ROLE_PROJECTION][projection]
                : file->taken_at[ROLE_PROJECTION][projection];
@@ -94,8 +98,11 @@ static status find_angles(struct scan_opening *opening) {
     *file->angles_origin = '\0';
     if (!request->angles && *theta)
         return read_dataset(opening, theta);
+    const bool is_for_each_time =
+        file->stacks[ROLE_PROJECTION].inner > 0 || (file->time_length > 0 && !request->angles);
+    const int64_t count = is_for_each_time ? file->time_length : file->all_projections;
     char assumed[64];
-    snprintf(assumed, sizeof assumed, "0:%.17g", 180 - 180 / (double)file->all_projections);
+    snprintf(assumed, sizeof assumed, "0:%.17g", 180 - 180 / (double)count);
     if (request->angles) {
         text_append(file->angles_origin, ORIGIN_SIZE, "--angles %s", request->angles);
     } else {
@@ -104,8 +111,8 @@ static status find_angles(struct scan_opening *opening) {
                     "degrees. If it did not, give --angles FIRST:LAST",
                     file->path);
     }
-    return angle_list_read(request->angles ? request->angles : assumed, file->all_projections,
-                           &file->scan.angles, &opening->angle_count);
+    return angle_list_read(request->angles ? request->angles : assumed, count, &file->scan.angles,
+                           &opening->angle_count);
 }
 
 /* An aborted scan may have fewer frames than angles, or the reverse. But so has one that dropped
@@ -114,10 +121,12 @@ static status check_count(const struct scan_opening *opening) {
     const struct scan_file *file = opening->file;
     const long long count = opening->angle_count;
     const long long projections = file->all_projections;
-    if (count == projections || (opening->key_count > 0 && count == opening->key_count))
+    if (count == projections || (count > 0 && count == file->time_length) ||
+        (opening->key_count > 0 && count == opening->key_count))
         return STATUS_OK;
     const long long both = smaller(count, projections);
-    const bool may_be_aborted = !opening->request->angles && opening->key_count == 0 && both > 1;
+    const bool may_be_aborted = !opening->request->angles && opening->key_count == 0 && both > 1 &&
+                                file->stacks[ROLE_PROJECTION].inner == 0;
     const int64_t stop = opening->request->projections.stop;
     if (may_be_aborted && stop > 0 && stop <= both) {
         log_warning("%s has %lld projections but %lld angles; pairing them from the first on",
@@ -139,12 +148,17 @@ status scan_settle_angles(struct scan_opening *opening) {
     status result = find_angles(opening);
     if (!result)
         result = check_count(opening);
-    double *angles = file->scan.angles;
-    if (result || !angles)
+    if (result || !file->scan.angles)
         return result;
+    double *angles = memory_zeroed(file->frames[ROLE_PROJECTION].count, sizeof *angles);
+    if (!angles)
+        return fail_memory("the angles");
+    for (int64_t i = 0; i < file->frames[ROLE_PROJECTION].count; i++)
+        angles[i] = file->scan.angles[angle_index(opening, i)];
+    free(file->scan.angles);
+    file->scan.angles = angles;
     bool differ = false;
     for (int64_t i = 0; i < file->frames[ROLE_PROJECTION].count; i++) {
-        angles[i] = angles[angle_index(opening, i)];
         if (!(fabs(angles[i]) < 1e9))
             return fail_input("%s: angle %lld (%s) is not a finite number", file->path,
                               (long long)angle_index(opening, i), file->angles_origin);

@@ -1,4 +1,5 @@
 /* What holds for a scan of any layout: limits, the user's choices, frames that are not there. */
+#include "core/checksum.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "io/files.h"
@@ -72,8 +73,8 @@ static status read_layout(struct scan_opening *opening) {
     return STATUS_OK;
 }
 
-static status choose_range(struct range asked, int64_t length, const char *option,
-                           struct range *chosen) {
+status scan_choose_range(struct range asked, int64_t length, const char *option,
+                         struct range *chosen) {
     *chosen = (struct range){asked.start, asked.stop > 0 ? asked.stop : length};
     if (chosen->start < length && chosen->stop <= length)
         return STATUS_OK;
@@ -86,26 +87,21 @@ static status choose_part(const struct scan_request *request, struct scan_file *
     struct scan *scan = &file->scan;
     scan->rows = stack_length(&file->stacks[ROLE_PROJECTION], AXIS_ROW);
     file->detector_columns = stack_length(&file->stacks[ROLE_PROJECTION], AXIS_COLUMN);
-    file->all_projections = file->frames[ROLE_PROJECTION].count;
-    status result = choose_range(request->rows, scan->rows, "rows", &file->rows);
+    status result = scan_choose_range(request->rows, scan->rows, "rows", &file->rows);
     if (!result)
-        result = choose_range(request->columns, file->detector_columns, "columns", &file->columns);
+        result =
+            scan_choose_range(request->columns, file->detector_columns, "columns", &file->columns);
     if (!result)
-        result = choose_range(request->projections, file->all_projections, "projections",
-                              &file->projections);
+        result = scan_choose_projections(request, file);
     if (result)
         return result;
-    const int64_t count = file->frames[ROLE_PROJECTION].count = range_length(file->projections);
-    for (int64_t i = 0; i < count; i++) {
-        file->lists[ROLE_PROJECTION][i] = file->lists[ROLE_PROJECTION][file->projections.start + i];
-        file->taken_at[ROLE_PROJECTION][i] = file->projections.start + i;
-    }
+    const int64_t count = range_length(scan_file_time(file, 0));
     scan->columns = range_length(file->columns);
     if (scan->columns * count > most_sinogram_pixels)
         return fail_input("%s: a sinogram of %lld x %lld is over the limit of %lld pixels",
                           file->path, (long long)count, (long long)scan->columns,
                           (long long)most_sinogram_pixels);
-    scan->flat_mix = memory_zeroed(count, sizeof *scan->flat_mix);
+    scan->flat_mix = memory_zeroed(file->frames[ROLE_PROJECTION].count, sizeof *scan->flat_mix);
     return scan->flat_mix ? STATUS_OK : fail_memory("the list of frames");
 }
 
@@ -113,7 +109,11 @@ status scan_file_refuse_aborted(const struct scan_file *file, int64_t good, cons
     const long long first = file->projections.start;
     const long long stop = file->taken_at[ROLE_PROJECTION][good];
     char rescue[96] = "";
-    if (good > 0)
+    const long long inner = file->stacks[ROLE_PROJECTION].inner;
+    if (inner > 0 && stop >= inner)
+        text_append(rescue, sizeof rescue, " --times 0:%lld takes the times before it",
+                    stop / inner);
+    else if (good > 0)
         text_append(rescue, sizeof rescue, " --projections %lld:%lld takes the %lld before it",
                     first, stop, stop - first);
     return fail_input("%s: projection %lld of %s %s; was the scan aborted?%s", file->path, stop,
@@ -258,6 +258,19 @@ void scan_file_close(struct scan_file *file) {
     free(file->scan.angles);
     free(file->scan.flat_mix);
     *file = (struct scan_file){0};
+}
+
+uint64_t scan_file_signature(const struct scan_file *file) {
+    const struct scan *scan = &file->scan;
+    const double quantities[] = {scan->pixel_size, scan->energy, scan->distance};
+    uint64_t hash = hash_bytes(0, quantities, sizeof quantities);
+    hash = hash_bytes(hash, scan->angles,
+                      (size_t)scan->frames[ROLE_PROJECTION] * sizeof *scan->angles);
+    for (int role = 0; role < ROLE_COUNT; role++) {
+        hash = hash_bytes(hash, file->lists[role], (size_t)scan->frames[role] * sizeof(int64_t));
+        hash = stack_signature(hash, &file->stacks[role], scan->frames[role]);
+    }
+    return hash;
 }
 
 bool scan_file_uses(const struct scan_file *file, const char *path) {

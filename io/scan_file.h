@@ -16,7 +16,8 @@ struct scan_request {
     int kind;                            /* an input_kind */
     double pixel_size, energy, distance; /* µm, keV, mm */
     /* A stop of 0 means the end. */
-    struct range rows, columns, projections;
+    struct range rows, columns, projections, times;
+    int64_t time_series; /* the projections of each time */
 };
 
 enum { ORIGIN_SIZE = 1024 };
@@ -30,6 +31,10 @@ struct scan_file {
     struct range rows, columns; /* those asked for, on the full detector */
     struct range projections;   /* those asked for, among the file's */
     int64_t detector_columns, all_projections;
+    /* In a time series, time t has the file's projections from time_origin + t·time_length on; else
+     * the length is 0. The times before those asked for stay in use until they are dropped. */
+    int64_t time_origin, time_length;
+    struct range times;
     struct stack stacks[ROLE_COUNT];
     struct picks frames[ROLE_COUNT]; /* those of each stack that are used */
     int64_t *lists[ROLE_COUNT];      /* the memory of those picks */
@@ -50,6 +55,17 @@ void scan_file_leave_out(struct scan_file *file, enum frame_role role, const uns
 /* The error for a scan whose projections in use are good only before number `good` of them.
  * `fault` is what is wrong with that one, as in "was never written". */
 status scan_file_refuse_aborted(const struct scan_file *file, int64_t good, const char *fault);
+
+/* scan_times.c. The projections of one time, among those in use. */
+struct range scan_file_time(const struct scan_file *file, int64_t time);
+/* The scan with only those projections. It borrows all that it holds, and is not closed. */
+struct scan_file scan_file_part(const struct scan_file *file, struct range frames);
+/* Refuses a time with nothing to reconstruct. */
+status scan_file_check_times(const struct scan_file *file);
+void scan_file_keep_times(struct scan_file *file, struct range times);
+
+/* A hash that changes with the scan's files, frames, angles and quantities. */
+uint64_t scan_file_signature(const struct scan_file *file);
 
 /* True if part of the scan is in the file at `path`. */
 bool scan_file_uses(const struct scan_file *file, const char *path);

@@ -37,7 +37,9 @@ static void follow_projections(const struct stack *projections, struct stack *st
     const bool would_fit =
         stack->shape[order[AXIS_ROW]] == stack_length(projections, AXIS_ROW) &&
         stack->shape[order[AXIS_COLUMN]] == stack_length(projections, AXIS_COLUMN);
-    if (would_fit && (!fits || stack->rank == 3))
+    if (stack->rank == 2 && projections->inner > 0 && stack_length(projections, AXIS_ROW) == 1)
+        stack_order_from_text("theta:x", 2, stack->order);
+    else if (would_fit && (!fits || stack->rank == 3))
         memcpy(stack->order, order, sizeof stack->order);
 }
 
@@ -64,6 +66,25 @@ static status check_shape(const struct scan_file *file, enum frame_role role) {
         (long long)stack_length(projections, AXIS_COLUMN));
 }
 
+/* True for the axes of a time series, which begin with the time. */
+static bool names_time(const char *axes) {
+    return axes && (strncasecmp(axes, "time", 4) == 0 || strncasecmp(axes, "t:", 2) == 0);
+}
+
+static status order_series(const struct place *place, const char *axes, struct stack *stack) {
+    const int rank = stack->sources->rank;
+    int order[3] = {0};
+    if (stack_order_from_text(axes + strcspn(axes, ":, "), rank - 1, order) &&
+        order[AXIS_FRAME] == 4 - rank) {
+        if (rank == 4)
+            memcpy(stack->order, order, sizeof order);
+        return STATUS_OK;
+    }
+    return fail_input("%s: '%s' does not name the %d axes of %s; a time series is time:theta:y:x, "
+                      "or time:theta:x for one row",
+                      place->path, axes, rank, stack->label);
+}
+
 static status settle_order(const struct scan_opening *opening, const struct place *place,
                            enum frame_role role, struct stack *stack) {
     const char *asked = opening->request->axes;
@@ -73,6 +94,8 @@ static status settle_order(const struct scan_opening *opening, const struct plac
     if (role != ROLE_PROJECTION) {
         if (asked || !axes || stack->rank == 2 || !stack_order_from_text(axes, 3, stack->order))
             follow_projections(&opening->file->stacks[ROLE_PROJECTION], stack);
+    } else if (stack->inner > 0) {
+        result = order_series(place, asked ? asked : axes ? axes : "", stack);
     } else if (asked) {
         if (!stack_order_from_text(asked, stack->rank, stack->order))
             result =
@@ -93,13 +116,27 @@ static status settle_order(const struct scan_opening *opening, const struct plac
     return result;
 }
 
+/* Flats and darks with a time axis are averaged over it. */
+static bool is_series(const struct scan_opening *opening, const struct place *place,
+                      enum frame_role role) {
+    int64_t shape[3];
+    if (role != ROLE_PROJECTION)
+        return opening->file->stacks[ROLE_PROJECTION].inner > 0 &&
+               h5_shape(place->handle, place->name, shape) == 4;
+    char *axes = opening->has_fixed_axes ? NULL : h5_read_text(place->handle, place->name, "axes");
+    const bool has_time = names_time(opening->request->axes ? opening->request->axes : axes);
+    free(axes);
+    return has_time;
+}
+
 /* Adds a dataset to the role's frames. */
 static status add_dataset(struct scan_opening *opening, const char *text, enum frame_role role) {
     struct place place;
     struct stack stack = {0};
     status result = place_open(opening, text, &place);
     if (!result)
-        result = stack_open_with_holes(place.handle, place.path, place.name, &stack);
+        result = stack_open_with_holes(place.handle, place.path, place.name,
+                                       is_series(opening, &place, role), &stack);
     if (!result) {
         free(stack.label);
         stack.label = strdup(text);
@@ -135,6 +172,9 @@ static status read_keys(struct scan_opening *opening, struct image_keys *keys) {
         image_keys_free(keys);
         return STATUS_OK;
     }
+    if (file->stacks[ROLE_PROJECTION].inner > 0)
+        return fail_input("%s: frames with a time axis cannot also have the image key %s",
+                          file->path, text);
     text_append(file->keys_origin, ORIGIN_SIZE, "%s", text);
     opening->key_count = keys->count;
     return image_keys_check(opening, keys);

@@ -12,8 +12,34 @@
 enum { FILTER_BITSHUFFLE = 32008, BITSHUFFLE_WITH_LZ4 = 2 };
 static const int64_t most_chunks = (int64_t)1 << 26;
 
+void source_unfold(const struct source *source, const int64_t given[3], bool are_lengths,
+                   hsize_t own[4]) {
+    const int64_t inner = source->inner;
+    for (int axis = 1; axis <= source->rank && axis <= 3; axis++)
+        own[source->rank - axis] = (hsize_t)given[3 - axis];
+    if (inner > 0) {
+        own[0] = (hsize_t)(are_lengths ? divide_up(given[0], inner) : given[0] / inner);
+        own[1] = (hsize_t)(are_lengths ? smaller(given[0], inner) : given[0] % inner);
+    }
+}
+
+void source_fold(const struct source *source, const hsize_t *own, bool are_lengths,
+                 int64_t folded[3]) {
+    int64_t numbers[4] = {0};
+    for (int axis = 0; axis < source->rank; axis++)
+        numbers[axis] = (int64_t)(own[axis] < INT64_MAX ? own[axis] : INT64_MAX);
+    for (int axis = 1; axis <= 3; axis++)
+        folded[3 - axis] = axis <= source->rank - (source->inner > 0 ? 2 : 0)
+                               ? numbers[source->rank - axis]
+                               : are_lengths;
+    if (source->inner > 0)
+        folded[0] = are_lengths ? checked_product(numbers[0], numbers[1])
+                                : numbers[0] * source->inner + numbers[1];
+}
+
 /* The rank, shape and type. */
-static status outline(hid_t dataset, const char *path, const char *name, struct source *source) {
+static status outline(hid_t dataset, const char *path, const char *name, bool folds,
+                      struct source *source) {
     *source = (struct source){.descriptor = -1, .path = strdup(path), .name = strdup(name)};
     if (!source->path || !source->name)
         return fail_memory("a dataset's name");
@@ -21,13 +47,18 @@ static status outline(hid_t dataset, const char *path, const char *name, struct 
     hsize_t lengths[H5S_MAX_RANK] = {0};
     source->rank = H5Sget_simple_extent_dims(space, lengths, NULL);
     h5_close(space);
-    if (source->rank != 2 && source->rank != 3)
-        return fail_input("%s: %s has %d dimensions; frames need 3, or 2 for a single one", path,
-                          name, source->rank);
-    source->shape[0] = 1;
-    for (int axis = 0; axis < source->rank; axis++)
-        source->shape[3 - source->rank + axis] =
-            (int64_t)(lengths[axis] < INT64_MAX ? lengths[axis] : INT64_MAX);
+    if (folds && source->rank != 3 && source->rank != 4)
+        return fail_input("%s: %s has %d dimensions; a series needs 3 or 4", path, name,
+                          source->rank);
+    if (!folds && source->rank != 2 && source->rank != 3)
+        return fail_input("%s: %s has %d dimensions; frames need 3, or 2 for a single one%s", path,
+                          name, source->rank,
+                          source->rank == 4 ? ". --axes time:theta:y:x reads a time series, and "
+                                              "--scanner a ring scanner's frames"
+                                            : "");
+    source->inner =
+        folds ? (int64_t)(lengths[1] < INT32_MAX ? lengths[1] + (lengths[1] == 0) : INT32_MAX) : 0;
+    source_fold(source, lengths, true, source->shape);
     memcpy(source->chunk, source->shape, sizeof source->chunk);
 
     const hid_t type = H5Dget_type(dataset);
@@ -117,12 +148,18 @@ static status choose_codec(hid_t properties, struct source *source) {
 }
 
 static status describe_chunked(hid_t dataset, hid_t properties, struct source *source) {
-    hsize_t lengths[3] = {1, 1, 1};
-    H5Pget_chunk(properties, source->rank, lengths + 3 - source->rank);
+    hsize_t lengths[4] = {1, 1, 1, 1};
+    H5Pget_chunk(properties, source->rank, lengths);
+    source_fold(source, lengths, true, source->chunk);
     source->is_chunked = true;
+    /* Unless a folded chunk is a run of frames, HDF5 reads a whole step of the first axis at a
+     * time. */
+    const bool is_run = source->inner == 0 || (int64_t)lengths[1] == source->inner ||
+                        (lengths[0] == 1 && source->inner % (int64_t)lengths[1] == 0);
+    source->chunk[0] = is_run ? source->chunk[0] : source->inner;
     int64_t chunks = 1;
     for (int axis = 0; axis < 3; axis++) {
-        source->chunk[axis] = larger(1, (int64_t)lengths[axis]);
+        source->chunk[axis] = larger(1, source->chunk[axis]);
         chunks = checked_product(chunks, (source->shape[axis] - 1) / source->chunk[axis] + 1);
     }
     if (chunks > most_chunks)
@@ -136,7 +173,7 @@ static status describe_chunked(hid_t dataset, hid_t properties, struct source *s
         return result;
     unsigned options = 0;
     H5Pget_chunk_opts(properties, &options);
-    const bool indexed = source_index_chunks(dataset, source);
+    const bool indexed = is_run && source_index_chunks(dataset, source);
     if (!indexed) {
         free(source->extents);
         source->extents = NULL;
@@ -170,13 +207,13 @@ static void find_own_name(hid_t dataset, char *name, size_t size) {
     h5_close(file);
 }
 
-status source_describe(hid_t dataset, struct source *source) {
+status source_describe(hid_t dataset, bool folds, struct source *source) {
     /* Behind an external link, the dataset has another file and another name. */
     char path[PATH_MAX] = "";
     char name[PATH_MAX] = "";
     H5Fget_name(dataset, path, sizeof path);
     find_own_name(dataset, name, sizeof name);
-    status result = outline(dataset, path, name, source);
+    status result = outline(dataset, path, name, folds, source);
     if (result)
         return result;
     const int64_t elements =

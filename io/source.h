@@ -1,5 +1,8 @@
 /* One stored dataset, described well enough to read it with pread. All is in the file's own order
- * of axes; a 2D dataset counts as 3D with a first axis of length 1. */
+ * of axes; a 2D dataset counts as 3D with a first axis of length 1.
+ *
+ * A series is folded: the first two axes of its dataset count as one, of frames. If the dataset has
+ * only one more axis, each frame has a single row. */
 #ifndef IO_SOURCE_H
 #define IO_SOURCE_H
 
@@ -16,7 +19,8 @@ struct extent {
 
 struct source {
     char *path, *name;
-    int rank;
+    int rank;      /* of the dataset */
+    int64_t inner; /* the length of its second axis if it is folded; else 0 */
     int64_t shape[3];
     int64_t chunk[3]; /* a contiguous dataset is one chunk */
     bool is_chunked;
@@ -39,7 +43,7 @@ struct segment {
 };
 
 /* Close the source even after failure. */
-status source_describe(hid_t dataset, struct source *source);
+status source_describe(hid_t dataset, bool folds, struct source *source);
 /* Makes HDF5 read the source, as `type`. */
 void source_leave_to_library(struct source *source, enum sample_type type);
 /* Keeps the file open from now on. */
@@ -51,6 +55,13 @@ void source_close(struct source *source);
 static inline int64_t source_chunk_bytes(const struct source *source) {
     return source->chunk[0] * source->chunk[1] * source->chunk[2] * sample_bytes(source->type);
 }
+
+/* A position, or with `are_lengths` the shape of a box, in the dataset's own axes. */
+void source_unfold(const struct source *source, const int64_t given[3], bool are_lengths,
+                   hsize_t own[4]);
+/* The reverse. */
+void source_fold(const struct source *source, const hsize_t *own, bool are_lengths,
+                 int64_t folded[3]);
 
 /* The number of the chunk at these positions in the grid of chunks. */
 int64_t source_chunk_number(const struct source *source, const int64_t cell[3]);

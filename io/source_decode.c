@@ -24,21 +24,23 @@ static status damaged(const struct source *source, const int64_t cell[3], const 
 static status read_box(hid_t dataset, const struct source *source, const int64_t cell[3],
                        void *decoded) {
     const hsize_t zero[3] = {0};
-    hsize_t start[3];
-    hsize_t count[3];
-    hsize_t whole[3];
+    int64_t first[3];
+    int64_t lengths[3];
+    hsize_t filled[3];
     for (int axis = 0; axis < 3; axis++) {
-        const int64_t first = cell[axis] * source->chunk[axis];
-        start[axis] = (hsize_t)first;
-        count[axis] = (hsize_t)smaller(source->chunk[axis], source->shape[axis] - first);
-        whole[axis] = (hsize_t)source->chunk[axis];
+        first[axis] = cell[axis] * source->chunk[axis];
+        lengths[axis] = smaller(source->chunk[axis], source->shape[axis] - first[axis]);
+        filled[axis] = (hsize_t)lengths[axis];
     }
-    const int skip = 3 - source->rank;
+    hsize_t start[4];
+    hsize_t count[4];
+    source_unfold(source, first, false, start);
+    source_unfold(source, lengths, true, count);
     const hid_t in_file = H5Dget_space(dataset);
-    const hid_t in_memory = H5Screate_simple(source->rank, whole + skip, NULL);
+    const hid_t in_memory = h5_space_of(3, source->chunk);
     const hid_t type = h5_type_of(source->type);
-    H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start + skip, NULL, count + skip, NULL);
-    H5Sselect_hyperslab(in_memory, H5S_SELECT_SET, zero, NULL, count + skip, NULL);
+    H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, count, NULL);
+    H5Sselect_hyperslab(in_memory, H5S_SELECT_SET, zero, NULL, filled, NULL);
     const bool good = H5Dread(dataset, type, in_memory, in_file, H5P_DEFAULT, decoded) >= 0;
     h5_close(type);
     h5_close(in_memory);

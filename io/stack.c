@@ -45,15 +45,16 @@ status stack_add_hole(struct stack *stack, const int64_t origin[3], const int64_
     return hole->cause ? STATUS_OK : fail_memory("the list of sources");
 }
 
-static status map_dataset(hid_t dataset, struct stack *stack) {
+static status map_dataset(hid_t dataset, bool folds, struct stack *stack) {
     struct source whole;
-    status result = source_describe(dataset, &whole);
+    status result = source_describe(dataset, folds, &whole);
     memcpy(stack->shape, whole.shape, sizeof stack->shape);
-    stack->rank = whole.rank;
+    stack->rank = folds ? 3 : whole.rank;
+    stack->inner = whole.inner;
     stack->type = whole.type;
 
     const hid_t properties = H5Dget_create_plist(dataset);
-    if (!result && H5Pget_layout(properties) == H5D_VIRTUAL)
+    if (!result && !folds && H5Pget_layout(properties) == H5D_VIRTUAL)
         result = stack_map_virtual(dataset, &whole, stack);
     h5_close(properties);
     if (result || stack->segment_count > 0 || stack->hole_count > 0) {
@@ -65,14 +66,15 @@ static status map_dataset(hid_t dataset, struct stack *stack) {
     return result ? result : stack_add_segment(stack, &all);
 }
 
-status stack_open_with_holes(hid_t file, const char *path, const char *name, struct stack *stack) {
+status stack_open_with_holes(hid_t file, const char *path, const char *name, bool folds,
+                             struct stack *stack) {
     *stack = (struct stack){.label = strdup(name), .order = {0, 1, 2}};
     if (!stack->label)
         return fail_memory("a dataset's name");
     hid_t dataset;
     status result = h5_open_dataset(file, path, name, &dataset);
     if (!result)
-        result = map_dataset(dataset, stack);
+        result = map_dataset(dataset, folds, stack);
     h5_close(dataset);
     for (int64_t i = 0; i < stack->source_count && !result; i++)
         if (stack->source_count <= MOST_HELD_SOURCES)
@@ -81,7 +83,7 @@ status stack_open_with_holes(hid_t file, const char *path, const char *name, str
 }
 
 status stack_open(hid_t file, const char *path, const char *name, struct stack *stack) {
-    const status result = stack_open_with_holes(file, path, name, stack);
+    const status result = stack_open_with_holes(file, path, name, false, stack);
     return result || stack->hole_count == 0
                ? result
                : fail_input("%s: %s is a virtual dataset, and %s", path, name, stack->holes->cause);

@@ -18,6 +18,8 @@ struct stack {
     char *label;      /* the dataset's name, for messages */
     int64_t shape[3]; /* in the file's order */
     int rank;
+    int64_t
+        inner; /* of a series, which is folded as its source is: the frames of each step; else 0 */
     int order[3]; /* the file's axis for each stack_axis */
     enum sample_type type;
     bool has_gaps; /* parts come from no source, and read as 0 */
@@ -56,7 +58,8 @@ static inline int64_t stack_length(const struct stack *stack, enum stack_axis ax
  * failure. Every source of a virtual dataset is checked: HDF5 would read a missing one as zeros. */
 status stack_open(hid_t file, const char *path, const char *name, struct stack *stack);
 /* The same, but where it is known which frames a bad source holds, they only count as unwritten. */
-status stack_open_with_holes(hid_t file, const char *path, const char *name, struct stack *stack);
+status stack_open_with_holes(hid_t file, const char *path, const char *name, bool folds,
+                             struct stack *stack);
 /* Moves the frames of `more` to the end of `stack`, which may be zeroed, and closes `more`. */
 status stack_append(struct stack *stack, struct stack *more);
 /* Over memory that the caller keeps, or over a new file with no name. Its one source is to be
@@ -85,6 +88,9 @@ bool stack_shows_content(const struct stack *stack, int64_t frame);
 enum codec stack_codec(const struct stack *stack);
 /* The length of the largest chunk that must be decoded whole; 1 if none must. */
 int64_t stack_grain(const struct stack *stack, enum stack_axis axis);
+
+/* Adds to a hash the size, time and samples of each of its files, of which `frames` are in use. */
+uint64_t stack_signature(uint64_t hash, const struct stack *stack, int64_t frames);
 
 /* Reads the picks of each stack_axis as a dense [frame][row][column] array of the stack's type.
  * No chunk is decoded twice in one call. */

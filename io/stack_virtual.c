@@ -89,7 +89,7 @@ static status add_source(const struct source *whole, const char *file_name, cons
         result = h5_open_dataset(file, path, name, &dataset);
     if (!result) {
         struct source source;
-        result = source_describe(dataset, &source);
+        result = source_describe(dataset, false, &source);
         if (!result && source.type != whole->type)
             source_leave_to_library(&source, whole->type);
         if (result)

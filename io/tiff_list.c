@@ -4,8 +4,6 @@
 #include "io/tiff_frames.h"
 
 #include <ctype.h>
-#include <dirent.h>
-#include <errno.h>
 #include <glob.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -29,19 +27,16 @@ bool tiff_names_frames(const char *text) {
 }
 
 static status list_folder(const char *path, struct name_list *files) {
-    DIR *folder = opendir(path);
-    if (!folder)
-        return fail_input("cannot list %s: %s", path, strerror(errno));
-    status result = STATUS_OK;
-    for (const struct dirent *entry = readdir(folder); entry && !result; entry = readdir(folder)) {
-        if (entry->d_name[0] == '.' || !has_ending(entry->d_name))
+    struct name_list names;
+    status result = folder_list(path, &names);
+    for (int64_t i = 0; i < names.count && !result; i++) {
+        if (*names.names[i] == '.' || !has_ending(names.names[i]))
             continue;
-        char *file =
-            text_format("%s%s%s", path, text_ends_with(path, "/") ? "" : "/", entry->d_name);
+        char *file = path_join(path, names.names[i]);
         result = file ? name_list_add(files, file) : fail_memory("a path");
         free(file);
     }
-    closedir(folder);
+    name_list_free(&names);
     return result;
 }
 

@@ -1,208 +1,168 @@
+/* A volume's output from the first slice on. */
 #include "io/volume_output.h"
 
-#include "core/memory.h"
+#include "core/log.h"
+#include "io/tiff_volume.h"
 
 #include <stdlib.h>
 
-status volume_output_check(const struct ranks *ranks, const struct output_request *request,
-                           bool *is_collective) {
-    status result = STATUS_OK;
-    *is_collective = request->io == IO_COLLECTIVE;
-    if (ranks->rank == 0) {
-        char *folder = path_folder(request->path);
-        *is_collective |= request->io == IO_AUTO && request->layout == LAYOUT_SINGLE && folder &&
-                          file_system_at(folder) == FILE_SYSTEM_PARALLEL;
-        free(folder);
-        if (request->layout == LAYOUT_PARTS && request->io == IO_COLLECTIVE)
-            result = fail_input("--io collective applies to --layout single, not to parts");
-        else if (request->hints && !*is_collective)
-            result = fail_input("--io-hints applies to collective writing; add --io collective");
-        else
-            result = collective_check_hints(request->hints);
-        if (!result)
-            result = claim_check(request->path, request->overwrite);
-    }
-    ranks_broadcast(ranks, is_collective, sizeof *is_collective);
-    return ranks_agree(ranks, result);
-}
-
-/* What rank 0 tells the others about the main file. */
-struct main_file {
-    int64_t offset, stripe;
-    struct parts parts;
-};
-
-/* Empties a partial file that a killed job left, so that its space counts as free. */
-static status clear_leftovers(const struct volume_output *output) {
-    struct parts stale;
-    parts_find(output->claim.partial, output->request.path, &stale);
-    parts_remove(output->request.path, &stale);
-    return file_truncate(output->claim.descriptor, output->claim.partial);
-}
-
-static status create_main_file(struct volume_output *output, const struct record *record,
-                               struct main_file *made) {
-    const struct output_request *request = &output->request;
-    const char *partial = output->claim.partial;
-    const int64_t bytes = volume_bytes(&output->volume);
-    if (output->is_collective)
-        collective_create(partial, request->hints);
-    status result = claim_take(&output->claim);
-    if (!result)
-        result = clear_leftovers(output);
-    if (!result)
-        result = file_system_check_room(partial, bytes + MEBIBYTE / 16, request->path);
-    if (!result && request->layout == LAYOUT_PARTS) {
-        result = parts_plan(request->path, &output->volume, &made->parts);
-        return result ? result
-                      : parts_create_main(request->path, partial, &made->parts, &output->volume,
-                                          record);
-    }
-    /* Whole stripes, and whole huge pages too where the stripe divides one. */
-    made->stripe = output->is_collective ? collective_stripe(partial, request->hints) : 1;
-    if (bulk_alignment(bytes) % made->stripe == 0)
-        made->stripe = bulk_alignment(bytes);
-    if (!result)
-        result =
-            volume_create_single(partial, &output->volume, record, made->stripe, &made->offset);
-    if (result)
-        return result;
-    return output->is_collective ? file_reserve(partial, made->offset + bytes)
-                                 : bulk_reserve(partial, made->offset + bytes);
-}
-
-static int64_t part_bytes(const struct volume_output *output, int64_t part) {
-    return range_length(parts_slices(&output->parts, &output->volume, part)) *
-           volume_slice_bytes(&output->volume);
-}
-
-/* Each part is made by the rank that has its first slice. */
-static status create_parts(const struct volume_output *output, struct range own, int64_t *offsets) {
-    const struct parts *parts = &output->parts;
-    status result = STATUS_OK;
-    for (int64_t part = divide_up(own.start, parts->slices_each);
-         part * parts->slices_each < own.stop && !result; part++) {
-        char *path = parts_path(output->request.path, parts, part);
-        result = path ? parts_create_one(path, parts, &output->volume, part, &offsets[part])
-                      : fail_memory("a path");
-        if (!result)
-            result = bulk_reserve(path, offsets[part] + part_bytes(output, part));
-        free(path);
-    }
-    return result;
-}
-
-static status open_parts(struct volume_output *output, struct range own) {
-    const struct parts *parts = &output->parts;
-    int64_t offsets[MOST_PARTS] = {0};
-    status result = ranks_agree(output->ranks, create_parts(output, own, offsets));
-    if (result)
-        return result;
-    ranks_reduce(output->ranks, offsets, MOST_PARTS, MPI_INT64_T, MPI_MAX);
-    /* Parts this long leave too few of them in the pipeline at once for a thread each. */
-    const bool crowded = parts->slices_each > 32;
-    for (int64_t part = 0; part < parts->count && !result; part++) {
-        if (range_length(range_overlap(own, parts_slices(parts, &output->volume, part))) == 0)
-            continue;
-        char *path = parts_path(output->request.path, parts, part);
-        result = path ? bulk_open(path, offsets[part], part_bytes(output, part), crowded,
-                                  output->request.sync, &output->files[part])
-                      : fail_memory("a path");
-        free(path);
-    }
-    return result;
-}
-
-status volume_output_open(const struct ranks *ranks, const struct output_request *request,
-                          bool is_collective, const struct volume *volume,
-                          const struct record *record, struct range own,
-                          struct volume_output *output) {
-    *output = (struct volume_output){
-        .ranks = ranks, .request = *request, .volume = *volume, .is_collective = is_collective};
-    struct main_file made = {0};
-    status result = claim_name(request->path, request->overwrite, &output->claim);
-    if (!result && ranks->rank == 0)
-        result = create_main_file(output, record, &made);
-    ranks_broadcast(ranks, &made, sizeof made);
-    output->parts = made.parts;
-    output->stripe = made.stripe;
-    result = ranks_agree(ranks, result);
-    if (result)
-        return result;
-
-    const char *partial = output->claim.partial;
-    if (request->layout == LAYOUT_PARTS) {
-        result = open_parts(output, own);
-    } else if (is_collective) {
-        result = ranks_agree(ranks, collective_prepare(partial, volume, &output->collective));
-        if (!result)
-            result = collective_open(ranks->all, request->hints, &output->collective);
-    } else if (range_length(own) > 0) {
-        result = bulk_open(partial, made.offset, volume_bytes(volume), true, request->sync,
-                           output->files);
-    }
-    return ranks_agree(ranks, result);
+static int64_t slices_per_file(const struct volume_output *output) {
+    return output->form == FORM_TIFF_FOLDER ? 1
+           : output->form == FORM_PARTS     ? output->places.parts.slices_each
+                                            : volume_count(&output->volume);
 }
 
 static int64_t bytes_per_file(const struct volume_output *output) {
-    return larger(1, output->request.layout == LAYOUT_PARTS ? part_bytes(output, 0)
-                                                            : volume_bytes(&output->volume));
+    return larger(1, slices_per_file(output) * volume_slice_bytes(&output->volume));
+}
+
+/* Newly allocated; NULL when out of memory. */
+static char *file_path(const struct volume_output *output, int64_t file) {
+    if (output->form == FORM_TIFF_FOLDER)
+        return tiff_slice_path(output->claim.partial, &output->volume, file);
+    return output->form == FORM_PARTS
+               ? parts_path(output->request.path, &output->places.parts, file)
+               : strdup(output->claim.partial);
+}
+
+status volume_output_read(const struct volume_output *output, int64_t slice, void *data) {
+    const int64_t bytes = volume_slice_bytes(&output->volume);
+    const int64_t file = slice / slices_per_file(output);
+    const int64_t offset = output->places.offsets[output->form == FORM_PARTS ? file : 0] +
+                           slice % slices_per_file(output) * bytes;
+    char *path = file_path(output, file);
+    const status result = path ? file_read_part(path, data, bytes, offset) : fail_memory("a path");
+    free(path);
+    return result;
+}
+
+static status open_files(struct volume_output *output, const unsigned char *own) {
+    const int64_t each = slices_per_file(output);
+    const int64_t count = volume_count(&output->volume);
+    /* Parts this long leave too few of them in the pipeline at once for a thread each. */
+    const bool crowded = output->form != FORM_PARTS || each > 32;
+    status result = STATUS_OK;
+    for (int64_t file = 0; file * each < count && !result; file++) {
+        const int64_t slices = smaller(each, count - file * each);
+        if (!memchr(own + file * each, 1, (size_t)slices))
+            continue;
+        char *path = file_path(output, file);
+        result = path ? bulk_open(path, output->places.offsets[file],
+                                  slices * volume_slice_bytes(&output->volume), crowded,
+                                  output->request.sync, &output->files[file])
+                      : fail_memory("a path");
+        free(path);
+    }
+    return result;
+}
+
+status volume_output_start(struct volume_output *output, const unsigned char *own) {
+    const struct ranks *ranks = output->ranks;
+    status result = ledger_open(&output->ledger);
+    if (output->places.is_collective) {
+        if (!result)
+            result =
+                collective_prepare(output->claim.partial, &output->volume, &output->collective);
+        result = ranks_agree(ranks, result);
+        if (!result)
+            result = collective_open(ranks->all, output->request.hints, &output->collective);
+    } else if (!result && output->form != FORM_TIFF_FOLDER) {
+        result = open_files(output, own);
+    }
+    return ranks_agree(ranks, result);
 }
 
 int64_t volume_output_piece_end(const struct volume_output *output, int64_t at, int64_t liked) {
     const int64_t each = bytes_per_file(output);
     const int64_t file_start = at / each * each;
+    const int64_t stripe = output->places.stripe;
     /* Threads that share a part would only queue on its lock. */
-    if (output->request.layout == LAYOUT_PARTS && !output->files[at / each].mapping)
+    if (output->form == FORM_TIFF_FOLDER ||
+        (output->form == FORM_PARTS && !output->files[at / each].mapping))
         return file_start + each;
-    const int64_t step = output->is_collective && liked >= output->stripe
-                             ? liked / output->stripe * output->stripe
-                             : liked;
+    const int64_t step =
+        output->places.is_collective && liked >= stripe ? liked / stripe * stripe : liked;
     return file_start + smaller(each, round_up(at - file_start + 1, step));
+}
+
+status volume_output_note(struct volume_output *output, struct range slices) {
+    output->has_work = true;
+    return ledger_note(&output->ledger, slices, output->checksums + slices.start);
 }
 
 status volume_output_write(struct volume_output *output, int64_t at, const void *data,
                            int64_t bytes) {
-    if (output->is_collective)
+    if (output->places.is_collective)
         return collective_write(&output->collective, at, data, bytes);
+    if (output->form == FORM_TIFF_FOLDER)
+        return tiff_slice_write(output->claim.partial, &output->volume, at, data, bytes,
+                                output->request.sync);
     const int64_t each = bytes_per_file(output);
     return bulk_write(&output->files[at / each], at % each, data, bytes);
 }
 
-static status close_files(struct volume_output *output, bool complete, int threads) {
-    struct failure failure = {0};
-    failure_record(&failure,
-                   collective_close(&output->collective, complete && output->request.sync));
-#pragma omp parallel for num_threads(threads) schedule(dynamic) if (output->parts.count > 1)
+status volume_output_close(struct volume_output *output, status so_far, int threads) {
+    struct failure first = {0};
+    struct failure closing = {0};
+    failure_record(&first, so_far);
+    failure_record(&closing,
+                   collective_close(&output->collective, !so_far && output->request.sync));
+#pragma omp parallel for num_threads(threads) schedule(dynamic) if (output->form == FORM_PARTS)
     for (int i = 0; i < MOST_PARTS; i++)
-        failure_record(&failure, bulk_close(&output->files[i], complete));
-    return failure_adopt(&failure);
+        failure_record(&closing, bulk_close(&output->files[i], !so_far));
+    failure_record(&first, ranks_agree(output->ranks, failure_adopt(&closing)));
+    return failure_adopt(&first);
 }
 
-static status publish(struct volume_output *output) {
+static status publish(struct volume_output *output, const struct record *record) {
     const char *path = output->request.path;
-    if (output->request.layout == LAYOUT_PARTS && output->request.sync)
-        parts_sync_folder(path, &output->parts);
+    status result =
+        record_is_beside(path)
+            ? record_save(path, record, &output->volume, output->places.offsets[0],
+                          output->checksums)
+            : file_write_at(output->claim.descriptor, output->claim.partial, output->checksums,
+                            volume_count(&output->volume) * (int64_t)sizeof(uint64_t),
+                            output->places.checksums_offset);
+    if (output->form == FORM_PARTS && output->request.sync)
+        parts_sync_folder(path, &output->places.parts);
     struct parts old;
     parts_find(path, path, &old);
-    const status result = claim_publish(&output->claim, output->request.sync);
+    if (!result)
+        result = claim_publish(&output->claim, output->request.sync);
     if (!result)
         parts_remove(path, &old);
     return result;
 }
 
-status volume_output_finish(struct volume_output *output, status so_far, int threads) {
+status volume_output_finish(struct volume_output *output, status so_far,
+                            const struct record *record) {
     const struct ranks *ranks = output->ranks;
     if (!ranks)
         return so_far;
-    struct failure first = {0};
-    failure_record(&first, so_far);
-    failure_record(&first, ranks_agree(ranks, close_files(output, !so_far, threads)));
-    if (!failure_happened(&first))
-        failure_record(&first, ranks_agree(ranks, ranks->rank == 0 ? publish(output) : STATUS_OK));
-    if (failure_happened(&first) && ranks->rank == 0)
-        parts_remove(output->request.path, &output->parts);
+    const bool holds_lock = output->claim.descriptor >= 0;
+    status result = so_far;
+    if (!result) {
+        ranks_reduce(ranks, output->checksums, (int)volume_count(&output->volume), MPI_UINT64_T,
+                     MPI_BOR);
+        result = ranks_agree(ranks, holds_lock ? publish(output, record) : STATUS_OK);
+    }
+    struct failure outcome = {0};
+    failure_record(&outcome, result);
+    ranks_reduce(ranks, &output->has_work, 1, MPI_C_BOOL, MPI_LOR);
+    output->claim.keeps_work =
+        result && output->has_work && (result != STATUS_BAD_INPUT || output->places.is_resumed);
+    if (holds_lock && !output->claim.keeps_work) {
+        ledger_remove(&output->ledger);
+        if (result)
+            parts_remove(output->request.path, &output->places.parts);
+    }
+    if (output->claim.keeps_work && result == STATUS_FAILED)
+        log_info("the slices that are done stay in %s; the same command continues from them",
+                 output->claim.partial);
     claim_release(&output->claim);
+    ledger_close(&output->ledger);
+    free(output->checksums);
+    output->checksums = NULL;
     output->ranks = NULL;
-    return failure_adopt(&first);
+    return failure_adopt(&outcome);
 }

@@ -17,6 +17,9 @@ status arguments_set(struct arguments *arguments, const struct option *option, c
         json_object_set_new(arguments->settings.asked, option->name, recorded(option, text));
         json_object_set_new(arguments->settings.effective, option->name, recorded(option, text));
     }
+    if (!result && (option->shapes_result || option->locates))
+        json_object_set_new(arguments->settings.shaping, option->name,
+                            option_value(option, &arguments->settings));
     return result;
 }
 
@@ -82,14 +85,15 @@ static status parse_option(struct arguments *arguments, int count, char **words,
 
 status arguments_parse(unsigned command, int count, char **words, int first,
                        struct arguments *arguments) {
-    *arguments =
-        (struct arguments){.command = command,
-                           .operands = memory_zeroed(count, sizeof(char *)),
-                           .command_text = quote_words(count, words),
-                           .settings = {.asked = json_object(), .effective = json_object()}};
+    *arguments = (struct arguments){
+        .command = command,
+        .operands = memory_zeroed(count, sizeof(char *)),
+        .command_text = quote_words(count, words),
+        .settings = {.asked = json_object(), .effective = json_object(), .shaping = json_object()}};
     struct settings *settings = &arguments->settings;
     settings->command = arguments->command_text;
-    if (!arguments->operands || !settings->command || !settings->asked || !settings->effective)
+    if (!arguments->operands || !settings->command || !settings->asked || !settings->effective ||
+        !settings->shaping)
         return fail_memory("the arguments");
     status result = STATUS_OK;
     for (size_t i = 0; i < option_count && !result; i++)
@@ -117,6 +121,7 @@ status arguments_narrow(const struct arguments *arguments, unsigned command, con
         if (json_object_get(arguments->settings.asked, name))
             return fail_input("--%s does not apply to %s", name, kind);
         json_object_del(arguments->settings.effective, name);
+        json_object_del(arguments->settings.shaping, name);
     }
     return STATUS_OK;
 }
@@ -124,6 +129,7 @@ status arguments_narrow(const struct arguments *arguments, unsigned command, con
 void arguments_free(struct arguments *arguments) {
     json_decref(arguments->settings.asked);
     json_decref(arguments->settings.effective);
+    json_decref(arguments->settings.shaping);
     json_decref(arguments->earlier);
     free(arguments->operands);
     free(arguments->command_text);

@@ -10,7 +10,7 @@ struct arguments {
     const char **operands;
     int operand_count;
     char *command_text, *config_text;
-    json_t *earlier; /* the settings of an earlier output that was given as the config */
+    json_t *earlier; /* the record of an earlier output that was given as the config */
 };
 
 /* `first` is the index of the first word after the command's name. Free it even after failure. */

@@ -23,7 +23,11 @@ static status reconstruct(struct job *job, const struct arguments *arguments) {
         arguments_narrow(arguments, kind, has_particles ? "particles" : "a tomographic scan"));
     if (result)
         return result;
-    return has_particles ? map_job_run(job, input) : tomo_job_run(job, input);
+    return has_particles ? map_job_run(job, input) : tomo_job_run(job, input, false);
+}
+
+static status sweep(struct job *job, const struct arguments *arguments) {
+    return tomo_job_run(job, arguments->operands[0], true);
 }
 
 static status phantom(struct job *job, const struct arguments *arguments) {
@@ -62,6 +66,7 @@ const struct command commands[] = {
     {"info", "INPUT...", "what is in a file, and what a run needs", FOR_INFO, 0, command_info},
     {"phantom", "OUT.h5", "simulate a scan or particles with a known answer", FOR_PHANTOM, 1,
      phantom},
+    {"sweep", "INPUT", "one row of a scan at many centres", FOR_SWEEP, 1, sweep},
     {"align", "PARTICLES", "find poses against 2D references or a 3D map", FOR_ALIGN, 1, align},
     {"convert", "INPUT OUT.h5", "TIFF projections, or STAR, MRC or EMAN2 particles", FOR_CONVERT, 2,
      convert}};

@@ -7,9 +7,9 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-/* `info` can be given a reconstruction's file; it takes the keys that concern it. */
+/* `info` and `sweep` can be given a reconstruction's file; they take the keys that concern them. */
 static unsigned accepted_commands(const struct arguments *arguments) {
-    return arguments->command | (arguments->command == FOR_INFO ? FOR_RECONSTRUCT : 0);
+    return arguments->command | (arguments->command & (FOR_INFO | FOR_SWEEP) ? FOR_RECONSTRUCT : 0);
 }
 
 static bool is_open(const struct arguments *arguments, const struct option *option) {
@@ -77,17 +77,16 @@ static status apply_ini(struct arguments *arguments, const char *path) {
     return result;
 }
 
-static status apply_earlier_output(struct arguments *arguments, const char *path,
-                                   const char *asked) {
-    arguments->earlier = json_loads(asked, 0, NULL);
-    if (!json_is_object(arguments->earlier))
-        return fail_input("%s: /process/asked is damaged", path);
+static status apply_earlier_output(struct arguments *arguments, const char *path) {
+    const json_t *asked = json_object_get(arguments->earlier, "asked");
     char taken[1024] = "";
     for (size_t i = 0; i < option_count; i++) {
         const struct option *option = &options[i];
-        const json_t *value =
-            option->shapes_result ? json_object_get(arguments->earlier, option->name) : NULL;
-        if (!value || !is_open(arguments, option))
+        const json_t *value = option->shapes_result ? json_object_get(asked, option->name) : NULL;
+        /* A sweep's list of centres is no centre, nor the reverse. */
+        const bool is_list = json_is_string(value) && strchr(json_string_value(value), ':');
+        if (!value || !is_open(arguments, option) ||
+            (strcmp(option->name, "center") == 0 && is_list != (option->kind == OPTION_SWEEP)))
             continue;
         const char *text = json_is_string(value) ? json_string_value(value)
                            : json_is_true(value) ? "yes"
@@ -105,10 +104,8 @@ status config_apply(struct arguments *arguments) {
     const char *path = arguments->settings.config;
     if (!path)
         return STATUS_OK;
-    char *asked = NULL;
-    status result = volume_read_asked(path, &asked);
-    if (!result)
-        result = asked ? apply_earlier_output(arguments, path, asked) : apply_ini(arguments, path);
-    free(asked);
-    return result;
+    const status result = record_read(path, &arguments->earlier);
+    if (result)
+        return result;
+    return arguments->earlier ? apply_earlier_output(arguments, path) : apply_ini(arguments, path);
 }

@@ -37,7 +37,7 @@ static void print_option(const struct option *option) {
     const int width = (int)strlen(text);
     printf(width < HELP_COLUMN - 1 ? "%s" : "%s\n", text);
     snprintf(text, sizeof text, "%s", option->help);
-    if (option->fallback && option->kind != OPTION_RANGE && (is_on || !is_switch))
+    if (option->fallback && *option->fallback != ':' && (is_on || !is_switch))
         text_append(text, sizeof text, " (default: %s)", option->fallback);
     print_wrapped(text, width < HELP_COLUMN - 1 ? width : 0);
 }
@@ -61,7 +61,7 @@ void help_print(const struct command *command) {
     }
     puts("\nEvery switch has a --no- form.\n"
          "Exit status: 0 the output is complete, 1 the run failed, 2 wrong usage or unusable "
-         "input.");
+         "input,\n75 stopped by SIGUSR1; the same command continues.");
 }
 
 void version_print(void) {

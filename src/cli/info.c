@@ -94,10 +94,10 @@ static void print_scan(const json_t *info) {
     print_quantity(info, "energy", "energy", "kev", "keV");
     print_quantity(info, "distance", "distance", "mm", "mm");
     const json_t *shape = field(info, "output", "shape");
-    printf("  %-12s %lld x %lld x %lld %s in %s, %s\n", "output",
-           json_integer_value(json_array_get(shape, 0)),
-           json_integer_value(json_array_get(shape, 1)),
-           json_integer_value(json_array_get(shape, 2)), text_field(info, "output", "dtype"),
+    printf("  %-12s", "output");
+    for (size_t axis = 0; axis < json_array_size(shape); axis++)
+        printf("%s %lld", axis > 0 ? " x" : "", json_integer_value(json_array_get(shape, axis)));
+    printf(" %s in %s, %s\n", text_field(info, "output", "dtype"),
            text_field(info, "output", "units"),
            text_from_bytes(count_field(info, "output", "bytes")).text);
     printf("  %-12s at least %s for a rank on the CPU; %s more in all to hold decoded frames\n",

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "core/clock.h"
 #include "core/log.h"
+#include "core/stop.h"
 #include "mpi/cores.h"
 #include "mpi/launch.h"
 
@@ -39,7 +40,7 @@ static status run_command(const struct command *command, struct arguments *argum
     log_configure(ranks->rank == 0, settings->quiet);
     cores_claim(ranks);
     /* Rank 0 is never spare, so it need not wait to hear how many rows there are. */
-    if (command->bit == FOR_RECONSTRUCT && ranks->rank == 0)
+    if ((command->bit == FOR_RECONSTRUCT || command->bit == FOR_SWEEP) && ranks->rank == 0)
         context_start(job->context, (enum backend_choice)settings->backend, ranks->node_rank);
     return command->run(job, arguments);
 }
@@ -59,7 +60,9 @@ static status run_under_mpi(const struct command *command, struct arguments *arg
     status result = ranks_agree(&ranks, parsed);
     if (!result)
         result = run_command(command, arguments, &job);
-    if (result)
+    if (result == STATUS_STOPPED)
+        log_warning("%s", status_message());
+    else if (result)
         log_error(status_message());
     job_free(&job);
     context_close(&context);
@@ -75,6 +78,7 @@ int main(int count, char **words) {
     const double started = clock_seconds();
     /* A limit on file size then shows as an error of the write. */
     signal(SIGXFSZ, SIG_IGN);
+    stop_listen();
     const struct command *command = command_named(count > 1 ? words[1] : NULL);
     struct arguments arguments;
     status result = arguments_parse(command->bit, count, words, *command->name ? 2 : 1, &arguments);

@@ -79,6 +79,27 @@ static bool parse_shape(const char *text, int64_t shape[3]) {
     return !rest;
 }
 
+static bool parse_crop(const char *text, struct range crop[2]) {
+    char copy[128];
+    char *rest =
+        snprintf(copy, sizeof copy, "%s", strcmp(text, ":") == 0 ? ":,:" : text) < (int)sizeof copy
+            ? copy
+            : NULL;
+    return rest && parse_range(strsep(&rest, ","), &crop[0]) && rest && parse_range(rest, &crop[1]);
+}
+
+/* Gives how many numbers there are between the separators; 0 if more than `most`, or anything else.
+ */
+static int parse_reals(const char *text, const char *separator, int most, double *reals) {
+    char copy[128];
+    char *rest = snprintf(copy, sizeof copy, "%s", text) < (int)sizeof copy ? copy : NULL;
+    int count = 0;
+    while (rest)
+        if (count == most || !text_to_real(text_trim(strsep(&rest, separator)), &reals[count++]))
+            return 0;
+    return count;
+}
+
 static bool parse_value(const struct option *option, const char *text, void *field) {
     int64_t *integer = field;
     double *real = field;
@@ -98,8 +119,22 @@ static bool parse_value(const struct option *option, const char *text, void *fie
     case OPTION_REAL:
         return text_to_real(text, real) && *real >= option->least && *real <= option->most;
     case OPTION_CENTER:
-        *real = NAN;
-        return is_auto || text_to_real(text, real);
+        real[0] = real[1] = NAN;
+        if (is_auto || parse_reals(text, ",", 2, real) == 2)
+            return true;
+        return parse_reals(text, ",", 1, real) == 1 && parse_reals(text, ",", 1, real + 1) == 1;
+    case OPTION_SWEEP:
+        real[0] = real[1] = NAN;
+        real[2] = 1;
+        return is_auto ||
+               (parse_reals(text, ":", 3, real) >= 2 && real[1] >= real[0] && real[2] > 0);
+    case OPTION_LIMITS:
+        real[0] = real[1] = 0;
+        return is_auto || strcmp(text, ":") == 0 ||
+               (parse_reals(text, ":", 2, real) == 2 && real[1] - real[0] > 1e-30 &&
+                fabs(real[0]) + fabs(real[1]) < 1e30);
+    case OPTION_CROP:
+        return parse_crop(text, field);
     case OPTION_RANGE:
         return parse_range(text, field);
     case OPTION_BYTES:
@@ -115,7 +150,10 @@ status option_parse(const struct option *option, const char *text, struct settin
         return STATUS_OK;
     static const char *const wanted[] = {
         [OPTION_SWITCH] = "yes or no",
-        [OPTION_CENTER] = "a column such as 1023.5, or auto",
+        [OPTION_CENTER] = "a column such as 1023.5, two as TOP,BOTTOM, or auto",
+        [OPTION_SWEEP] = "FIRST:LAST:STEP with FIRST <= LAST and STEP > 0, as in 1010:1040:0.5",
+        [OPTION_LIMITS] = "LO:HI with LO < HI, or auto",
+        [OPTION_CROP] = "Y0:Y1,X0:X1 with 0 <= Y0 < Y1 and 0 <= X0 < X1, any end optional",
         [OPTION_RANGE] = "START:STOP with 0 <= START < STOP, either end optional",
         [OPTION_BYTES] = "a size such as 512M or 4G",
         [OPTION_SHAPE] = "three counts, as in 900,64,512"};
@@ -125,4 +163,22 @@ status option_parse(const struct option *option, const char *text, struct settin
                           option->most, text);
     return fail_input("--%s takes %s, not '%s'", option->name,
                       wanted[option->kind] ? wanted[option->kind] : option->value, text);
+}
+
+json_t *option_value(const struct option *option, const struct settings *settings) {
+    static const int counts[] = {[OPTION_INTEGER] = 1, [OPTION_REAL] = 1,   [OPTION_CENTER] = 2,
+                                 [OPTION_SWEEP] = 3,   [OPTION_LIMITS] = 2, [OPTION_CROP] = 4,
+                                 [OPTION_RANGE] = 2,   [OPTION_BYTES] = 1,  [OPTION_SHAPE] = 3};
+    const void *field = (const char *)settings + option->offset;
+    if (option->kind == OPTION_TEXT)
+        return json_from_text(*(const char *const *)field);
+    if (option->kind == OPTION_SWITCH || option->kind == OPTION_CHOICE)
+        return json_integer(option->kind == OPTION_SWITCH ? *(const bool *)field
+                                                          : *(const int *)field);
+    const bool is_real = option->kind >= OPTION_REAL && option->kind <= OPTION_LIMITS;
+    char text[128] = "";
+    for (int i = 0; i < counts[option->kind]; i++)
+        text_append(text, sizeof text, "%.17g ",
+                    is_real ? ((const double *)field)[i] : (double)((const int64_t *)field)[i]);
+    return json_string(text);
 }

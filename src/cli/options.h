@@ -17,7 +17,9 @@ enum command_bit {
     FOR_SCAN_CONVERT = 128,
     FOR_CONVERT = FOR_PARTICLE_CONVERT | FOR_SCAN_CONVERT,
     FOR_ALIGN = 64,
-    FOR_ALL = 255
+    FOR_SWEEP = 256,
+    FOR_VERIFY = 512,
+    FOR_ALL = 1023
 };
 
 enum option_kind {
@@ -26,7 +28,10 @@ enum option_kind {
     OPTION_CHOICE,  /* int: which of the words in `value`, between bars */
     OPTION_INTEGER, /* int64_t from `least` to `most` */
     OPTION_REAL,    /* double, likewise */
-    OPTION_CENTER,  /* double; "auto" is NAN */
+    OPTION_CENTER,  /* double[2]: X for both, or TOP,BOTTOM; "auto" is NAN */
+    OPTION_SWEEP,   /* double[3]: FIRST:LAST:STEP; likewise */
+    OPTION_LIMITS,  /* double[2]: LOW:HIGH; "auto" is 0:0 */
+    OPTION_CROP,    /* struct range[2] */
     OPTION_RANGE,   /* struct range; a stop of 0 is the end */
     OPTION_BYTES,   /* int64_t; "auto" is 0 */
     OPTION_SHAPE    /* int64_t[3] */
@@ -44,6 +49,7 @@ struct option {
     const char *bare; /* the value when the option is given with none; NULL if it needs one */
     char letter;
     bool shapes_result; /* so an earlier output gives it, unlike file names and resources */
+    bool locates; /* a part of the input: it decides the result, but no earlier output gives it */
 };
 
 extern const struct option options[];
@@ -56,6 +62,8 @@ const struct option *option_find(const char *name, unsigned commands);
 status option_unknown(const char *name, const char *dashes, unsigned command);
 /* Parses `text`, which must outlive the settings, into the option's field. */
 status option_parse(const struct option *option, const char *text, struct settings *settings);
+/* The value that option_parse has set, the same however it was spelt; a new reference. */
+json_t *option_value(const struct option *option, const struct settings *settings);
 bool option_parse_switch(const char *text, bool *value);
 
 #endif

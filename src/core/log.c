@@ -56,7 +56,7 @@ struct progress progress_start(const char *noun, int64_t total) {
 }
 
 void progress_show(struct progress *progress, int64_t done) {
-    if (!is_speaker || is_quiet || done == 0)
+    if (!is_speaker || is_quiet || done == 0 || !progress->noun)
         return;
     const bool terminal = isatty(STDERR_FILENO);
     const double now = clock_seconds();

@@ -15,7 +15,7 @@ void log_error(const char *message);
 const char *log_kept_warning(int index);
 
 struct progress {
-    const char *noun; /* what is counted, in the plural */
+    const char *noun; /* what is counted, in the plural; with NULL nothing is shown */
     int64_t total;
     double started, shown;
 };

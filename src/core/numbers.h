@@ -38,6 +38,12 @@ FORMULA struct range range_overlap(struct range a, struct range b) {
     return both;
 }
 
+/* The least range that holds both. */
+FORMULA struct range range_hull(struct range a, struct range b) {
+    struct range both = {smaller(a.start, b.start), larger(a.stop, b.stop)};
+    return range_length(a) == 0 ? b : range_length(b) == 0 ? a : both;
+}
+
 /* a·b for counts that come from a file; INT64_MAX, which no limit admits, on overflow. */
 FORMULA int64_t checked_product(int64_t a, int64_t b) {
     return a < 0 || b < 0 || (b != 0 && a > INT64_MAX / b) ? INT64_MAX : a * b;

@@ -34,6 +34,13 @@ FORMULA int scan_flat_means(const struct scan *scan) {
     return scan->flat_series > 1 ? scan->flat_series : 1;
 }
 
+/* The flat before which a mean ends; 0 for the one before the first. */
+FORMULA int scan_flat_stop(const struct scan *scan, int series) {
+    return series < 0              ? 0
+           : scan->flat_series > 1 ? scan->flat_stops[series]
+                                   : (int)scan->frames[ROLE_FLAT];
+}
+
 static inline float scan_flat_mix(const struct scan *scan, int64_t projection) {
     return scan->flat_series > 1 ? scan->flat_mix[projection] : 0.0F;
 }

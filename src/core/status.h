@@ -7,7 +7,7 @@
 C_DECLARATIONS_BEGIN
 
 /* The values are the program's exit statuses. */
-typedef enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_BAD_INPUT = 2 } status;
+typedef enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_BAD_INPUT = 2, STATUS_STOPPED = 75 } status;
 
 enum { STATUS_MESSAGE_SIZE = 2048 };
 

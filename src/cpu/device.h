@@ -3,10 +3,13 @@
 #define CPU_DEVICE_H
 
 #include "core/device.h"
+#include "tomo/grid.h"
 
 struct cpu_device {
     struct device base;
     const struct tomo_loops *tomo_loops;
+    double began;             /* the passes' clock */
+    int64_t counts[COUNTERS]; /* and their counters */
 };
 
 static inline struct cpu_device *cpu_of(struct device *device) {

@@ -104,8 +104,8 @@ void tomo_transform_pair(const struct tomo_plan *plan, const struct tomo_batch *
             break;
         }
         const struct line line = batch_line(
-            &geometry->scan, batch->frames[ROLE_PROJECTION], plan->dark, plan->open, batch->slices,
-            geometry->views[view].frame, geometry->views[view].flat_mix, slice);
+            &geometry->scan, batch->frames[ROLE_PROJECTION], batch->pitch, plan->dark, plan->open,
+            batch->slices, geometry->views[view].frame, geometry->views[view].flat_mix, slice);
         plan->loops->pad_line(&line, axis_at(batch->centers[slice]), padded, geometry->method.wide,
                               bench->values, bench->halves[half], faults);
     }

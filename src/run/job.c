@@ -112,5 +112,7 @@ char *job_default_output(const char *input, const char *ending) {
 }
 
 char *job_preview_path(const char *output) {
-    return with_ending(output, "_preview.png");
+    return output && path_is_folder_name(output)
+               ? text_format("%.*s_preview.png", path_bare_length(output), output)
+               : with_ending(output, "_preview.png");
 }

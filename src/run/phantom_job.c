@@ -8,6 +8,7 @@
 #include "io/scan_output.h"
 #include "mpi/placement.h"
 #include "tomo/phantom.h"
+#include "tomo/preparer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,16 +39,24 @@ static status describe(const struct settings *settings, struct phantom *phantom)
                                          .columns = shape[2],
                                          .frames = {shape[0], asked->flats, asked->darks},
                                          .types = {type, type, type},
-                                         .pixel_size = settings->scan.pixel_size},
-                                .center = settings->center,
+                                         .pixel_size = settings->scan.pixel_size,
+                                         .energy = settings->scan.energy,
+                                         .distance = settings->scan.distance},
+                                .center = settings->center[0],
                                 .photons = asked->photons,
                                 .noisy = asked->noise,
+                                .has_zingers = settings->cleaning.zingers,
+                                .stripes = (float)asked->stripes,
                                 .seed = (uint32_t)asked->seed};
     if (isnan(phantom->center))
         phantom->center = round(51.7 * (double)(shape[2] - 1)) / 100;
     if (phantom->center < 0 || phantom->center > (double)shape[2] - 1)
         return fail_input("--center %g is outside the columns, 0 to %lld", phantom->center,
                           (long long)shape[2] - 1);
+    double spread = 0;
+    if (paganin_spread(&phantom->scan, settings->cleaning.delta_beta, &spread))
+        return fail_input("--delta-beta needs %s", status_message());
+    phantom->fringes = (float)(spread / (4 * PI * PI));
     phantom_place_bodies(phantom, (enum phantom_object)asked->object);
 
     char half_turn[64];
@@ -78,7 +87,7 @@ static status write_piece(const struct phantom *phantom, enum frame_role role, i
                           struct bulk_file *file, struct scratch *scratch) {
     const struct scan *scan = &phantom->scan;
     const int64_t line = line_bytes(scan);
-    const int64_t work_bytes = scan->columns * (int64_t)sizeof(float);
+    const int64_t work_bytes = PHANTOM_WORK_ROWS * scan->columns * (int64_t)sizeof(float);
     const int64_t stop = smaller(start + piece_bytes, file->bytes);
     const status result =
         scratch_reserve(scratch, work_bytes + smaller(piece_bytes, file->bytes) + 2 * line);

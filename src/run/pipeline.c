@@ -3,6 +3,7 @@
 #include "core/clock.h"
 #include "core/log.h"
 #include "core/memory.h"
+#include "core/stop.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -14,6 +15,8 @@ static const long tick_nanoseconds = 50000000;
 /* The pieces of one side, input or output, handed out in order. */
 struct queue {
     struct range (*piece_at)(void *self, int64_t batch, int64_t from);
+    int64_t count;                           /* of its batches */
+    int64_t opened_to;                       /* those before this may be worked on */
     int64_t batch, from;                     /* the next piece */
     int64_t finished;                        /* batches whose pieces are all done */
     int in_hand[PIPELINE_MOST_OUTPUT_SLOTS]; /* pieces being worked on, for each slot */
@@ -28,7 +31,7 @@ struct pipeline {
     pthread_mutex_t lock; /* guards all that follows */
     pthread_cond_t advanced;
     struct queue input, output;
-    int64_t computed, items_done;
+    int64_t consumed, computed, items_done;
     bool stopping;
     struct failure failure;
     struct stopwatch busy[STAGE_COUNT];
@@ -76,13 +79,10 @@ static void add_time(struct pipeline *pipeline, enum stage stage, double seconds
 /* Waits for the queue's next piece. False when there will be no more. */
 static bool take(struct pipeline *pipeline, struct queue *queue, struct task *task) {
     const struct pipeline_job *job = pipeline->job;
-    /* Input may run ahead of the computation by its slots; output follows it. */
-    const int ahead = queue == &pipeline->input ? queue->slot_count : 0;
     pthread_mutex_lock(&pipeline->lock);
-    while (!pipeline->stopping && queue->batch < job->batches &&
-           queue->batch >= pipeline->computed + ahead)
+    while (!pipeline->stopping && queue->batch < queue->count && queue->batch >= queue->opened_to)
         pthread_cond_wait(&queue->opened, &pipeline->lock);
-    const bool taken = !pipeline->stopping && queue->batch < job->batches;
+    const bool taken = !pipeline->stopping && queue->batch < queue->count;
     if (taken) {
         const int64_t slot = queue->batch % queue->slot_count;
         *task = (struct task){queue->batch, queue->piece_at(job->self, queue->batch, queue->from),
@@ -125,7 +125,7 @@ static status read_piece(struct pipeline *pipeline, int lane, const struct task 
         has_lanes(pipeline) ? device->methods->lane_buffer(device, lane) : place);
     time_stage(pipeline, STAGE_READ, stopwatch_leave);
     double seconds = 0;
-    if (!result && has_lanes(pipeline))
+    if (!result && has_lanes(pipeline) && range_length(task->piece) > 0)
         result = device->methods->upload(device, lane, place, range_length(task->piece), &seconds);
     add_time(pipeline, STAGE_UPLOAD, seconds);
     return result;
@@ -185,36 +185,52 @@ static void *run_writer(void *argument) {
     return NULL;
 }
 
+/* Absorbs the next load, or computes the next batch. The caller holds the lock. */
+static void advance(struct pipeline *pipeline, bool absorbs, bool consumes) {
+    const struct pipeline_job *job = pipeline->job;
+    struct queue *input = &pipeline->input;
+    struct queue *output = &pipeline->output;
+    const int64_t load = pipeline->consumed;
+    const int64_t batch = pipeline->computed;
+    const void *from = consumes ? input->slots[load % input->slot_count] : NULL;
+    void *to = output->slot_count > 0 ? output->slots[batch % output->slot_count] : NULL;
+    double seconds = 0;
+    pthread_mutex_unlock(&pipeline->lock);
+    const status result = absorbs ? job->absorb(job->self, load, from, &seconds)
+                                  : job->compute(job->self, batch, from, to, &seconds);
+    if (result)
+        stop(pipeline, result);
+    pthread_mutex_lock(&pipeline->lock);
+    pipeline->busy[STAGE_COMPUTE].seconds += seconds;
+    pipeline->consumed += consumes;
+    pipeline->computed += !absorbs;
+    if (!to && !absorbs && !result) {
+        pipeline->items_done += job->items(job->self, output->finished++);
+        pthread_cond_broadcast(&pipeline->advanced);
+    }
+    /* Input may run ahead of the computation by its slots; output follows it. */
+    input->opened_to = pipeline->consumed + input->slot_count;
+    output->opened_to = pipeline->computed;
+    pthread_cond_broadcast(&input->opened);
+    pthread_cond_broadcast(&output->opened);
+}
+
 static void *run_computer(void *argument) {
     struct pipeline *pipeline = ((const struct worker *)argument)->pipeline;
     const struct pipeline_job *job = pipeline->job;
-    const struct queue *input = &pipeline->input;
-    struct queue *output = &pipeline->output;
-    const bool writes = output->slot_count > 0;
+    const struct queue *output = &pipeline->output;
     pthread_mutex_lock(&pipeline->lock);
     while (!pipeline->stopping && pipeline->computed < job->batches) {
         const int64_t batch = pipeline->computed;
-        if (batch >= input->finished ||
-            (writes && batch >= output->finished + output->slot_count)) {
+        const bool absorbs =
+            job->loads > 0 && pipeline->consumed < job->loads_before(job->self, batch);
+        const bool consumes = absorbs || job->loads == 0;
+        const bool fills = !absorbs && output->slot_count > 0;
+        if ((consumes && pipeline->consumed >= pipeline->input.finished) ||
+            (fills && batch >= output->finished + output->slot_count))
             pthread_cond_wait(&pipeline->advanced, &pipeline->lock);
-            continue;
-        }
-        double seconds = 0;
-        pthread_mutex_unlock(&pipeline->lock);
-        const status result =
-            job->compute(job->self, batch, input->slots[batch % input->slot_count],
-                         writes ? output->slots[batch % output->slot_count] : NULL, &seconds);
-        if (result)
-            stop(pipeline, result);
-        pthread_mutex_lock(&pipeline->lock);
-        pipeline->busy[STAGE_COMPUTE].seconds += seconds;
-        pipeline->computed++;
-        if (!writes && !result) {
-            pipeline->items_done += job->items(job->self, output->finished++);
-            pthread_cond_broadcast(&pipeline->advanced);
-        }
-        pthread_cond_broadcast(&pipeline->input.opened);
-        pthread_cond_broadcast(&pipeline->output.opened);
+        else
+            advance(pipeline, absorbs, consumes);
     }
     pthread_mutex_unlock(&pipeline->lock);
     return NULL;
@@ -224,14 +240,15 @@ static void *run_computer(void *argument) {
 static status compare_notes(struct pipeline *pipeline, const struct ranks *ranks,
                             struct progress *progress, bool *all_done) {
     pthread_mutex_lock(&pipeline->lock);
-    int64_t counters[] = {pipeline->items_done, pipeline->output.finished < pipeline->job->batches};
+    int64_t counters[] = {pipeline->items_done, pipeline->output.finished < pipeline->job->batches,
+                          stop_is_requested()};
     pthread_mutex_unlock(&pipeline->lock);
     const status result =
-        ranks_agree_and_sum(ranks, failure_adopt(&pipeline->failure), counters, 2);
+        ranks_agree_and_sum(ranks, failure_adopt(&pipeline->failure), counters, 3);
     if (!result)
         progress_show(progress, counters[0]);
     *all_done = counters[1] == 0;
-    return result;
+    return result || *all_done || counters[2] == 0 ? result : stop_now();
 }
 
 static status watch(struct pipeline *pipeline, const struct ranks *ranks,
@@ -304,8 +321,10 @@ static void close_queue(struct device *device, struct queue *queue, int64_t byte
 static status allocate(struct pipeline *pipeline) {
     const struct pipeline_job *job = pipeline->job;
     struct device *device = pipeline->device;
-    const status input = open_queue(device, &pipeline->input,
-                                    smaller(job->batches, PIPELINE_INPUT_SLOTS), job->input_bytes);
+    const status input =
+        open_queue(device, &pipeline->input, smaller(pipeline_inputs(job), PIPELINE_INPUT_SLOTS),
+                   job->input_bytes);
+    pipeline->input.opened_to = pipeline->input.slot_count;
     const status output =
         open_queue(device, &pipeline->output, input ? 0 : smaller(job->batches, job->output_slots),
                    job->output_bytes);
@@ -333,12 +352,13 @@ static int start_workers(struct pipeline *pipeline, struct worker *workers, int 
 
 status pipeline_run(const struct ranks *ranks, struct device *device,
                     const struct pipeline_job *job, double busy[STAGE_COUNT]) {
-    struct pipeline pipeline = {.job = job,
-                                .device = device,
-                                .lock = PTHREAD_MUTEX_INITIALIZER,
-                                .advanced = PTHREAD_COND_INITIALIZER,
-                                .input = {.piece_at = job->input_piece},
-                                .output = {.piece_at = job->output_piece}};
+    struct pipeline pipeline = {
+        .job = job,
+        .device = device,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .advanced = PTHREAD_COND_INITIALIZER,
+        .input = {.piece_at = job->input_piece, .count = pipeline_inputs(job)},
+        .output = {.piece_at = job->output_piece, .count = job->batches}};
     const int count = job->batches > 0 ? job->readers + (job->lockstep ? 0 : job->writers) + 1 : 0;
     struct worker *workers = memory_zeroed(count, sizeof *workers);
     status result = allocate(&pipeline);

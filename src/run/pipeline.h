@@ -18,6 +18,9 @@ enum { PIPELINE_INPUT_SLOTS = 2, PIPELINE_MOST_OUTPUT_SLOTS = 4 };
 struct pipeline_job {
     void *self; /* the first argument of each function */
     int64_t batches;
+    /* With 0, each batch has its own input. Else the input comes apart from the batches, as so many
+     * loads, which are absorbed in order; `batch` then numbers those in the functions for input. */
+    int64_t loads;
     int64_t input_bytes, output_bytes; /* of the largest batch */
     int output_slots; /* 0 for a sink that accumulates on the device, and writes nothing */
     int readers, writers;
@@ -39,15 +42,23 @@ struct pipeline_job {
     status (*compute)(void *self, int64_t batch, const void *input, void *output, double *seconds);
     /* In lockstep, a rank that has run out is called with an empty piece. */
     status (*write)(void *self, int64_t batch, struct range piece, const void *data);
+
+    /* Only with loads. A batch is computed, with no input, once so many of them are absorbed. */
+    int64_t (*loads_before)(void *self, int64_t batch);
+    status (*absorb)(void *self, int64_t load, const void *input, double *seconds);
 };
+
+static inline int64_t pipeline_inputs(const struct pipeline_job *job) {
+    return job->loads > 0 ? job->loads : job->batches;
+}
 
 /* Sets the size of a transfer, at least `least_transfer`, and the numbers of readers and writers,
  * from the job's batches and the host `memory` that pinned buffers may take. */
 void pipeline_choose_movers(struct pipeline_job *job, const struct device *device, int64_t memory,
                             int64_t least_transfer);
 
-/* Collective; a rank with no batches needs no device. The first failure stops all ranks. Gives the
- * seconds during which each stage was busy on this rank. */
+/* Collective; a rank with no batches needs no device. The first failure, or a request to stop,
+ * stops all ranks. Gives the seconds during which each stage was busy on this rank. */
 status pipeline_run(const struct ranks *ranks, struct device *device,
                     const struct pipeline_job *job, double busy[STAGE_COUNT]);
 

@@ -15,7 +15,8 @@ void pipeline_choose_movers(struct pipeline_job *job, const struct device *devic
     int64_t writers =
         job->lockstep ? 1
                       : smaller(device->threads, device->is_gpu ? MOST_WRITERS : MOST_BESIDE_CPU);
-    const int64_t moved = job->batches * larger(job->input_bytes, job->output_bytes);
+    const int64_t moved =
+        larger(pipeline_inputs(job) * job->input_bytes, job->batches * job->output_bytes);
     const int64_t liked =
         job->lockstep ? smaller(collective, moved) : smaller(longest, moved / 128);
     const int64_t affordable =
@@ -25,8 +26,8 @@ void pipeline_choose_movers(struct pipeline_job *job, const struct device *devic
         readers = clamped(memory / 2 / job->transfer_bytes, 1, readers);
         writers = clamped(memory / 2 / job->transfer_bytes, 1, writers);
     }
-    job->readers =
-        (int)smaller(readers, job->batches * divide_up(job->input_bytes, job->transfer_bytes));
+    job->readers = (int)smaller(readers, pipeline_inputs(job) *
+                                             divide_up(job->input_bytes, job->transfer_bytes));
     job->writers =
         (int)smaller(writers, job->batches * divide_up(job->output_bytes, job->transfer_bytes));
 }

@@ -1,4 +1,5 @@
-/* A picture of three orthogonal sections, collected from the slices as they are written. */
+/* A picture of three orthogonal sections, collected from the slices as they are written. Of a time
+ * series it shows the middle time or, if there are only a slice or two, the first through time. */
 #ifndef RUN_PREVIEW_H
 #define RUN_PREVIEW_H
 
@@ -7,9 +8,12 @@
 
 struct preview {
     struct volume volume;
-    int64_t step, slice_step; /* every so many pixels and slices are kept */
-    int64_t side, depth;      /* how many that makes */
-    float *values;            /* the middle slice [side][side], then two sections [depth][side] */
+    bool runs_in_time;
+    int64_t first, stride, layers;   /* the slices that it shows */
+    int64_t label_first, label_step; /* the row or time that they stand for */
+    int64_t step, layer_step;        /* every so many pixels and layers are kept */
+    int64_t width, height, depth;    /* how many that makes */
+    float *values; /* the middle slice [height][width], then [depth][width] and [depth][height] */
 };
 
 status preview_create(const struct volume *volume, struct preview *preview);
@@ -18,8 +22,8 @@ void preview_destroy(struct preview *preview);
 /* Takes what it needs of the volume's bytes from `at` on. Any thread may call. */
 void preview_collect(struct preview *preview, int64_t at, const void *data, int64_t bytes);
 
-/* Collective; rank 0 saves. `first_row` is the detector row of slice 0, for the label. */
-status preview_save(const struct ranks *ranks, struct preview *preview, int64_t first_row,
-                    const char *caption, const char *path);
+/* Collective; rank 0 saves. */
+status preview_save(const struct ranks *ranks, struct preview *preview, const char *caption,
+                    const char *path);
 
 #endif

@@ -60,7 +60,7 @@ static void announce(const struct member *members, int size, const char *why_no_
 status roster_gather(struct job *job, struct range share, int batch) {
     const struct ranks *ranks = job->ranks;
     const struct context *context = job->context;
-    struct member own = {.is_working = range_length(share) > 0,
+    struct member own = {.is_working = range_length(share) > 0 || ranks->rank == 0,
                          .threads = job->threads,
                          .batch = batch,
                          .share = share};

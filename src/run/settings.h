@@ -7,16 +7,23 @@
 #include "io/volume_output.h"
 
 enum wide_mode { WIDE_AUTO, WIDE_ON, WIDE_OFF };
-enum output_type { OUTPUT_FLOAT32, OUTPUT_FLOAT16 };
+enum output_type { OUTPUT_FLOAT32, OUTPUT_FLOAT16, OUTPUT_UINT16, OUTPUT_UINT8 };
 
 struct phantom_settings {
     int64_t size, shape[3];
     int object, type;
     bool noise;
-    double photons;
+    double photons, stripes;
     int64_t seed, flats, darks;
     int64_t particles, box; /* no particles: a scan */
     double snr, max_shift;
+};
+
+struct cleaning_settings {
+    bool rings, zingers;
+    double ring_strength, zinger_threshold;
+    int64_t zinger_window, air;
+    double delta_beta, paganin_alpha; /* 0 if not given */
 };
 
 struct align_settings {
@@ -42,12 +49,17 @@ struct settings {
     struct phantom_settings phantom;
     struct particle_settings particles;
     struct align_settings align;
+    struct cleaning_settings cleaning;
 
-    double center; /* NAN: find it */
-    int filter;    /* filter */
-    int algorithm; /* algorithm */
-    int wide;      /* wide_mode */
-    int dtype;     /* output_type */
+    double center[2]; /* in the top row and the bottom one; NAN: find it */
+    double sweep[3];  /* the first centre, the last and the step; likewise */
+    int64_t row, bin;
+    struct range crop[2]; /* rows and columns */
+    double range[2];      /* empty: find it */
+    int filter;           /* filter */
+    int algorithm;        /* algorithm */
+    int wide;             /* wide_mode */
+    int dtype;            /* output_type */
 
     int backend;     /* backend_choice */
     int64_t memory;  /* bytes for each rank; 0: from the node's */
@@ -55,14 +67,11 @@ struct settings {
     const char *scratch, *config, *report;
     bool preview, quiet, json, help, version;
 
-    /* For the record. Both map long option names to their text. */
+    /* For the record. They map long option names to their values. */
     const char *command;
     json_t *asked;     /* the options that were given */
     json_t *effective; /* those and the defaults */
+    json_t *shaping;   /* of those, the ones that decide the result, in one spelling */
 };
-
-static inline enum sample_type settings_output_type(const struct settings *settings) {
-    return settings->dtype == OUTPUT_FLOAT16 ? SAMPLE_FLOAT16 : SAMPLE_FLOAT32;
-}
 
 #endif

@@ -1,6 +1,7 @@
 #include "run/staging.h"
 
 #include "core/log.h"
+#include "core/stop.h"
 #include "io/files.h"
 #include "mpi/exchange.h"
 #include "mpi/placement.h"
@@ -49,7 +50,8 @@ void supply_close(struct supply *supply) {
 static void plan_boxes(struct staging *staging) {
     const struct supply *from = staging->from;
     const struct range *slabs = staging->plan->slabs;
-    staging->rows = (struct range){slabs[0].start, slabs[staging->ranks->size - 1].stop};
+    for (int rank = 0; rank < staging->ranks->size; rank++)
+        staging->rows = range_hull(staging->rows, slabs[rank]);
     staging->box_frames = stack_grain(from->stack, AXIS_FRAME);
     staging->box_rows = round_up(divide_up(MEBIBYTE, staging->box_frames * staging->line_bytes),
                                  stack_grain(from->stack, AXIS_ROW));
@@ -119,7 +121,11 @@ static status decode_box(const struct staging *staging, int64_t round, int64_t i
     const int64_t pitch = frame_bytes(staging, box);
     if (pitch * range_length(box.frames) == 0)
         return STATUS_OK;
-    if (staging->store->memory && box.rows.start == own.start && box.rows.stop == own.stop)
+    int takers = 0;
+    for (int to = 0; to < staging->ranks->size; to++)
+        takers += range_length(share_of(staging, box, to).rows) > 0;
+    if (staging->store->memory && takers == 1 && box.rows.start == own.start &&
+        box.rows.stop == own.stop)
         return supply_read(staging->from, box.frames, box.rows, &staging->readers[thread],
                            staging->store->memory +
                                place_in_store(staging, box.frames.start, own.start));
@@ -170,7 +176,7 @@ static status lay_out_round(struct staging *staging, int64_t round) {
 static status run_round(struct staging *staging, int64_t round, int64_t *done) {
     const struct ranks *ranks = staging->ranks;
     struct failure failure = {0};
-    failure_record(&failure, lay_out_round(staging, round));
+    failure_record(&failure, stop_is_requested() ? stop_now() : lay_out_round(staging, round));
 #pragma omp parallel for num_threads(staging->plan->threads) schedule(dynamic)
     for (int64_t i = 0; i < staging->per_round; i++)
         if (!failure_happened(&failure))
@@ -214,7 +220,7 @@ static status run_rounds(struct staging *staging, const char *noun) {
         struct progress progress = progress_start(noun, frames);
         for (int64_t round = 0, done = 0; done < staging->box_count && !result; round++) {
             result = run_round(staging, round, &done);
-            if (!result && noun)
+            if (!result)
                 progress_show(&progress, frames * done / staging->box_count);
         }
         for (int thread = 0; thread < threads; thread++) {

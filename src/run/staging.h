@@ -23,7 +23,7 @@ struct supply {
 };
 
 struct staging_plan {
-    const struct range *slabs; /* the detector rows of every rank, ascending */
+    const struct range *slabs; /* the detector rows of every rank; they may overlap */
     int64_t memory;            /* the bytes that staging may still take; it deducts what it keeps */
     const char *scratch_folder;
     int threads;

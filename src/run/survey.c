@@ -188,13 +188,22 @@ static void correct_sample(const struct survey *survey, const struct opposites *
         const float flat_mix =
             scan_flat_mix(&survey->file->scan, survey->kept[opposites->frames[frame]]);
         for (int row = 0; row < survey->line_rows; row++) {
-            const struct line line =
-                batch_line(scan, survey->raw[ROLE_PROJECTION].data, calibration,
-                           calibration + pixels, (int)row_count(survey), frame, flat_mix,
-                           (int)(target % survey->lines) * survey->line_rows + row);
+            const struct line line = batch_line(
+                scan, survey->raw[ROLE_PROJECTION].data, dense_pitch(scan, (int)row_count(survey)),
+                calibration, calibration + pixels, (int)row_count(survey), frame, flat_mix,
+                (int)(target % survey->lines) * survey->line_rows + row);
             add_row(&line, shadow, 1 / (float)survey->line_rows, values + target * scan->columns);
         }
     }
+}
+
+/* From the first and the last line to the detector's top and bottom rows. */
+static void extend_tilt(const struct survey *survey, struct center_estimate *estimate) {
+    const double first = (double)survey->rows[0] + (survey->line_rows - 1) / 2.0;
+    const int64_t between = survey->rows[row_count(survey) - survey->line_rows] - survey->rows[0];
+    const double slope = estimate->tilt / (double)larger(1, between);
+    estimate->top += (double)survey->file->columns.start - slope * first;
+    estimate->tilt = slope * (double)(survey->file->scan.rows - 1);
 }
 
 static status estimate_center(const struct survey *survey, const struct opposites *opposites,
@@ -213,6 +222,7 @@ static status estimate_center(const struct survey *survey, const struct opposite
             result = center_from_mirror(&sample, survey->threads, estimate);
         else
             center_from_mass(&sample, survey->angles, estimate);
+        extend_tilt(survey, estimate);
         /* To the digits that are shown, so that giving them as --center repeats the run. */
         estimate->center =
             round(1000 * (estimate->center + (double)survey->file->columns.start)) / 1000;

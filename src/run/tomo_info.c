@@ -11,6 +11,8 @@ static json_t *describe_frames(const struct scan_file *file, enum frame_role rol
     if (file->scan.frames[role] == 0)
         return json_pack("{s:i}", "count", 0);
     char axes[32] = "";
+    if (stack->inner > 0)
+        text_append(axes, sizeof axes, "time");
     for (int stored = 3 - stack->rank; stored < 3; stored++)
         for (int axis = AXIS_FRAME; axis <= AXIS_COLUMN; axis++)
             if (stack->order[axis] == stored)
@@ -57,7 +59,7 @@ static json_t *describe_needs(const struct scan_file *file, const struct tomo_ge
     int64_t staged = 0;
     for (int role = 0; role < ROLE_COUNT; role++)
         if (stack_codec(&file->stacks[role]) != CODEC_NONE)
-            staged += scan->frames[role] * volume->slices * scan->columns *
+            staged += scan->frames[role] * range_length(file->rows) * scan->columns *
                       sample_bytes(scan->types[role]);
     return json_pack("{s:I, s:I}", "cpu_memory_bytes", (json_int_t)least, "staging_bytes",
                      (json_int_t)staged);
@@ -65,20 +67,24 @@ static json_t *describe_needs(const struct scan_file *file, const struct tomo_ge
 
 status tomo_info(const struct settings *settings, const char *path, json_t **info) {
     struct scan_file file;
-    struct tomo_method method;
-    struct volume volume;
+    struct tomo_recipe recipe;
     struct coverage coverage;
     struct tomo_geometry geometry = {0};
     const struct scan *scan = &file.scan;
     status result = scan_file_open(path, &settings->scan, &file);
     const double middle = (double)(file.columns.start + file.columns.stop - 1) / 2;
     if (!result)
+        result = tomo_choose_steps(settings, &file, false, &recipe);
+    if (!result)
         result = tomo_choose_method(
-            settings, &file, isnan(settings->center) ? middle : settings->center, &method, &volume);
-    if (!result)
-        result = angles_coverage(scan->angles, scan->frames[ROLE_PROJECTION], &coverage);
-    if (!result)
-        result = tomo_geometry_create(scan, &method, &geometry);
+            settings, &file,
+            isnan(settings->center[0]) ? (double[]){middle, middle} : settings->center, &recipe);
+    if (!result) {
+        const struct scan seen = tomo_seen_scan(&file, &recipe, scan_file_time(&file, 0));
+        result = angles_coverage(seen.angles, seen.frames[ROLE_PROJECTION], &coverage);
+        if (!result)
+            result = tomo_geometry_create(&seen, &recipe.method, &geometry);
+    }
     if (!result) {
         json_t *pixel =
             describe_quantity("um", scan->pixel_size, file.origins[QUANTITY_PIXEL_SIZE]);
@@ -88,8 +94,8 @@ status tomo_info(const struct settings *settings, const char *path, json_t **inf
             (json_int_t)scan->rows, "columns", (json_int_t)file.detector_columns, "projections",
             describe_frames(&file, ROLE_PROJECTION), "flats", describe_frames(&file, ROLE_FLAT),
             "darks", describe_frames(&file, ROLE_DARK), "angles", describe_angles(&file, &coverage),
-            "pixel_size", pixel, "output", tomo_describe_volume(&volume), "needs",
-            describe_needs(&file, &geometry, &volume));
+            "pixel_size", pixel, "output", record_describe_volume(&recipe.volume), "needs",
+            describe_needs(&file, &geometry, &recipe.volume));
         *info = json_merged(*info, describe_setup(&file));
         json_object_set_new(json_object_get(*info, "flats"), "series",
                             json_integer(scan->flat_series));

@@ -4,7 +4,7 @@
 
 #include "run/job.h"
 
-/* Collective; the ranks agree on the status. */
-status tomo_job_run(struct job *job, const char *input);
+/* A sweep makes one row at many centres. Collective; the ranks agree on the status. */
+status tomo_job_run(struct job *job, const char *input, bool is_sweep);
 
 #endif

@@ -10,7 +10,8 @@ static json_t *range_json(struct range range) {
     return json_pack("[I,I]", (json_int_t)range.start, (json_int_t)range.stop);
 }
 
-json_t *tomo_describe_input(const struct scan_file *file) {
+json_t *tomo_describe_input(const void *self) {
+    const struct scan_file *file = &((const struct tomo_run *)self)->file;
     const struct stack *projections = &file->stacks[ROLE_PROJECTION];
     return json_merged(job_describe_file(file->path),
                        json_pack("{s:s, s:o, s:[I,I,I], s:s}", "layout", file->layout, "dataset",
@@ -20,22 +21,17 @@ json_t *tomo_describe_input(const struct scan_file *file) {
                                  sample_name(projections->type)));
 }
 
-json_t *tomo_describe_volume(const struct volume *volume) {
-    return json_pack("{s:[I,I,I], s:s, s:s, s:I}", "shape", (json_int_t)volume->slices,
-                     (json_int_t)volume->size, (json_int_t)volume->size, "dtype",
-                     sample_name(volume->type), "units", volume_units(volume), "bytes",
-                     (json_int_t)volume_bytes(volume));
-}
-
-json_t *tomo_describe_settings(const struct tomo_run *run) {
+json_t *tomo_describe_settings(const void *self) {
+    const struct tomo_run *run = self;
     const struct scan_file *file = &run->file;
+    const struct volume_output *output = &run->sink.output;
     json_t *found = json_pack(
         "{s:o, s:f, s:s, s:o, s:o, s:o, s:o, s:s, s:I}", "output",
-        json_from_text(run->request.path), "center", run->volume.center, "wide",
-        run->method.wide ? "on" : "off", "rows", range_json(file->rows), "columns",
+        json_from_text(output->request.path), "center", run->recipe.volume.center, "wide",
+        run->recipe.method.wide ? "on" : "off", "rows", range_json(file->rows), "columns",
         range_json(file->columns), "projections", range_json(file->projections), "pixel-size",
         file->scan.pixel_size > 0 ? json_real(file->scan.pixel_size) : json_null(), "io",
-        run->is_collective ? "collective" : "independent", "threads",
+        output->places.is_collective ? "collective" : "independent", "threads",
         (json_int_t)run->job->threads);
     json_t *resolved = json_deep_copy(run->job->settings->effective);
     json_object_update(resolved, found);
@@ -45,6 +41,13 @@ json_t *tomo_describe_settings(const struct tomo_run *run) {
     json_object_set_new(resolved, "distance",
                         file->scan.distance > 0 ? json_real(file->scan.distance) : json_null());
     json_object_set_new(resolved, "flat-series", json_integer(file->scan.flat_series));
+    json_object_set_new(resolved, "times",
+                        file->time_length > 0 ? range_json(file->times) : json_null());
+    if (volume_top_level(output->volume.type) > 0)
+        json_object_set_new(resolved, "range", json_from_reals(output->volume.range, 2));
+    if (run->is_sweep)
+        json_object_set_new(resolved, "row",
+                            json_integer(run->recipe.first_row * run->recipe.steps.row_bin));
     if (run->center_was_found)
         json_object_set_new(resolved, "center-confidence",
                             json_string(confidence_name(run->center.confidence)));
@@ -65,9 +68,11 @@ static json_t *center_search_json(const struct tomo_run *run) {
 
 static void tell_faults(const struct tomo_run *run, const int64_t *faults) {
     const struct scan *scan = &run->file.scan;
+    const int64_t rows =
+        (run->is_sweep ? 1 : run->recipe.volume.slices) * run->recipe.steps.row_bin;
     const int64_t bad = faults[PIXEL_AT_DARK] + faults[PIXEL_DEAD_FLAT] + faults[PIXEL_NOT_FINITE];
     const double share =
-        (double)bad / (double)(scan->frames[ROLE_PROJECTION] * run->volume.slices * scan->columns);
+        (double)bad / (double)(scan->frames[ROLE_PROJECTION] * rows * scan->columns);
     if (bad == 0)
         return;
     char text[512] = "";
@@ -82,61 +87,44 @@ static void tell_faults(const struct tomo_run *run, const int64_t *faults) {
         log_info("%s", text);
 }
 
-static json_t *rates_json(const struct tomo_run *run, double seconds, double seconds_per_slice) {
-    const struct volume *volume = &run->volume;
-    const double *busy = run->job->busy;
-    return json_pack(
-        "{s:f, s:f, s:f, s:f}", "slices_per_second", (double)volume->slices / seconds,
-        "compute_ms_per_slice", 1e3 * seconds_per_slice, "read_bytes_per_second",
-        (double)(volume->slices * scan_row_bytes(&run->file.scan)) / fmax(1e-9, busy[STAGE_READ]),
-        "write_bytes_per_second", (double)volume_bytes(volume) / fmax(1e-9, busy[STAGE_WRITE]));
-}
-
 status tomo_report(struct tomo_run *run) {
-    static const char *const steps[] = {"correct", "filter", "back_project", "inverse"};
+    static const char *const steps[] = {"correct", "filter",  "back_project",
+                                        "inverse", "prepare", "rings"};
     struct job *job = run->job;
-    const struct volume *volume = &run->volume;
-    int64_t *faults = run->tally.faults;
+    const struct tomo_recipe *recipe = &run->recipe;
+    int64_t *counts = run->counts;
     int spilled = run->is_spilled;
-    double seconds_per_slice =
-        job->busy[STAGE_COMPUTE] / (double)larger(1, range_length(run->slab));
-    ranks_reduce(job->ranks, faults, PIXEL_FAULTS, MPI_INT64_T, MPI_SUM);
-    ranks_reduce(job->ranks, run->tally.seconds, TOMO_STEPS, MPI_DOUBLE, MPI_MAX);
-    ranks_reduce(job->ranks, &seconds_per_slice, 1, MPI_DOUBLE, MPI_MAX);
+    double seconds[TOMO_STEPS + 2] = {[TOMO_STEPS] = run->prepare_seconds, run->rings_seconds};
+    memcpy(seconds, run->tally.seconds, sizeof run->tally.seconds);
+    for (int fault = 0; fault < PIXEL_FAULTS; fault++)
+        counts[fault] += run->tally.faults[fault];
+    ranks_reduce(job->ranks, counts, COUNTERS, MPI_INT64_T, run->is_sweep ? MPI_MAX : MPI_SUM);
+    ranks_reduce(job->ranks, seconds, COUNT_OF(seconds), MPI_DOUBLE, MPI_MAX);
     ranks_reduce(job->ranks, &spilled, 1, MPI_INT, MPI_MAX);
     /* Decoding ahead of the pipeline is reading too. */
     job->busy[STAGE_READ] += run->is_staged ? job->phases[PHASE_STAGE] : 0;
 
-    tell_faults(run, faults);
-    json_t *report = job_sum_up(job);
-    const double seconds = json_number_value(json_object_get(report, "seconds"));
-    const char *preview = run->preview.values ? run->preview_path : NULL;
-    log_info("wrote %s: %s of %lld x %lld in %s, %s, in %.2f s (%.1f slices/s)", run->request.path,
-             text_counted(volume->slices, "slice").text, (long long)volume->size,
-             (long long)volume->size, volume_units(volume),
-             text_from_bytes(volume_bytes(volume)).text, seconds, (double)volume->slices / seconds);
-    if (preview)
-        log_info("preview: %s", preview);
-
+    tell_faults(run, counts);
+    if (recipe->steps.zinger_window > 0)
+        log_info("%s removed", text_counted(counts[COUNT_ZINGER], "zinger").text);
+    json_t *report =
+        sink_report(&run->sink, scan_row_bytes(&run->file.scan) * recipe->steps.row_bin /
+                                    larger(1, recipe->volume.times));
     const struct {
         const char *key;
         json_t *value;
     } fields[] = {
-        {"input", tomo_describe_input(&run->file)},
-        {"output", json_merged(tomo_describe_volume(volume),
-                               json_pack("{s:o, s:o}", "path", json_from_text(run->request.path),
-                                         "preview", json_from_text(preview)))},
-        {"settings", tomo_describe_settings(run)},
-        {"center", json_real(volume->center)},
+        {"center", json_real(recipe->volume.center)},
         {"center_search", center_search_json(run)},
+        {"sharpest", run->is_sweep ? json_real(run->sharpest) : json_null()},
         {"staging", json_string(!run->is_staged ? "none"
                                 : spilled       ? "scratch"
                                                 : "memory")},
-        {"clamped", json_pack("{s:I, s:I, s:I}", "at_dark", (json_int_t)faults[PIXEL_AT_DARK],
-                              "dead_flat", (json_int_t)faults[PIXEL_DEAD_FLAT], "not_finite",
-                              (json_int_t)faults[PIXEL_NOT_FINITE])},
-        {"rates", rates_json(run, seconds, seconds_per_slice)},
-        {"compute_steps", named_seconds(steps, run->tally.seconds, TOMO_STEPS)}};
+        {"clamped", json_pack("{s:I, s:I, s:I}", "at_dark", (json_int_t)counts[PIXEL_AT_DARK],
+                              "dead_flat", (json_int_t)counts[PIXEL_DEAD_FLAT], "not_finite",
+                              (json_int_t)counts[PIXEL_NOT_FINITE])},
+        {"zingers", json_integer(counts[COUNT_ZINGER])},
+        {"compute_steps", named_seconds(steps, seconds, COUNT_OF(seconds))}};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         json_object_set_new(report, fields[i].key, fields[i].value);
     return job_save_report(job, report);

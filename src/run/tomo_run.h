@@ -2,40 +2,49 @@
 #ifndef RUN_TOMO_RUN_H
 #define RUN_TOMO_RUN_H
 
-#include "run/job.h"
-#include "run/preview.h"
+#include "run/sink.h"
 #include "run/staging.h"
-#include "tomo/backend.h"
 #include "tomo/center.h"
+#include "tomo/preparer.h"
+
+/* What is made from a scan. */
+struct tomo_recipe {
+    struct preparation steps;
+    struct tomo_method method;
+    struct volume volume;
+    int64_t first_row; /* the binned row of slice 0 or, in a sweep, of all slices */
+};
+
+/* Otherwise raw rows go straight to the back end. */
+static inline bool tomo_is_prepared(const struct tomo_recipe *recipe) {
+    return preparation_does_anything(&recipe->steps) || recipe->volume.centers;
+}
 
 struct tomo_run {
     struct job *job;
+    bool is_sweep;
 
     struct scan_file file;
     struct supply supplies[ROLE_COUNT];
-    struct range *slabs; /* every rank's detector rows */
-    struct range slab;   /* this rank's */
     bool is_staged, is_spilled;
 
     bool center_was_found;
     struct center_estimate center;
-    struct tomo_method method;
-    struct volume volume;
+    double *sweep_centers, sharpest;
+    struct tomo_recipe recipe;
+    struct sink sink;
 
-    struct output_request request;
-    char *default_output, *preview_path;
-    bool is_collective;
-    struct volume_output output;
-    struct preview preview;
-
-    struct tomo_geometry geometry;
     const struct tomo_backend *backend;
+    struct tomo_geometry geometry;
+    struct range planned_frames; /* the projections that it and the plan were made for */
     void *plan;
-    int batch_slices;
-    struct pipeline_job pipeline;
-    struct reader *readers;
+    struct preparer preparer;
+    void *workspace; /* the preparer's, on the device */
+    int64_t workspace_bytes;
 
     struct tomo_tally tally;
+    int64_t counts[COUNTERS];
+    double prepare_seconds, rings_seconds;
 };
 
 /* The bytes of one detector row in all frames of all roles. */
@@ -49,20 +58,38 @@ static inline int64_t scan_row_bytes(const struct scan *scan) {
 /* tomo_blanks.c. Collective: leaves out frames of zeros, and refuses a scan that ends in them. */
 status tomo_check_blanks(struct tomo_run *run);
 
-/* tomo_method.c. Collective: settles the centre, and from it the method and the volume. */
-status tomo_settle_method(struct tomo_run *run);
-/* The method and volume for a scan with its axis at `center`, a column of the full detector. */
-status tomo_choose_method(const struct settings *settings, const struct scan_file *file,
-                          double center, struct tomo_method *method, struct volume *volume);
+/* tomo_center.c. Collective: settles the centre, or a sweep's centres. */
+status tomo_settle_center(struct tomo_run *run);
 
-/* tomo_batches.c. Sizes the batches to the memory, plans the back end and fills in `pipeline`. */
-status tomo_plan_batches(struct tomo_run *run);
-void tomo_free_batches(struct tomo_run *run);
+/* tomo_recipe.c. Checks the options that need no centre, and settles the steps and the rows. */
+status tomo_choose_steps(const struct settings *settings, const struct scan_file *file,
+                         bool is_sweep, struct tomo_recipe *recipe);
+/* Settles the rest, for an axis from `centers[0]` to `centers[1]`, columns of the full detector. */
+status tomo_choose_method(const struct settings *settings, const struct scan_file *file,
+                          const double centers[2], struct tomo_recipe *recipe);
+/* What the back end gets of some projections: they themselves, or their prepared sinograms. */
+struct scan tomo_seen_scan(const struct scan_file *file, const struct tomo_recipe *recipe,
+                           struct range frames);
+
+/* tomo_slices.c. The detector rows that those slices of one time are made from. */
+struct range tomo_raw_rows(const struct tomo_run *run, struct range slices);
+/* The bytes of an input slot. */
+int64_t tomo_input_bytes(const struct tomo_run *run, int64_t rows, int64_t projections);
+/* Gives the sink's maker its functions. */
+void tomo_connect(struct tomo_run *run);
+
+/* tomo_plan.c. Sizes the bands and batches to the memory, and plans the back end. */
+status tomo_plan(struct tomo_run *run);
+/* Plans it again, unless those projections have the angles and flats of the last ones. */
+status tomo_replan(struct tomo_run *run, struct range frames);
+void tomo_free_plan(struct tomo_run *run);
+
+/* tomo_sweep.c. Collective: reads the slices back, finds the sharpest, and saves the sheet. */
+status tomo_review_sweep(struct tomo_run *run);
 
 /* tomo_report.c. Each gives a new reference. */
-json_t *tomo_describe_input(const struct scan_file *file);
-json_t *tomo_describe_volume(const struct volume *volume);
-json_t *tomo_describe_settings(const struct tomo_run *run);
+json_t *tomo_describe_input(const void *self);
+json_t *tomo_describe_settings(const void *self);
 /* Collective: the closing summary and the report. */
 status tomo_report(struct tomo_run *run);
 

@@ -8,11 +8,23 @@
 
 enum { TOMO_MOST_SLICES = 64 };
 
+/* The samples from one projection to the next, and from one slice's row to the next. */
+struct pitch {
+    int64_t frame;
+    int slice;
+};
+
+FORMULA struct pitch dense_pitch(const struct scan *scan, int slices) {
+    const struct pitch pitch = {slices * scan->columns, (int)scan->columns};
+    return pitch;
+}
+
 struct tomo_batch {
     int slices;
     const void *frames[ROLE_COUNT]; /* on the device: [frame][slice][column], in the file's type */
     const double *centers;          /* on the host: the axis of each slice, as a column */
     void *output;                   /* on the device: [slice][row][column] */
+    struct pitch pitch;             /* of the projections */
 };
 
 /* The parts of the computation that are timed. */
@@ -23,6 +35,13 @@ struct tomo_tally {
     int64_t faults[PIXEL_FAULTS];
     double seconds[TOMO_STEPS];
 };
+
+static inline double tomo_tally_seconds(const struct tomo_tally *tally) {
+    double seconds = 0;
+    for (int step = 0; step < TOMO_STEPS; step++)
+        seconds += tally->seconds[step];
+    return seconds;
+}
 
 struct tomo_backend {
     int best_slices; /* the batch that fills the back end's lanes */
@@ -39,10 +58,10 @@ struct tomo_backend {
 
 /* A projection's row for one slice of a batch. `dark` is [slice][column], and `open` is
  * [series][slice][column]. */
-FORMULA struct line batch_line(const struct scan *scan, const void *projections, const float *dark,
-                               const float *open, int slices, int frame, float flat_mix,
-                               int slice) {
-    const int64_t first = ((int64_t)frame * slices + slice) * scan->columns;
+FORMULA struct line batch_line(const struct scan *scan, const void *projections, struct pitch pitch,
+                               const float *dark, const float *open, int slices, int frame,
+                               float flat_mix, int slice) {
+    const int64_t first = frame * pitch.frame + (int64_t)slice * pitch.slice;
     const bool mixes = scan->flat_series > 1;
     const int series = mixes ? earlier_series(flat_mix, scan->flat_series) : 0;
     const float *own_open = open + ((int64_t)series * slices + slice) * scan->columns;
@@ -64,8 +83,7 @@ FORMULA void calibrate_pixel(const struct scan *scan, const void *flats, const v
     dark[pixel] = calibration_mean(scan->types[ROLE_DARK], darks, pixel, pixels,
                                    (int)scan->frames[ROLE_DARK]);
     for (int series = 0, first = 0; series < scan_flat_means(scan); series++) {
-        const int stop =
-            scan->flat_series > 1 ? scan->flat_stops[series] : (int)scan->frames[ROLE_FLAT];
+        const int stop = scan_flat_stop(scan, series);
         open[series * pixels + pixel] =
             calibration_mean(scan->types[ROLE_FLAT], flats, first * pixels + pixel, pixels,
                              stop - first) -

@@ -112,7 +112,7 @@ static double jackknife(const struct mirror_curves *curves, int scale, double *w
 }
 
 /* Fits a straight line through the lines' own centres, and gives its rise if that is clear. */
-static double tilt_of(const struct mirror_curves *curves, int scale, int start) {
+static double tilt_of(const struct mirror_curves *curves, int scale, int start, double *top) {
     double n = 0;
     double sum_x = 0;
     double sum_y = 0;
@@ -136,7 +136,10 @@ static double tilt_of(const struct mirror_curves *curves, int scale, int start) 
     const double xx = n * sum_xx - sum_x * sum_x;
     const double xy = n * sum_xy - sum_x * sum_y;
     const double yy = n * sum_yy - sum_y * sum_y;
-    return n >= 5 && xy * xy > 0.8 * xx * yy ? xy / xx * (curves->lines - 1) : 0;
+    if (n < 5 || xy * xy <= 0.8 * xx * yy)
+        return 0;
+    *top = start / 2.0 + (sum_y - xy / xx * sum_x) / n;
+    return xy / xx * (curves->lines - 1);
 }
 
 static int descending(const void *left, const void *right) {
@@ -202,12 +205,15 @@ static void judge(const struct mirror_curves *curves, const double *evidence,
         best = evidence[twice] > evidence[best] ? twice : best;
     double match = 0;
     double tilt = 0;
+    double top = 0;
     for (int scale = 0; scale < curves->scales && evidence[best] > 0; scale++) {
         const struct center_estimate own = refine(curves, scale, best);
         if (own.confidence == CONFIDENCE_NONE)
             continue;
         match = fmax(match, own.match);
-        const double own_tilt = tilt_of(curves, scale, best);
+        double own_top = 0;
+        const double own_tilt = tilt_of(curves, scale, best, &own_top);
+        top = fabs(own_tilt) > fabs(tilt) ? own_top : top;
         tilt = fabs(own_tilt) > fabs(tilt) ? own_tilt : tilt;
         if (estimate->confidence == CONFIDENCE_NONE ||
             (estimate->uncertainty > fine_enough && own.uncertainty < estimate->uncertainty))
@@ -217,6 +223,7 @@ static void judge(const struct mirror_curves *curves, const double *evidence,
         return;
     estimate->match = match;
     estimate->tilt = tilt;
+    estimate->top = top;
     if (rivalry(evidence, curves->length, best) > most_rivalry)
         estimate->doubt = "another axis fits almost as well";
     else if (match < least_match)

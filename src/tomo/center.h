@@ -13,6 +13,7 @@ struct center_estimate {
     double uncertainty; /* its standard error, in pixels */
     double match;       /* the correlation of opposite views about it */
     double tilt; /* by how much the axis moves from the first line to the last; 0 if unclear */
+    double top;  /* and where it is in the first */
     enum confidence confidence;
     const char *doubt; /* why the confidence is not high */
 };

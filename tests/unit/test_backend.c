@@ -91,7 +91,8 @@ static void check(enum algorithm algorithm, int slices, int columns, int size, d
     projections[VIEWS] = NAN;
     void *poison = memset(malloc((size_t)output_bytes), 0xff, (size_t)output_bytes);
     void *input = to_device(projections, input_bytes);
-    const struct tomo_batch batch = {slices, {input}, centers, to_device(poison, output_bytes)};
+    const struct tomo_batch batch = {
+        slices, {input}, centers, to_device(poison, output_bytes), dense_pitch(&scan, slices)};
     struct tomo_tally tally = {0};
     assert_int_equal(backend->execute(plan, &batch, &tally), STATUS_OK);
     assert_int_equal(tally.faults[PIXEL_NOT_FINITE], 1);

@@ -1,0 +1,281 @@
+#include "run/sink.h"
+
+#include "core/checksum.h"
+#include "core/log.h"
+#include "core/stop.h"
+#include "core/text.h"
+#include "core/version.h"
+#include "mpi/placement.h"
+
+#include <stdlib.h>
+
+static status check_paths(const struct sink *sink, const char *path,
+                          bool (*is_input)(const void *self, const char *path), const void *self) {
+    char *partial = text_format("%.*s.partial", path_bare_length(path), path);
+    char *record = record_is_beside(path) ? record_path(path) : NULL;
+    const struct written_file files[] = {
+        {"output", path},
+        {"output's work file", partial},
+        {"output's record", record},
+        {"preview", sink->job->settings->preview ? sink->preview_path : NULL}};
+    const status result = job_check_paths(sink->job, files, COUNT_OF(files), is_input, self);
+    free(partial);
+    free(record);
+    return result;
+}
+
+status sink_name(struct sink *sink, struct job *job, const char *input, const char *ending,
+                 bool (*is_input)(const void *self, const char *path), const void *self) {
+    struct output_request request = job->settings->output;
+    sink->job = job;
+    if (!request.path)
+        request.path = sink->default_output = job_default_output(input, ending);
+    sink->preview_path = job_preview_path(request.path);
+    status result = sink->preview_path ? STATUS_OK : fail_memory("a path");
+    if (!result && job->ranks->rank == 0)
+        result = check_paths(sink, request.path, is_input, self);
+    result = ranks_agree(job->ranks, result);
+    return result ? result : volume_output_check(job->ranks, &request, &sink->output);
+}
+
+void sink_free(struct sink *sink) {
+    preview_destroy(&sink->preview);
+    free(sink->own);
+    free(sink->default_output);
+    free(sink->preview_path);
+}
+
+status sink_shape(const struct settings *settings, int size, struct volume *volume) {
+    static const enum sample_type types[] = {SAMPLE_FLOAT32, SAMPLE_FLOAT16, SAMPLE_UINT16,
+                                             SAMPLE_UINT8};
+    int64_t *lengths[] = {&volume->rows, &volume->columns};
+    for (int axis = 0; axis < 2; axis++) {
+        const struct range crop = settings->crop[axis];
+        *lengths[axis] = (crop.stop > 0 ? crop.stop : size) - crop.start;
+        if (crop.start >= size || crop.stop > size)
+            return fail_input("--crop reaches %lld, but the slices are %d x %d",
+                              (long long)larger(crop.start + 1, crop.stop), size, size);
+    }
+    volume->type = types[settings->dtype];
+    memcpy(volume->range, settings->range, sizeof volume->range);
+    if (volume_top_level(volume->type) == 0 && volume->range[1] > volume->range[0])
+        return fail_input("--range applies to --dtype uint16 and uint8, not to %s",
+                          sample_name(volume->type));
+    if (volume_count(volume) > INT32_MAX / 16)
+        return fail_input("the volume would have %lld slices; the limit is %d",
+                          (long long)volume_count(volume), INT32_MAX / 16);
+    return STATUS_OK;
+}
+
+enum sample_type sink_made_type(const struct volume *volume, int size) {
+    const bool is_whole = volume->rows == size && volume->columns == size;
+    return is_whole && volume->type == SAMPLE_FLOAT16 ? SAMPLE_FLOAT16 : SAMPLE_FLOAT32;
+}
+
+static int64_t pair_count(const struct sink *sink) {
+    return volume_count(sink_volume(sink)) / sink->maker.period * divide_up(sink->maker.period, 2);
+}
+
+/* The pairs, in the order in which they are shared out. */
+static struct range pair_at(const struct sink *sink, int64_t number) {
+    const int64_t period = sink->maker.period;
+    const int64_t periods = volume_count(sink_volume(sink)) / period;
+    const int64_t each = divide_up(period, 2);
+    const int64_t start = period * (sink->maker.shares_by_row ? number % periods : number / each);
+    const int64_t first = 2 * (sink->maker.shares_by_row ? number / periods : number % each);
+    return (struct range){start + first, start + smaller(first + 2, period)};
+}
+
+static bool is_whole(struct sink *sink, struct range slices, char *data) {
+    const struct volume *volume = sink_volume(sink);
+    const int64_t bytes = volume_slice_bytes(volume);
+    for (int64_t slice = slices.start; slice < slices.stop; slice++) {
+        char *own = data + (slice - slices.start) * bytes;
+        if (sink->output.checksums[slice] == 0 || volume_output_read(&sink->output, slice, own) ||
+            checksum_of(own, volume->rows * volume->columns, sample_bytes(volume->type)) !=
+                sink->output.checksums[slice])
+            return false;
+    }
+    if (sink->preview.values)
+        preview_collect(&sink->preview, slices.start * bytes, data, range_length(slices) * bytes);
+    return true;
+}
+
+/* Collective. Reads back what the ledger lists, and marks the pairs that are as they were computed.
+ * Each rank keeps the checksums of those that it read. */
+static status find_done(struct sink *sink, unsigned char *done) {
+    const struct job *job = sink->job;
+    const int64_t bytes = 2 * volume_slice_bytes(sink_volume(sink));
+    const int64_t pairs = pair_count(sink);
+    struct failure failure = {0};
+#pragma omp parallel num_threads(clamped(job->memory / bytes, 1, job->threads))
+    {
+        struct scratch data = {0};
+#pragma omp for schedule(dynamic)
+        for (int64_t pair = job->ranks->rank; pair < pairs; pair += job->ranks->size) {
+            failure_record(&failure,
+                           stop_is_requested() ? stop_now() : scratch_reserve(&data, bytes));
+            done[pair] =
+                !failure_happened(&failure) && is_whole(sink, pair_at(sink, pair), data.data);
+        }
+        scratch_free(&data);
+    }
+    for (int64_t pair = 0; pair < pairs; pair++) {
+        const struct range slices = pair_at(sink, pair);
+        if (!done[pair])
+            memset(sink->output.checksums + slices.start, 0,
+                   (size_t)range_length(slices) * sizeof(uint64_t));
+    }
+    const status result = ranks_agree(job->ranks, failure_adopt(&failure));
+    if (!result)
+        ranks_reduce(job->ranks, done, (int)pairs, MPI_UNSIGNED_CHAR, MPI_MAX);
+    return result;
+}
+
+static void share_out(struct sink *sink, const unsigned char *done) {
+    const struct ranks *ranks = sink->job->ranks;
+    int64_t left = 0;
+    for (int64_t pair = 0; pair < pair_count(sink); pair++)
+        left += !done[pair];
+    const struct range share = placement_slab(left, 1, ranks->rank, ranks->size);
+    for (int64_t pair = 0, number = 0; pair < pair_count(sink); number += !done[pair++]) {
+        const struct range slices = pair_at(sink, pair);
+        const bool is_own = !done[pair] && number >= share.start && number < share.stop;
+        memset(sink->own + slices.start, is_own, (size_t)range_length(slices));
+        sink->own_count += is_own ? range_length(slices) : 0;
+        sink->resumed += done[pair] ? range_length(slices) : 0;
+    }
+    if (sink->output.places.is_resumed)
+        log_info("resuming %s: %lld of %s are done", sink->output.claim.partial,
+                 (long long)sink->resumed,
+                 text_counted(volume_count(sink_volume(sink)), "slice").text);
+}
+
+static struct record make_record(const struct sink *sink) {
+    const struct slice_maker *maker = &sink->maker;
+    return job_make_record(sink->job, maker->describe_settings(maker->self),
+                           maker->describe_input(maker->self));
+}
+
+status sink_create(struct sink *sink) {
+    struct record record = make_record(sink);
+    const status result = volume_output_create(&sink->output, &record);
+    job_free_record(&record);
+    return result;
+}
+
+/* Another release may compute other values, so its work is not taken up. */
+static uint64_t settings_signature(const struct settings *settings) {
+    char *text = json_dumps(settings->shaping, JSON_SORT_KEYS);
+    const uint64_t hash = hash_bytes(0, RECON_MPI_VERSION, sizeof RECON_MPI_VERSION);
+    const uint64_t signature = hash_bytes(hash, text, text ? strlen(text) : 0);
+    free(text);
+    return signature;
+}
+
+status sink_open(struct sink *sink, const struct volume *volume, uint64_t input_signature,
+                 bool collects_preview) {
+    const struct settings *settings = sink->job->settings;
+    status result = volume_output_claim(
+        &sink->output, volume, (struct signature){input_signature, settings_signature(settings)});
+    if (!result && sink_knows_range(sink))
+        result = sink_create(sink);
+    if (result)
+        return result;
+    unsigned char *done = memory_zeroed(pair_count(sink), 1);
+    sink->own = memory_zeroed(volume_count(volume), 1);
+    result = done && sink->own ? STATUS_OK : fail_memory("the list of slices");
+    if (!result && settings->preview && collects_preview)
+        result = preview_create(sink_volume(sink), &sink->preview);
+    result = ranks_agree(sink->job->ranks, result);
+    if (!result && done && sink->output.places.is_resumed)
+        result = find_done(sink, done);
+    if (!result && done && sink->own)
+        share_out(sink, done);
+    free(done);
+    return result;
+}
+
+struct range sink_own_rows(const struct sink *sink) {
+    struct range rows = {0, 0};
+    for (int64_t slice = 0; slice < volume_count(sink_volume(sink)); slice++) {
+        const int64_t row = slice % sink->maker.period;
+        rows = range_hull(rows, (struct range){row, row + sink->own[slice]});
+    }
+    return rows;
+}
+
+status sink_finish(struct sink *sink, status so_far, const char *caption) {
+    if (so_far)
+        return volume_output_finish(&sink->output, so_far, NULL);
+    /* The volume is whole by now, so a picture that cannot be saved is only a warning. */
+    if (sink->preview.values) {
+        sink->has_preview =
+            !preview_save(sink->job->ranks, &sink->preview, caption, sink->preview_path);
+        if (!sink->has_preview)
+            log_warning("there is no preview: %s", status_message());
+    }
+    struct record record = make_record(sink);
+    const status result = volume_output_finish(&sink->output, STATUS_OK, &record);
+    job_free_record(&record);
+    return result;
+}
+
+static void tell_range(const struct sink *sink) {
+    const struct volume *volume = sink_volume(sink);
+    const double share =
+        (double)sink->clipped * (double)sample_bytes(volume->type) / (double)volume_bytes(volume);
+    const bool was_found = !(sink->job->settings->range[1] > sink->job->settings->range[0]);
+    if (volume_top_level(volume->type) == 0)
+        return;
+    log_info("range: %g:%g %s; %s beyond it", volume->range[0], volume->range[1],
+             volume_units(volume), text_counted(sink->clipped, "voxel").text);
+    if (was_found && share > 1e-5)
+        log_warning("%s (%.2g%%) are clipped, as the range came from a sample of the slices; "
+                    "--range gives a wider one",
+                    text_counted(sink->clipped, "voxel").text, 100 * share);
+}
+
+json_t *sink_report(struct sink *sink, int64_t input_bytes_per_slice) {
+    struct job *job = sink->job;
+    const struct volume *volume = sink_volume(sink);
+    const char *path = sink->output.request.path;
+    const char *preview = sink->has_preview ? sink->preview_path : NULL;
+    const double made = (double)(volume_count(volume) - sink->resumed);
+    double slowest[] = {job->busy[STAGE_COMPUTE] / (double)larger(1, sink->own_count),
+                        sink->checksum_seconds};
+    ranks_reduce(job->ranks, slowest, COUNT_OF(slowest), MPI_DOUBLE, MPI_MAX);
+    ranks_reduce(job->ranks, &sink->clipped, 1, MPI_INT64_T, MPI_SUM);
+    tell_range(sink);
+    json_t *report = job_sum_up(job);
+    const double seconds = json_number_value(json_object_get(report, "seconds"));
+    char times[64] = "";
+    if (volume->times > 0)
+        text_append(times, sizeof times, "%s of ", text_counted(volume->times, "time").text);
+    log_info("wrote %s: %s%s of %lld x %lld in %s, %s, in %.2f s (%.1f slices/s)", path, times,
+             text_counted(volume->slices, "slice").text, (long long)volume->rows,
+             (long long)volume->columns, volume_units(volume),
+             text_from_bytes(volume_bytes(volume)).text, seconds, made / seconds);
+    if (preview)
+        log_info("preview: %s", preview);
+
+    json_t *output =
+        json_merged(record_describe_volume(volume),
+                    json_pack("{s:o, s:o, s:o, s:I}", "path", json_from_text(path), "preview",
+                              json_from_text(preview), "range",
+                              volume_top_level(volume->type) > 0 ? json_from_reals(volume->range, 2)
+                                                                 : json_null(),
+                              "clipped", (json_int_t)sink->clipped));
+    json_t *rates =
+        json_pack("{s:f, s:f, s:f, s:f}", "slices_per_second", made / seconds,
+                  "compute_ms_per_slice", 1e3 * slowest[0], "read_bytes_per_second",
+                  made * (double)input_bytes_per_slice / fmax(1e-9, job->busy[STAGE_READ]),
+                  "write_bytes_per_second",
+                  made * (double)volume_slice_bytes(volume) / fmax(1e-9, job->busy[STAGE_WRITE]));
+    return json_merged(report,
+                       json_pack("{s:o, s:o, s:o, s:o, s:I, s:f}", "input",
+                                 sink->maker.describe_input(sink->maker.self), "output", output,
+                                 "settings", sink->maker.describe_settings(sink->maker.self),
+                                 "rates", rates, "resumed_slices", (json_int_t)sink->resumed,
+                                 "checksum_seconds", slowest[1]));
+}

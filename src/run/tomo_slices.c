@@ -1,0 +1,194 @@
+/* How a scan's slices are made. With nothing to prepare, a batch's raw rows go straight to the back
+ * end. Otherwise a band's frames come in loads, and its batches are made from the prepared band. */
+#include "run/tomo_run.h"
+
+/* What one load brings: some projections of one time and, if it is the first, flats and darks. */
+struct load {
+    struct range rows, raw_rows;
+    struct range time; /* all projections of that time */
+    struct range frames[ROLE_COUNT];
+};
+
+/* The binned rows that slices of one time are made from. */
+static struct range rows_of(const struct tomo_run *run, struct range slices) {
+    const int64_t first =
+        run->recipe.first_row + (run->is_sweep ? 0 : slices.start % run->sink.maker.period);
+    return (struct range){first, first + (run->is_sweep ? 1 : range_length(slices))};
+}
+
+struct range tomo_raw_rows(const struct tomo_run *run, struct range slices) {
+    return preparation_raw_rows(&run->recipe.steps, &run->file.scan, rows_of(run, slices));
+}
+
+static struct load load_of(const struct tomo_run *run, struct range band, int number) {
+    const struct scan *scan = &run->file.scan;
+    const struct range time =
+        scan_file_time(&run->file, run->file.times.start + band.start / run->sink.maker.period);
+    const int64_t group = run->sink.maker.loads > 0 ? run->preparer.group : range_length(time);
+    const int64_t first = smaller(time.start + number * group, time.stop);
+    return (struct load){rows_of(run, band),
+                         tomo_raw_rows(run, band),
+                         time,
+                         {{first, smaller(first + group, time.stop)},
+                          {0, number == 0 ? scan->frames[ROLE_FLAT] : 0},
+                          {0, number == 0 ? scan->frames[ROLE_DARK] : 0}}};
+}
+
+static int64_t frame_bytes(const struct scan *scan, const struct load *load, int role) {
+    return larger(1,
+                  range_length(load->raw_rows) * scan->columns * sample_bytes(scan->types[role]));
+}
+
+/* An input slot holds the projections, the flats and the darks, each [frame][row][column]. */
+static struct range role_in_slot(const struct scan *scan, const struct load *load, int role) {
+    struct range place = {0, 0};
+    for (int before = 0; before <= role; before++) {
+        place.start = round_up(place.stop, 256);
+        place.stop =
+            place.start + range_length(load->frames[before]) * frame_bytes(scan, load, before);
+    }
+    return place;
+}
+
+int64_t tomo_input_bytes(const struct tomo_run *run, int64_t rows, int64_t projections) {
+    const struct scan *scan = &run->file.scan;
+    const struct load load = {
+        .raw_rows = {0, rows},
+        .frames = {{0, projections}, {0, scan->frames[ROLE_FLAT]}, {0, scan->frames[ROLE_DARK]}}};
+    return role_in_slot(scan, &load, ROLE_COUNT - 1).stop;
+}
+
+static struct range input_piece(void *self, struct range band, int number, int64_t from,
+                                int64_t transfer) {
+    const struct tomo_run *run = self;
+    const struct load load = load_of(run, band, number);
+    for (int role = 0; role < ROLE_COUNT; role++) {
+        const int64_t frame = frame_bytes(&run->file.scan, &load, role);
+        struct range piece = role_in_slot(&run->file.scan, &load, role);
+        piece.start = larger(piece.start, from);
+        piece.stop = smaller(piece.stop, piece.start + transfer / frame * frame);
+        if (range_length(piece) > 0)
+            return piece;
+    }
+    return (struct range){0, 0};
+}
+
+static status read_piece(void *self, struct reader *reader, struct range band, int number,
+                         struct range piece, void *data) {
+    const struct tomo_run *run = self;
+    const struct scan *scan = &run->file.scan;
+    const struct load load = load_of(run, band, number);
+    int role = 0;
+    while (role + 1 < ROLE_COUNT && piece.start >= role_in_slot(scan, &load, role).stop)
+        role++;
+    const int64_t frame = frame_bytes(scan, &load, role);
+    const int64_t first =
+        load.frames[role].start + (piece.start - role_in_slot(scan, &load, role).start) / frame;
+    return supply_read(&run->supplies[role],
+                       (struct range){first, first + range_length(piece) / frame}, load.raw_rows,
+                       reader, data);
+}
+
+static const void *frames_in(const struct tomo_run *run, const struct load *load, const void *input,
+                             int role) {
+    return (const char *)input + role_in_slot(&run->file.scan, load, role).start;
+}
+
+/* The axis in a binned row, as a binned column. `center` is that of the detector's middle. */
+static double axis_in_row(const struct tomo_run *run, double center, int64_t row) {
+    const struct tomo_recipe *recipe = &run->recipe;
+    const double height = ((double)row + 0.5) * recipe->steps.row_bin - 0.5;
+    const double lean =
+        recipe->volume.tilt * (height / (double)larger(1, run->file.scan.rows - 1) - 0.5);
+    return binned_position(center + lean - (double)run->file.columns.start, recipe->steps.bin);
+}
+
+static status remove_rings(struct tomo_run *run, const struct load *load) {
+    struct preparer *preparer = &run->preparer;
+    const double axis = axis_in_row(run, run->recipe.volume.center, load->rows.start);
+    const double next = axis_in_row(run, run->recipe.volume.center, load->rows.start + 1);
+    const struct grid grid = {run->geometry.columns, (int)range_length(load->rows),
+                              (int)range_length(load->time)};
+    const status result = preparer->passes->begin(preparer->device);
+    if (result)
+        return result;
+    rings_remove(&preparer->rings, preparer->band, grid, axis, next - axis);
+    return preparer->passes->finish(preparer->device, &run->rings_seconds, run->counts);
+}
+
+static status absorb(void *self, struct range band, int number, const void *input,
+                     double *seconds) {
+    struct tomo_run *run = self;
+    const struct preparer *preparer = &run->preparer;
+    const struct load load = load_of(run, band, number);
+    const struct range frames = {load.frames[ROLE_PROJECTION].start - load.time.start,
+                                 load.frames[ROLE_PROJECTION].stop - load.time.start};
+    const double before = run->prepare_seconds + run->rings_seconds;
+    status result = preparer->passes->begin(preparer->device);
+    if (!result && number == 0)
+        preparer_calibrate(preparer, load.rows, frames_in(run, &load, input, ROLE_FLAT),
+                           frames_in(run, &load, input, ROLE_DARK));
+    if (!result && range_length(frames) > 0)
+        result = preparer_take(preparer, load.rows, load.time.start, frames, input);
+    if (!result)
+        result = preparer->passes->finish(preparer->device, &run->prepare_seconds, run->counts);
+    if (!result && number + 1 == run->sink.maker.loads && preparer->steps.ring_strength > 0)
+        result = remove_rings(run, &load);
+    *seconds = run->prepare_seconds + run->rings_seconds - before;
+    return result;
+}
+
+static status make(void *self, struct range band, struct range slices, const void *input,
+                   void *output, double *seconds) {
+    struct tomo_run *run = self;
+    const struct volume *volume = &run->recipe.volume;
+    const struct load load = load_of(run, band, 0);
+    const int64_t first_row = rows_of(run, slices).start;
+    status result = tomo_replan(run, load.time);
+    double centers[TOMO_MOST_SLICES];
+    struct tomo_batch batch = {.slices = (int)range_length(slices),
+                               .centers = centers,
+                               .output = output,
+                               .pitch =
+                                   dense_pitch(&run->geometry.scan, (int)range_length(load.rows))};
+    for (int slice = 0; slice < batch.slices; slice++)
+        centers[slice] = run->is_sweep
+                             ? axis_in_row(run, volume->centers[slices.start + slice], first_row)
+                             : axis_in_row(run, volume->center, first_row + slice);
+    for (int role = 0; role < ROLE_COUNT && input; role++)
+        batch.frames[role] = frames_in(run, &load, input, role);
+    if (!input)
+        batch.frames[ROLE_PROJECTION] =
+            run->preparer.band + (first_row - load.rows.start) * batch.pitch.slice;
+    batch.pitch.slice = run->is_sweep ? 0 : batch.pitch.slice;
+    const double before = tomo_tally_seconds(&run->tally);
+    if (!result)
+        result = run->backend->execute(run->plan, &batch, &run->tally);
+    *seconds = tomo_tally_seconds(&run->tally) - before;
+    return result;
+}
+
+static void restart(void *self) {
+    struct tomo_run *run = self;
+    run->tally = (struct tomo_tally){0};
+    run->prepare_seconds = run->rings_seconds = 0;
+    memset(run->counts, 0, sizeof run->counts);
+}
+
+void tomo_connect(struct tomo_run *run) {
+    bool is_compressed = false;
+    for (int role = 0; role < ROLE_COUNT; role++)
+        is_compressed |= stack_codec(&run->file.stacks[role]) != CODEC_NONE;
+    /* A rank stages its rows of all frames, so it should have few rows. */
+    run->sink.maker = (struct slice_maker){.self = run,
+                                           .size = run->recipe.method.size,
+                                           .period = run->recipe.volume.slices,
+                                           .shares_by_row = is_compressed,
+                                           .describe_settings = tomo_describe_settings,
+                                           .describe_input = tomo_describe_input,
+                                           .input_piece = input_piece,
+                                           .read = read_piece,
+                                           .absorb = absorb,
+                                           .make = make,
+                                           .restart = restart};
+}

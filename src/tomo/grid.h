@@ -1,0 +1,43 @@
+/* What the passes share: the arrays that they run over, and what they count. */
+#ifndef TOMO_GRID_H
+#define TOMO_GRID_H
+
+#include "core/numbers.h"
+#include "tomo/attenuation.h"
+
+/* An array [frame][row][column]. A pass's formula gets x, y and z in that order of speed. */
+struct grid {
+    int columns, rows, frames;
+};
+
+FORMULA int64_t grid_place(struct grid grid, int x, int y, int z) {
+    return ((int64_t)z * grid.rows + y) * grid.columns + x;
+}
+
+FORMULA int64_t grid_size(struct grid grid) {
+    return grid_place(grid, 0, 0, grid.frames);
+}
+
+FORMULA int within(int index, int length) {
+    return index < 0 ? 0 : index < length ? index : length - 1;
+}
+
+/* A formula gives the counter that its element adds to. The first ones are the pixel_faults. */
+enum { COUNT_NOTHING = PIXEL_GOOD, COUNT_ZINGER = PIXEL_FAULTS, COUNT_CLIPPED, COUNTERS };
+
+/* The value with count/2 below it. Counting needs no stores, and is quick for a few values. */
+FORMULA float median_of(const float *values, int count) {
+    for (int i = 0; i + 1 < count; i++) {
+        int below = 0;
+        int equal = 0;
+        for (int j = 0; j < count; j++) {
+            below += values[j] < values[i];
+            equal += values[j] == values[i];
+        }
+        if (below <= count / 2 && count / 2 < below + equal)
+            return values[i];
+    }
+    return values[count - 1];
+}
+
+#endif

@@ -1,0 +1,75 @@
+/* The steps around the back-projection, as passes: one formula, run for each element of a grid.
+ * Their order and their formulas are written once; a back end owns only the loop.
+ *
+ * All pointers in a pass are the device's. Calls may only queue their work, which is over when
+ * `finish` returns. One thread calls at a time. */
+#ifndef TOMO_PASSES_H
+#define TOMO_PASSES_H
+
+#include "tomo/frame_passes.h"
+#include "tomo/ring_passes.h"
+
+/* Crops finished slices, and stores them in the volume's type. */
+struct pack_pass {
+    struct grid from, grid;
+    int left, top;
+    const float *slices;
+    enum sample_type type;
+    float offset, gain, top_level; /* for integers; else top_level is 0 */
+    void *output;
+};
+
+FORMULA int pack_at(const struct pack_pass *pass, int x, int y, int z) {
+    const float value = pass->slices[grid_place(pass->from, x + pass->left, y + pass->top, z)];
+    const int64_t place = grid_place(pass->grid, x, y, z);
+    if (pass->top_level == 0) {
+        sample_store(pass->type, pass->output, place, value);
+        return COUNT_NOTHING;
+    }
+    const float level = floorf((value - pass->offset) * pass->gain + 0.5F);
+    const float kept = level > pass->top_level ? pass->top_level : level > 0 ? level : 0.0F;
+    if (pass->type == SAMPLE_UINT8)
+        ((uint8_t *)pass->output)[place] = (uint8_t)kept;
+    else
+        ((uint16_t *)pass->output)[place] = (uint16_t)kept;
+    /* Zero, as outside the circle, is no loss. */
+    return kept != level && value != 0 ? COUNT_CLIPPED : COUNT_NOTHING;
+}
+
+/* Each name has a struct <name>_pass, and the formula <name>_at. */
+// clang-format off
+#define EACH_PASS(DO) \
+    DO(calibrate) DO(flat_lowest) DO(flat_levels) DO(flat_mend) DO(correct) DO(zinger) DO(air) \
+    DO(pad) DO(paganin) DO(unpad) DO(bin) \
+    DO(ring_blocks) DO(ring_total) DO(ring_dead) DO(ring_mend) DO(ring_jumps) DO(ring_pool) \
+    DO(ring_stripes) DO(ring_bends) DO(ring_edges) DO(ring_level) DO(ring_take) DO(ring_refine) \
+    DO(ring_sort) DO(ring_apply) \
+    DO(pack)
+// clang-format on
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared. */
+#define PASS_METHOD(name) \
+    void (*name)(struct device * device, const struct name##_pass *pass, struct grid over);
+
+struct passes {
+    EACH_PASS(PASS_METHOD)
+
+    /* Starts the clock. */
+    status (*begin)(struct device *device);
+    /* Waits, reports any failure since `begin`, and adds to the seconds and the counts. */
+    status (*finish)(struct device *device, double *seconds, int64_t counts[COUNTERS]);
+
+    /* Copies within the device, or from the host to it. */
+    void (*copy)(struct device *device, void *target, const void *source, int64_t bytes);
+    /* `table` has integral_elements. */
+    void (*integrate)(struct device *device, const uint32_t *levels, struct grid grid,
+                      struct moments *table);
+    /* Each frame's Fourier transform, in place and not normalised. */
+    status (*transform)(struct device *device, struct complex32 *frames, struct grid grid,
+                        bool inverse);
+    /* Each frame's checksum, to the host, at once. */
+    status (*checksum)(struct device *device, const void *frames, struct grid grid, int voxel_bytes,
+                       uint64_t *checksums);
+};
+
+#endif

@@ -1,0 +1,172 @@
+#include "tomo/rings.h"
+
+/* With fewer, nothing tells a stripe from the sample. */
+enum { FEWEST_COLUMNS = 8, FEWEST_FRAMES = 4 };
+
+/* One search for stripes; its last three are as in ring_take_pass. */
+struct search {
+    int slope_half, slope_stride;
+    int half;      /* stripes up to this wide are found */
+    int pool_half; /* as in ring_pool_pass */
+    float edge_times;
+    bool sets_level;
+    float bend_times, twin_times, level_times;
+};
+
+static const struct search wide = {3, 1, 30, .edge_times = 5, .twin_times = 4};
+static const struct search narrow = {3, 1, 3, .sets_level = true, 3, 4, 6};
+static const struct search leftover = {2, 1, 2, .bend_times = 3, 4, 2};
+static const struct search medium = {5, 1, 6, .bend_times = 8, .level_times = 3};
+static const struct search soft = {7, 3, 20, .level_times = 3};
+static const struct search partial = {2, 1, 2, RING_BLOCKS / 8, .bend_times = 4};
+
+void rings_carve(struct rings *rings, struct carver *carver, int64_t rows, int64_t columns) {
+    float **const arrays[] = {&rings->original, &rings->means,  &rings->sorted,
+                              &rings->spare,    &rings->pooled, &rings->stripes};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++)
+        *arrays[i] = carve(carver, RING_BLOCKS * rows * columns, sizeof(float));
+    rings->levels = carve(carver, rows, sizeof(float));
+    rings->ranks = carve(carver, RING_BLOCKS * rows * columns, 1);
+    rings->dead = carve(carver, rows * columns, 1);
+}
+
+static struct grid one_block(const struct rings *rings) {
+    return (struct grid){rings->grid.columns, rings->grid.rows, 1};
+}
+
+/* From `spare` to `target`. */
+static void pool(const struct rings *rings, int half, float *target) {
+    rings->passes->ring_pool(rings->device,
+                             &(struct ring_pool_pass){rings->grid, rings->spare, half, target},
+                             half > 0 ? rings->grid : one_block(rings));
+}
+
+static void bend(const struct rings *rings, const float *values, const float *stripes,
+                 bool by_block, float *target) {
+    rings->passes->ring_bends(
+        rings->device, &(struct ring_bends_pass){rings->grid, values, stripes, by_block, target},
+        rings->grid);
+}
+
+static void find_stripes(const struct rings *rings, const struct search *search,
+                         const float *means) {
+    const struct passes *passes = rings->passes;
+    const struct grid grid = rings->grid;
+    const struct grid found = search->pool_half > 0 ? grid : one_block(rings);
+    passes->ring_jumps(rings->device,
+                       &(struct ring_jumps_pass){grid, means, search->slope_half,
+                                                 search->slope_stride, rings->spare},
+                       grid);
+    pool(rings, search->pool_half, rings->pooled);
+    if (search->edge_times > 0) {
+        bend(rings, means, NULL, false, rings->spare);
+        pool(rings, search->pool_half, rings->stripes);
+        passes->ring_edges(
+            rings->device,
+            &(struct ring_edges_pass){grid, rings->pooled, rings->stripes, rings->axis,
+                                      search->edge_times / rings->strength, rings->spare},
+            found);
+    }
+    const int half =
+        (int)clamped(lroundf((float)search->half * rings->strength), 1, RING_MOST_HALF);
+    passes->ring_stripes(
+        rings->device,
+        &(struct ring_stripes_pass){grid, search->edge_times > 0 ? rings->spare : rings->pooled,
+                                    half, rings->stripes},
+        found);
+}
+
+static void take_stripes(const struct rings *rings, const struct search *search, float *means) {
+    const struct grid grid = rings->grid;
+    const bool by_block = search->pool_half > 0;
+    find_stripes(rings, search, means);
+    if (search->bend_times > 0) {
+        bend(rings, means, rings->stripes, by_block, rings->spare);
+        pool(rings, search->pool_half, rings->pooled);
+    }
+    if (search->sets_level)
+        rings->passes->ring_level(rings->device,
+                                  &(struct ring_level_pass){grid, rings->stripes, rings->levels},
+                                  (struct grid){1, grid.rows, 1});
+    rings->passes->ring_take(
+        rings->device,
+        &(struct ring_take_pass){grid, rings->stripes, rings->pooled, rings->levels, by_block,
+                                 search->bend_times / rings->strength, search->twin_times,
+                                 search->level_times * rings->strength, rings->axis, means},
+        grid);
+}
+
+static void refine(const struct rings *rings, int pool_half) {
+    bend(rings, rings->means, NULL, false, rings->sorted);
+    bend(rings, rings->sorted, NULL, false, rings->spare);
+    pool(rings, pool_half, rings->pooled);
+    rings->passes->ring_refine(rings->device,
+                               &(struct ring_refine_pass){rings->grid, rings->pooled,
+                                                          rings->original, pool_half > 0,
+                                                          rings->means},
+                               rings->grid);
+}
+
+static void sort(const struct rings *rings, bool undoes) {
+    rings->passes->ring_sort(
+        rings->device,
+        &(struct ring_sort_pass){rings->grid, undoes, rings->ranks, rings->means, rings->sorted},
+        rings->grid);
+}
+
+/* Makes `original` and `dead`, and a copy of the blocks to work on. */
+static void reduce(const struct rings *rings, const float *sinograms, struct grid whole) {
+    const struct passes *passes = rings->passes;
+    struct device *device = rings->device;
+    const struct grid grid = rings->grid;
+    float *changes = rings->spare;
+    float *jitters = rings->pooled;
+    /* The mean jitter of n projections of noise scatters by about 1/√n. */
+    const float most_jitter =
+        1 + fmaxf(0.5F, 6 / sqrtf((float)whole.frames)) / sqrtf(rings->strength);
+    passes->ring_blocks(device,
+                        &(struct ring_blocks_pass){whole, grid.frames, sinograms, rings->original,
+                                                   changes, jitters},
+                        grid);
+    passes->ring_total(device, &(struct ring_total_pass){grid, changes}, one_block(rings));
+    passes->ring_total(device, &(struct ring_total_pass){grid, jitters}, one_block(rings));
+    passes->ring_dead(device,
+                      &(struct ring_dead_pass){grid, changes, jitters, most_jitter, rings->dead},
+                      one_block(rings));
+    passes->ring_mend(device, &(struct ring_mend_pass){grid, rings->dead, rings->original}, grid);
+    passes->copy(device, rings->means, rings->original, grid_size(grid) * (int64_t)sizeof(float));
+}
+
+void rings_remove(struct rings *rings, float *sinograms, struct grid grid, double axis,
+                  double axis_step) {
+    if (grid.columns < FEWEST_COLUMNS || grid.frames < FEWEST_FRAMES)
+        return;
+    rings->axis = (struct mirror_line){(float)(2 * axis), (float)(2 * axis_step)};
+    rings->grid = (struct grid){grid.columns, grid.rows, (int)smaller(RING_BLOCKS, grid.frames)};
+    reduce(rings, sinograms, grid);
+
+    take_stripes(rings, &wide, rings->means);
+    take_stripes(rings, &narrow, rings->means);
+    for (int round = 0; round < 5; round++) {
+        if (round == 3)
+            take_stripes(rings, &leftover, rings->means);
+        refine(rings, 0);
+    }
+    take_stripes(rings, &medium, rings->means);
+    take_stripes(rings, &soft, rings->means);
+    take_stripes(rings, &soft, rings->means);
+    /* Stripes that come with part of the values, and then those that come with part of the angles.
+     */
+    sort(rings, false);
+    take_stripes(rings, &partial, rings->sorted);
+    sort(rings, true);
+    take_stripes(rings, &partial, rings->means);
+    refine(rings, partial.pool_half);
+
+    rings->passes->ring_apply(rings->device,
+                              &(struct ring_apply_pass){grid, rings->grid.frames, rings->original,
+                                                        rings->means, sinograms},
+                              grid);
+    rings->passes->ring_mend(rings->device, &(struct ring_mend_pass){grid, rings->dead, sinograms},
+                             grid);
+}
