@@ -121,7 +121,7 @@ endif()
 
 add_executable(recon_mpi src/cli/main.c)
 target_link_libraries(recon_mpi PRIVATE recon)
-install(TARGETS recon_mpi)
+include(share/package/package.cmake)
 
 if(RECON_TESTS)
   enable_testing()
