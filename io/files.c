@@ -1,5 +1,6 @@
 #include "io/files.h"
 
+#include "core/clock.h"
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "core/text.h"
@@ -17,83 +18,6 @@
 #include <unistd.h>
 
 static const int64_t longest_transfer = 512 * MEBIBYTE;
-
-const char *path_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-char *path_folder(const char *path) {
-    const char *name = path_name(path);
-    return name == path ? strdup(".") : strndup(path, (size_t)larger(1, name - path - 1));
-}
-
-char *path_join(const char *folder, const char *name) {
-    return *name == '/'
-               ? strdup(name)
-               : text_format("%s%s%s", folder, path_is_folder_name(folder) ? "" : "/", name);
-}
-
-char *path_stem(const char *path) {
-    const char *name = path_name(path);
-    const char *dot = strrchr(name, '.');
-    return dot && dot != name ? strndup(path, (size_t)(dot - path)) : strdup(path);
-}
-
-bool path_is_folder_name(const char *path) {
-    return *path && !*path_name(path);
-}
-
-int path_bare_length(const char *path) {
-    int length = (int)strlen(path);
-    while (length > 1 && path[length - 1] == '/')
-        length--;
-    return length;
-}
-
-bool name_matches(const char *name, const char *prefix, const char *ending) {
-    return strncmp(name, prefix, strlen(prefix)) == 0 && text_ends_with(name, ending);
-}
-
-static bool same_file(const char *a, const char *b) {
-    struct stat first;
-    struct stat second;
-    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-bool path_same(const char *a, const char *b) {
-    char *first = path_folder(a);
-    char *second = path_folder(b);
-    const bool same =
-        same_file(a, b) || (strcmp(path_name(a), path_name(b)) == 0 && same_file(first, second));
-    free(first);
-    free(second);
-    return same;
-}
-
-status path_check_writable(const char *path, const char *what) {
-    char *folder = path_folder(path);
-    if (!folder)
-        return fail_memory("a path");
-    struct stat about;
-    status result = STATUS_OK;
-    const bool exists = stat(path, &about) == 0;
-    if (!exists && errno != ENOENT)
-        result = fail_input("cannot write the %s %s: %s", what, path, strerror(errno));
-    else if (exists && S_ISDIR(about.st_mode))
-        result = fail_input("cannot write the %s %s: it is a folder", what, path);
-    else if (exists && !S_ISREG(about.st_mode))
-        result = fail_input("cannot write the %s %s: it is not a regular file", what, path);
-    else if (access(folder, F_OK) != 0)
-        result =
-            fail_input("cannot write the %s %s: the folder %s does not exist", what, path, folder);
-    else if (access(folder, W_OK | X_OK) != 0)
-        result = fail_input("cannot write the %s %s: the folder %s is not writable (%s)", what,
-                            path, folder, strerror(errno));
-    free(folder);
-    return result;
-}
 
 status file_open_regular(const char *path, int *descriptor, int64_t *bytes) {
     struct stat about;
@@ -185,7 +109,7 @@ status file_reserve(const char *path, int64_t file_bytes) {
 status file_replace(const char *path, const void *data, size_t bytes) {
     const int folder_length = (int)(path_name(path) - path);
     char *temporary = text_format("%.*s.recon_mpi.%lx.%d", folder_length, path,
-                                  (unsigned long)time(NULL), (int)getpid());
+                                  (unsigned long)(1e9 * clock_seconds()), (int)getpid());
     if (!temporary)
         return fail_memory("a path");
     const int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -207,6 +131,22 @@ void folder_sync(const char *folder) {
         fsync(descriptor);
         close(descriptor);
     }
+}
+
+status folder_make(const char *folder) {
+    char *path = text_format("%s/", folder);
+    status result = path ? STATUS_OK : fail_memory("a path");
+    for (char *slash = path ? strchr(path + 1, '/') : NULL; slash && !result;
+         slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        const int error = mkdir(path, 0777) == 0 ? 0 : errno;
+        if (error && !path_is_folder(path))
+            result = fail_as(error == ENOSPC || error == EDQUOT ? STATUS_FAILED : STATUS_BAD_INPUT,
+                             "cannot make the folder %s: %s", path, strerror(error));
+        *slash = '/';
+    }
+    free(path);
+    return result;
 }
 
 status folder_list(const char *folder, struct name_list *names) {

@@ -1,25 +1,9 @@
-/* Paths, and whole reads and writes of plain files. */
+/* Whole reads and writes of plain files; folders; file systems. */
 #ifndef IO_FILES_H
 #define IO_FILES_H
 
 #include "io/name_list.h"
-
-const char *path_name(const char *path);
-/* Newly allocated; NULL when out of memory. The folder of a bare name is ".". */
-char *path_folder(const char *path);
-/* `name` itself if it is absolute. */
-char *path_join(const char *folder, const char *name);
-/* The path without its name's ending. */
-char *path_stem(const char *path);
-/* True if it ends in a slash. */
-bool path_is_folder_name(const char *path);
-/* Its length without those slashes. */
-int path_bare_length(const char *path);
-bool name_matches(const char *name, const char *prefix, const char *ending);
-/* True if both lead to one file, or would once it is made. */
-bool path_same(const char *a, const char *b);
-/* Checks that a file could be made at `path`. `what` names it in the message. */
-status path_check_writable(const char *path, const char *what);
+#include "io/paths.h"
 
 /* Opens an input, and gives its length. */
 status file_open_regular(const char *path, int *descriptor, int64_t *bytes);
@@ -42,6 +26,8 @@ status file_reserve(const char *path, int64_t file_bytes);
 status file_replace(const char *path, const void *data, size_t bytes);
 /* Makes a folder's entries durable, where its file system can. */
 void folder_sync(const char *folder);
+/* Makes it, and those above it, unless they are there. */
+status folder_make(const char *folder);
 /* The names in a folder, in natural order. Free them even after failure. */
 status folder_list(const char *folder, struct name_list *names);
 /* Removes the files with such names and, if nothing else is in it, the folder. */

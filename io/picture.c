@@ -78,20 +78,55 @@ void picture_paint(struct picture *picture, const struct panel *panel, const flo
     }
 }
 
-status picture_save(const struct picture *picture, const char *path) {
+static void shrink(struct picture *picture, int step) {
+    const int width = picture->width / step;
+    const int height = picture->height / step;
+    for (int64_t place = 0; place < (int64_t)width * height; place++) {
+        const uint8_t *corner =
+            picture->pixels + place / width * step * picture->width + place % width * step;
+        int sum = 0;
+        for (int i = 0; i < step * step; i++)
+            sum += corner[(int64_t)(i / step) * picture->width + i % step];
+        picture->pixels[place] = (uint8_t)(sum / (step * step));
+    }
+    *picture = (struct picture){width, height, picture->pixels};
+}
+
+status picture_load(const char *path, int most_width, struct picture *picture) {
+    enum { MOST_SIDE = 8192 };
+    png_image image = {.version = PNG_IMAGE_VERSION};
+    bool good = png_image_begin_read_from_file(&image, path) && image.width <= MOST_SIDE &&
+                image.height <= MOST_SIDE &&
+                !picture_create((int)image.width, (int)image.height, 0, picture);
+    image.format = PNG_FORMAT_GRAY;
+    good = good && png_image_finish_read(&image, NULL, picture->pixels, 0, NULL);
+    png_image_free(&image);
+    if (good)
+        shrink(picture, (picture->width + most_width - 1) / most_width);
+    return good ? STATUS_OK : fail_input("cannot read the picture %s", path);
+}
+
+status picture_encode(const struct picture *picture, void **encoded, size_t *bytes) {
     png_image image = {.version = PNG_IMAGE_VERSION,
                        .width = (png_uint_32)picture->width,
                        .height = (png_uint_32)picture->height,
                        .format = PNG_FORMAT_GRAY,
                        .flags = PNG_IMAGE_FLAG_FAST};
-    png_alloc_size_t bytes = 2 * (size_t)(picture->width + 1) * (size_t)picture->height + 4096;
-    void *encoded = malloc(bytes);
-    if (!encoded)
+    *bytes = 2 * (size_t)(picture->width + 1) * (size_t)picture->height + 4096;
+    *encoded = malloc(*bytes);
+    if (!*encoded)
         return fail_memory("a picture");
-    const status result =
-        png_image_write_to_memory(&image, encoded, &bytes, 0, picture->pixels, 0, NULL)
-            ? file_replace(path, encoded, bytes)
-            : fail_run("cannot encode %s: %s", path, image.message);
+    return png_image_write_to_memory(&image, *encoded, bytes, 0, picture->pixels, 0, NULL)
+               ? STATUS_OK
+               : fail_run("cannot encode a picture: %s", image.message);
+}
+
+status picture_save(const struct picture *picture, const char *path) {
+    void *encoded = NULL;
+    size_t bytes = 0;
+    status result = picture_encode(picture, &encoded, &bytes);
+    if (!result)
+        result = file_replace(path, encoded, bytes);
     free(encoded);
     return result;
 }

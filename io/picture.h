@@ -35,6 +35,10 @@ struct panel {
 void picture_choose_window(const float *values, int64_t count, float window[2]);
 void picture_paint(struct picture *picture, const struct panel *panel, const float window[2]);
 
+/* A PNG file, averaged down until it is at most that wide. Destroy it even after failure. */
+status picture_load(const char *path, int most_width, struct picture *picture);
+/* As PNG, newly allocated; free that even after failure. */
+status picture_encode(const struct picture *picture, void **encoded, size_t *bytes);
 status picture_save(const struct picture *picture, const char *path);
 
 #endif

@@ -13,17 +13,12 @@ static bool has_ending(const char *path) {
     return text_ends_with(path, ".tif") || text_ends_with(path, ".tiff");
 }
 
-static bool is_folder(const char *path) {
-    struct stat about;
-    return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
-}
-
 static bool is_pattern(const char *text) {
     return strpbrk(text, "*?[") && access(text, F_OK) != 0;
 }
 
 bool tiff_names_frames(const char *text) {
-    return has_ending(text) || is_folder(text) || is_pattern(text);
+    return has_ending(text) || path_is_folder(text) || is_pattern(text);
 }
 
 static status list_folder(const char *path, struct name_list *files) {
@@ -54,9 +49,9 @@ static status list_pattern(const char *pattern, struct name_list *files) {
 
 status tiff_list(const char *text, struct tiff_frames *frames) {
     *frames = (struct tiff_frames){0};
-    const status result = is_folder(text)    ? list_folder(text, &frames->files)
-                          : is_pattern(text) ? list_pattern(text, &frames->files)
-                                             : name_list_add(&frames->files, text);
+    const status result = path_is_folder(text) ? list_folder(text, &frames->files)
+                          : is_pattern(text)   ? list_pattern(text, &frames->files)
+                                               : name_list_add(&frames->files, text);
     name_list_sort(&frames->files);
     return result || frames->files.count > 0 ? result
                                              : fail_input("%s has no .tif or .tiff files", text);

@@ -19,6 +19,13 @@ void ranks_open(MPI_Comm communicator, void (*stranded)(status), struct ranks *r
     MPI_Comm_size(ranks->node, &ranks->node_size);
 }
 
+void ranks_split(const struct ranks *ranks, int number, struct ranks *group) {
+    MPI_Comm own;
+    MPI_Comm_split(ranks->all, number, ranks->rank, &own);
+    ranks_open(own, ranks->stranded, group);
+    MPI_Comm_free(&own);
+}
+
 void ranks_close(struct ranks *ranks) {
     MPI_Comm_free(&ranks->node);
     MPI_Comm_free(&ranks->all);

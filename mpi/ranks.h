@@ -17,6 +17,8 @@ struct ranks {
 
 /* Collective. Works on a duplicate of `communicator`. */
 void ranks_open(MPI_Comm communicator, void (*stranded)(status), struct ranks *ranks);
+/* Collective. The ranks that give the same number. */
+void ranks_split(const struct ranks *ranks, int number, struct ranks *group);
 void ranks_close(struct ranks *ranks);
 
 /* Collective. Every rank gets the status and the message of the lowest rank that failed. */

@@ -11,6 +11,10 @@ static json_t *recorded(const struct option *option, const char *text) {
                : json_from_text(text);
 }
 
+const char *arguments_recorded_text(const json_t *value) {
+    return json_is_string(value) ? json_string_value(value) : json_is_true(value) ? "yes" : "no";
+}
+
 status arguments_set(struct arguments *arguments, const struct option *option, const char *text) {
     const status result = option_parse(option, text, &arguments->settings);
     if (!result) {

@@ -24,6 +24,8 @@ status arguments_narrow(const struct arguments *arguments, unsigned command, con
 
 /* Sets an option, and notes it as asked for. `text` must outlive the arguments. */
 status arguments_set(struct arguments *arguments, const struct option *option, const char *text);
+/* The text that sets an option to what a record has. */
+const char *arguments_recorded_text(const json_t *value);
 /* The option that `name` or its no- form stands for; NULL if there is none. */
 const struct option *arguments_lookup(const char *name, unsigned commands, bool *is_negated);
 

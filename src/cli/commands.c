@@ -3,27 +3,48 @@
 #include "core/text.h"
 #include "io/particle_file.h"
 #include "io/tiff_frames.h"
+#include "run/particle_input.h"
 #include "run/particle_jobs.h"
 #include "run/phantom_job.h"
 #include "run/tiff_job.h"
+#include "run/tomo_info.h"
 #include "run/tomo_job.h"
+#include "run/verify_job.h"
 
 #include <unistd.h>
 
-static status reconstruct(struct job *job, const struct arguments *arguments) {
-    const char *input = arguments->operands[0];
-    bool has_particles = job->ranks->rank == 0 && particle_format_of(input) != FORMAT_NONE;
-    ranks_broadcast(job->ranks, &has_particles, sizeof has_particles);
+unsigned command_kind_of(const struct settings *settings, const char *input) {
+    (void)settings;
     /* An input that is not there at all is the better thing to complain of. */
-    const unsigned kind = has_particles              ? FOR_MAP
-                          : access(input, R_OK) == 0 ? FOR_VOLUME
-                                                     : FOR_RECONSTRUCT;
-    const status result = ranks_agree(
-        job->ranks,
-        arguments_narrow(arguments, kind, has_particles ? "particles" : "a tomographic scan"));
+    return particle_format_of(input) != FORMAT_NONE ? FOR_MAP
+           : access(input, R_OK) == 0               ? FOR_VOLUME
+                                                    : FOR_RECONSTRUCT;
+}
+
+status command_narrow(const struct arguments *arguments, unsigned kind) {
+    return arguments_narrow(arguments, kind, kind == FOR_MAP ? "particles" : "a tomographic scan");
+}
+
+status command_reconstruct(struct job *job, const struct arguments *arguments, const char *input) {
+    unsigned kind = job->ranks->rank == 0 ? command_kind_of(job->settings, input) : 0;
+    ranks_broadcast(job->ranks, &kind, sizeof kind);
+    const status result = ranks_agree(job->ranks, command_narrow(arguments, kind));
     if (result)
         return result;
-    return has_particles ? map_job_run(job, input) : tomo_job_run(job, input, false);
+    return kind == FOR_MAP ? map_job_run(job, input) : tomo_job_run(job, input, false);
+}
+
+status command_describe(const struct settings *settings, const char *input, json_t **info) {
+    return command_kind_of(settings, input) == FOR_MAP ? particle_info(settings, input, info)
+                                                       : tomo_info(settings, input, info);
+}
+
+static status reconstruct(struct job *job, const struct arguments *arguments) {
+    return command_reconstruct(job, arguments, arguments->operands[0]);
+}
+
+static status verify(struct job *job, const struct arguments *arguments) {
+    return verify_job_run(job, arguments->operands[0]);
 }
 
 static status sweep(struct job *job, const struct arguments *arguments) {
@@ -67,6 +88,9 @@ const struct command commands[] = {
     {"phantom", "OUT.h5", "simulate a scan or particles with a known answer", FOR_PHANTOM, 1,
      phantom},
     {"sweep", "INPUT", "one row of a scan at many centres", FOR_SWEEP, 1, sweep},
+    {"batch", "INPUT... -o DIR", "many scans, from files, folders or a CSV manifest",
+     FOR_BATCH | FOR_RECONSTRUCT, 0, command_batch},
+    {"verify", "OUTPUT", "check a volume against its checksums", FOR_VERIFY, 1, verify},
     {"align", "PARTICLES", "find poses against 2D references or a 3D map", FOR_ALIGN, 1, align},
     {"convert", "INPUT OUT.h5", "TIFF projections, or STAR, MRC or EMAN2 particles", FOR_CONVERT, 2,
      convert}};

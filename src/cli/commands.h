@@ -8,7 +8,7 @@
 struct command {
     const char *name; /* "" for reconstruction, which has none */
     const char *operands, *summary;
-    enum command_bit bit;
+    unsigned bit;                                                      /* command_bits */
     int operand_count;                                                 /* 0 for any number */
     status (*run)(struct job *job, const struct arguments *arguments); /* collective */
 };
@@ -21,7 +21,17 @@ extern const size_t command_count;
 const struct command *command_named(const char *word);
 status command_check_operands(const struct command *command, const struct arguments *arguments);
 
+/* The bit for what the file holds; FOR_RECONSTRUCT if it cannot be read at all. */
+unsigned command_kind_of(const struct settings *settings, const char *input);
+/* Refuses the options that do not apply to that kind. */
+status command_narrow(const struct arguments *arguments, unsigned kind);
+/* Collective. */
+status command_reconstruct(struct job *job, const struct arguments *arguments, const char *input);
+/* All that `info` says of a file; a new reference. */
+status command_describe(const struct settings *settings, const char *input, json_t **info);
+
 status command_info(struct job *job, const struct arguments *arguments);
+status command_batch(struct job *job, const struct arguments *arguments);
 
 /* Both on standard output. */
 void help_print(const struct command *command);

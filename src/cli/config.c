@@ -43,9 +43,7 @@ static status apply_line(struct arguments *arguments, char *line, json_t *seen) 
         return fail_input("'%.60s' is not of the form key = value", line);
     *value = '\0';
     const char *text = bare_value(text_trim(value + 1));
-    char *key = text_trim(line + strspn(line, "-"));
-    for (char *letter = key; *letter; letter++)
-        *letter = (char)(*letter == '_' ? '-' : tolower((unsigned char)*letter));
+    const char *key = option_spelling(line);
 
     bool is_negated = false;
     bool is_on = false;
@@ -88,9 +86,7 @@ static status apply_earlier_output(struct arguments *arguments, const char *path
         if (!value || !is_open(arguments, option) ||
             (strcmp(option->name, "center") == 0 && is_list != (option->kind == OPTION_SWEEP)))
             continue;
-        const char *text = json_is_string(value) ? json_string_value(value)
-                           : json_is_true(value) ? "yes"
-                                                 : "no";
+        const char *text = arguments_recorded_text(value);
         if (arguments_set(arguments, option, text))
             return fail_input("%s: %s", path, status_message());
         text_append(taken, sizeof taken, " --%s %s", option->name, text);

@@ -11,7 +11,7 @@ static void print_usage(const struct command *command) {
     char usage[96] = "";
     text_append(usage, sizeof usage, "recon_mpi %s%s%s [options]", command->name,
                 *command->name ? " " : "", command->operands);
-    printf("  %-42s %s\n", usage, command->summary);
+    printf("  %-44s %s\n", usage, command->summary);
 }
 
 static void print_wrapped(const char *text, int column) {
@@ -54,10 +54,10 @@ void help_print(const struct command *command) {
     for (size_t i = 0; i < option_count; i++) {
         if (!(options[i].commands & command->bit))
             continue;
-        if (options[i].name)
-            print_option(&options[i]);
-        else
+        if (!options[i].name)
             printf("\n%s:\n", options[i].help);
+        else if (option_find(options[i].name, command->bit) == &options[i])
+            print_option(&options[i]);
     }
     puts("\nEvery switch has a --no- form.\n"
          "Exit status: 0 the output is complete, 1 the run failed, 2 wrong usage or unusable "

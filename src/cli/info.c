@@ -2,8 +2,6 @@
 #include "cli/commands.h"
 #include "core/log.h"
 #include "core/text.h"
-#include "run/particle_input.h"
-#include "run/tomo_info.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -121,9 +119,7 @@ static status describe_all(const struct arguments *arguments) {
     for (int i = 0; i < arguments->operand_count; i++) {
         json_t *info = NULL;
         const char *path = arguments->operands[i];
-        const status result = particle_format_of(path) == FORMAT_NONE
-                                  ? tomo_info(&arguments->settings, path, &info)
-                                  : particle_info(&arguments->settings, path, &info);
+        const status result = command_describe(&arguments->settings, path, &info);
         if (result) {
             if (failure_happened(&last))
                 log_error(last.message);

@@ -2,6 +2,7 @@
 #include "cli/options.h"
 #include "core/text.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -49,6 +50,13 @@ static int choose_word(const char *words, const char *text) {
     return -1;
 }
 
+char *option_spelling(char *name) {
+    name = text_trim(name + strspn(name, "-"));
+    for (char *letter = name; *letter; letter++)
+        *letter = (char)(*letter == '_' || *letter == ' ' ? '-' : tolower((unsigned char)*letter));
+    return name;
+}
+
 bool option_parse_switch(const char *text, bool *value) {
     const int index = choose_word("no|yes|false|true|off|on|0|1", text);
     *value = index % 2 == 1;
@@ -69,12 +77,13 @@ static bool parse_range(const char *text, struct range *range) {
            (!*stop || (text_to_integer(stop, &range->stop) && range->stop > range->start));
 }
 
-static bool parse_shape(const char *text, int64_t shape[3]) {
+static bool parse_counts(const char *text, const char *separators, int count, int64_t least,
+                         int64_t *counts) {
     char copy[96];
     char *rest = snprintf(copy, sizeof copy, "%s", text) < (int)sizeof copy ? copy : NULL;
-    for (int axis = 0; axis < 3; axis++)
-        if (!rest || !text_to_integer(text_trim(strsep(&rest, ",x")), &shape[axis]) ||
-            shape[axis] < 1)
+    for (int i = 0; i < count; i++)
+        if (!rest || !text_to_integer(text_trim(strsep(&rest, separators)), &counts[i]) ||
+            counts[i] < least)
             return false;
     return !rest;
 }
@@ -140,8 +149,11 @@ static bool parse_value(const struct option *option, const char *text, void *fie
     case OPTION_BYTES:
         *integer = 0;
         return is_auto || (text_to_bytes(text, integer) && *integer >= 1024);
+    case OPTION_SHARD:
+        return parse_counts(text, "/", 2, 0, integer) && integer[0] < integer[1] &&
+               integer[1] <= INT32_MAX;
     default:
-        return parse_shape(text, field);
+        return parse_counts(text, ",x", 3, 1, integer);
     }
 }
 
@@ -156,6 +168,7 @@ status option_parse(const struct option *option, const char *text, struct settin
         [OPTION_CROP] = "Y0:Y1,X0:X1 with 0 <= Y0 < Y1 and 0 <= X0 < X1, any end optional",
         [OPTION_RANGE] = "START:STOP with 0 <= START < STOP, either end optional",
         [OPTION_BYTES] = "a size such as 512M or 4G",
+        [OPTION_SHARD] = "I/N with I from 0 to N - 1",
         [OPTION_SHAPE] = "three counts, as in 900,64,512"};
     if (option->kind == OPTION_INTEGER || option->kind == OPTION_REAL)
         return fail_input("--%s takes a %snumber from %.10g to %.10g, not '%s'", option->name,
@@ -166,9 +179,10 @@ status option_parse(const struct option *option, const char *text, struct settin
 }
 
 json_t *option_value(const struct option *option, const struct settings *settings) {
-    static const int counts[] = {[OPTION_INTEGER] = 1, [OPTION_REAL] = 1,   [OPTION_CENTER] = 2,
-                                 [OPTION_SWEEP] = 3,   [OPTION_LIMITS] = 2, [OPTION_CROP] = 4,
-                                 [OPTION_RANGE] = 2,   [OPTION_BYTES] = 1,  [OPTION_SHAPE] = 3};
+    static const int counts[] = {
+        [OPTION_INTEGER] = 1, [OPTION_REAL] = 1, [OPTION_CENTER] = 2, [OPTION_SWEEP] = 3,
+        [OPTION_LIMITS] = 2,  [OPTION_CROP] = 4, [OPTION_RANGE] = 2,  [OPTION_BYTES] = 1,
+        [OPTION_SHARD] = 2,   [OPTION_SHAPE] = 3};
     const void *field = (const char *)settings + option->offset;
     if (option->kind == OPTION_TEXT)
         return json_from_text(*(const char *const *)field);

@@ -16,6 +16,19 @@ enum {
 
 /* The words of a choice are in the order of its enum. */
 const struct option options[] = {
+    HEADING("The batch", FOR_BATCH),
+    {"output", "DIR", NULL, "the folder for the outputs and the summary", .kind = OPTION_TEXT,
+     FOR_BATCH, AT(output.path), .letter = 'o'},
+    {"format", "h5|tif|tiff|folder|mrc", "h5",
+     "of the outputs that it fits; folder is a TIFF for each slice", .kind = OPTION_CHOICE,
+     FOR_BATCH, AT(batch.format)},
+    {"dry-run", NULL, "no", "check every scan and total the space; no GPU, and nothing is written",
+     .kind = OPTION_SWITCH, FOR_BATCH, AT(batch.dry_run)},
+    {"shard", "I/N", "0/1", "take every Nth scan from number I on, as one job of an array",
+     .kind = OPTION_SHARD, FOR_BATCH, AT(batch.shard)},
+    {"ranks-per-scan", "N", "0", "0 is one, or more if there are fewer scans than ranks",
+     .kind = OPTION_INTEGER, FOR_BATCH, AT(batch.ranks_per_scan), 0, 1 << 20},
+
     HEADING("Tomography", SCAN),
     {"center", "X|TOP,BOTTOM|auto", "auto",
      "the rotation axis as a column, where column 0's middle is 0.0; two for a tilted axis",
@@ -200,7 +213,7 @@ const struct option options[] = {
     {"seed", "N", "0", "of the noise, and of the particles' poses", .kind = OPTION_INTEGER,
      FOR_PHANTOM, AT(phantom.seed), 0, UINT32_MAX},
 
-    HEADING("Output", FOR_ALL),
+    HEADING("Output", FOR_ALL & ~FOR_VERIFY),
     {"output", "PATH", NULL,
      "an .h5 or .tif file, a folder/ of TIFF slices, or .mrc for a map; by default <input "
      "stem>_rec.h5 in the working folder",

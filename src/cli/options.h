@@ -19,7 +19,8 @@ enum command_bit {
     FOR_ALIGN = 64,
     FOR_SWEEP = 256,
     FOR_VERIFY = 512,
-    FOR_ALL = 1023
+    FOR_BATCH = 1024, /* which also takes all that reconstruction does */
+    FOR_ALL = 2047
 };
 
 enum option_kind {
@@ -34,6 +35,7 @@ enum option_kind {
     OPTION_CROP,    /* struct range[2] */
     OPTION_RANGE,   /* struct range; a stop of 0 is the end */
     OPTION_BYTES,   /* int64_t; "auto" is 0 */
+    OPTION_SHARD,   /* int64_t[2]: I/N */
     OPTION_SHAPE    /* int64_t[3] */
 };
 
@@ -64,6 +66,8 @@ status option_unknown(const char *name, const char *dashes, unsigned command);
 status option_parse(const struct option *option, const char *text, struct settings *settings);
 /* The value that option_parse has set, the same however it was spelt; a new reference. */
 json_t *option_value(const struct option *option, const struct settings *settings);
+/* A name as a file may spell it, with dashes first, capitals or "_", made plain in place. */
+char *option_spelling(char *name);
 bool option_parse_switch(const char *text, bool *value);
 
 #endif

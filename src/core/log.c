@@ -50,6 +50,10 @@ const char *log_kept_warning(int index) {
     return index < warning_count ? warnings[index] : NULL;
 }
 
+void log_forget_warnings(void) {
+    warning_count = 0;
+}
+
 struct progress progress_start(const char *noun, int64_t total) {
     const double now = clock_seconds();
     return (struct progress){.noun = noun, .total = total, .started = now, .shown = now};

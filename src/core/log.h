@@ -13,6 +13,7 @@ void log_error(const char *message);
 
 /* The kept warning of that number; NULL past the last. */
 const char *log_kept_warning(int index);
+void log_forget_warnings(void);
 
 struct progress {
     const char *noun; /* what is counted, in the plural; with NULL nothing is shown */

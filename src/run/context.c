@@ -70,9 +70,11 @@ status context_wait(struct context *context, const struct ranks *ranks, int thre
     if (!result && identities) {
         const uint64_t own = context->device ? context->device->identity : 0;
         MPI_Allgather(&own, 1, MPI_UINT64_T, identities, 1, MPI_UINT64_T, ranks->node);
-        context->sharers = 0;
+        int sharers = 0;
         for (int i = 0; i < ranks->node_size; i++)
-            context->sharers += identities[i] == own;
+            sharers += identities[i] == own;
+        /* A group of a batch does not see the other groups, which the batch has counted. */
+        context->sharers = sharers > context->sharers ? sharers : context->sharers;
     }
     free(identities);
     return result;

@@ -32,7 +32,8 @@ void job_end_phase(struct job *job, enum phase phase) {
 
 void job_free(struct job *job) {
     json_decref(job->roster);
-    job->roster = NULL;
+    json_decref(job->report);
+    job->roster = job->report = NULL;
 }
 
 static void share_node(struct job *job, bool working) {

@@ -27,6 +27,7 @@ struct job {
     int threads;
     int64_t memory; /* host bytes not yet spoken for */
     json_t *roster; /* on rank 0 */
+    json_t *report; /* once the job is over */
     double busy[STAGE_COUNT];
     double started, phase_began, phases[PHASE_COUNT];
 };
@@ -71,7 +72,7 @@ json_t *job_describe_file(const char *path);
  * all reports have, as a new reference. */
 json_t *job_sum_up(struct job *job);
 /* Collective. Saves the report, if one was asked for, and takes it over. */
-status job_save_report(const struct job *job, json_t *report);
+status job_save_report(struct job *job, json_t *report);
 json_t *named_seconds(const char *const *names, const double *seconds, int count);
 
 #endif

@@ -74,17 +74,16 @@ json_t *job_sum_up(struct job *job) {
                      "peak_memory_bytes", (json_int_t)peak_memory);
 }
 
-status job_save_report(const struct job *job, json_t *report) {
-    status result = STATUS_OK;
-    if (job->ranks->rank == 0 && job->settings->report) {
-        json_t *warnings = json_array();
-        for (int i = 0; log_kept_warning(i); i++)
-            json_array_append_new(warnings, json_from_text(log_kept_warning(i)));
-        json_object_set_new(report, "warnings", warnings);
-        if (json_save(report, job->settings->report))
-            result =
-                fail_run("the output is complete, but there is no report: %s", status_message());
-    }
-    json_decref(report);
-    return ranks_agree(job->ranks, result);
+status job_save_report(struct job *job, json_t *report) {
+    json_t *warnings = json_array();
+    for (int i = 0; log_kept_warning(i); i++)
+        json_array_append_new(warnings, json_from_text(log_kept_warning(i)));
+    json_object_set_new(report, "warnings", warnings);
+    job->report = report;
+    const bool is_lost =
+        job->ranks->rank == 0 && job->settings->report && json_save(report, job->settings->report);
+    return ranks_agree(
+        job->ranks,
+        is_lost ? fail_run("the output is complete, but there is no report: %s", status_message())
+                : STATUS_OK);
 }

@@ -38,6 +38,9 @@ status particle_info(const struct settings *settings, const char *path, json_t *
             "optics_groups", (json_int_t)(file.optics ? file.optics->rows : 0), "columns",
             column_names(file.table), "optics_columns", column_names(file.optics), "needs",
             "cpu_memory_bytes", (json_int_t)needs);
+        json_object_set_new(
+            *info, "output",
+            json_pack("{s:I}", "bytes", (json_int_t)(MAP_COUNT * map_bytes(set->box))));
     }
     particle_file_close(&file);
     return result;

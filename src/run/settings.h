@@ -19,6 +19,15 @@ struct phantom_settings {
     double snr, max_shift;
 };
 
+enum batch_format { BATCH_H5, BATCH_TIF, BATCH_TIFF, BATCH_FOLDER, BATCH_MRC };
+
+struct batch_settings {
+    int format; /* batch_format */
+    bool dry_run;
+    int64_t shard[2];       /* which, of how many */
+    int64_t ranks_per_scan; /* 0: as many as leave none idle */
+};
+
 struct cleaning_settings {
     bool rings, zingers;
     double ring_strength, zinger_threshold;
@@ -50,6 +59,8 @@ struct settings {
     struct particle_settings particles;
     struct align_settings align;
     struct cleaning_settings cleaning;
+    struct batch_settings batch;
+    const char *scanner;
 
     double center[2]; /* in the top row and the bottom one; NAN: find it */
     double sweep[3];  /* the first centre, the last and the step; likewise */

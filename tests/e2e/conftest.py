@@ -25,6 +25,7 @@ MPI_ENVIRONMENT = {
 def pytest_addoption(parser):
     parser.addoption("--program", default=str(ROOT / "build/recon_mpi"))
     parser.addoption("--backend", default="cpu", choices=["cpu", "gpu"])
+    parser.addoption("--kills", type=int, default=6)
     parser.addoption("--public-data", default=str(ROOT.parent / "shared/data"))
 
 

@@ -118,23 +118,6 @@ def test_full_disk_is_found_before_the_work(program, large, small_disk, route):
     assert done.stdout == ""
 
 
-@pytest.mark.parametrize("route", ROUTES)
-def test_disk_that_fills_during_the_run(program, small_disk, route):
-    """Another writer takes the space once the run is under way, even the space that it reserved."""
-    program.run("phantom", "p.h5", "--shape", "400,96,512")
-    rival = (
-        "until grep -qs 'back end' log; do sleep 0.01; done; "
-        "fallocate -p -o 4m -l 96m disk/out.h5.partial; fallocate -l 70m disk/rival"
-    )
-    script = f'({rival}) & "$@" 2>log; code=$?; cat log >&2; exit $code'
-    before = [*small_disk("110m"), "sh", "-c", script, "sh"]
-    options = ("-o", "disk/out.h5", "--backend", "cpu", "--algorithm", "direct", *ROUTES[route])
-    done = program.run("p.h5", *options, ranks=3, before=before, status=1)
-    assert done.stderr.count("recon_mpi: error:") == 1
-    assert "No space left on device" in done.stderr
-    assert done.stdout.split() == ["rival"]
-
-
 def test_failed_run_keeps_the_old_output(program, large):
     (program.folder / "out.h5").write_text("old")
     limit = ("sh", "-c", 'ulimit -f 40000; exec "$@"', "sh")

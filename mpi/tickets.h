@@ -1,0 +1,19 @@
+/* Numbers from 0 up, each to whichever rank asks next. The counter is on rank 0, which need not
+ * listen: it is reached by one-sided operations. */
+#ifndef MPI_TICKETS_H
+#define MPI_TICKETS_H
+
+#include "mpi/ranks.h"
+
+struct tickets {
+    MPI_Win window;
+    int64_t next, step; /* where MPI has no windows between these ranks, takers have fixed turns */
+};
+
+/* Collective. This rank is number `taker` of the `takers` that will ask. */
+void tickets_open(const struct ranks *ranks, int taker, int takers, struct tickets *tickets);
+int64_t tickets_take(struct tickets *tickets);
+/* Collective. */
+void tickets_close(struct tickets *tickets);
+
+#endif

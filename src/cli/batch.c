@@ -1,0 +1,137 @@
+/* recon_mpi batch: whole scans go to groups of ranks as they come free. */
+#include "cli/batch.h"
+
+#include "core/clock.h"
+#include "core/log.h"
+#include "core/stop.h"
+#include "core/text.h"
+#include "io/summary.h"
+#include "mpi/tickets.h"
+#include "run/roster.h"
+
+#include <stdlib.h>
+
+/* Seconds between summaries while the batch runs; more if writing one takes long. */
+static const double summary_interval = 10;
+
+static void tell(const struct batch *batch, int64_t number, enum scan_outcome outcome,
+                 double seconds) {
+    static const char *const words[] = {"done", "done before", "failed", "stopped"};
+    const char *input = json_text_at(batch_scan(batch, number), "input");
+    const bool has_more = *status_message() && (outcome == SCAN_DONE || outcome == SCAN_FAILED);
+    log_configure(true, batch->job->settings->quiet && outcome != SCAN_FAILED);
+    log_info("%lld of %lld, %s: %s (%.2f s)%s%s", (long long)number + 1,
+             (long long)batch->own_count, input, words[outcome], seconds, has_more ? ": " : "",
+             has_more ? status_message() : "");
+}
+
+/* Collective over the group. */
+static void work(struct batch *batch, const struct ranks *group, struct tickets *tickets) {
+    const struct settings *settings = batch->job->settings;
+    double next_summary = clock_seconds() + summary_interval;
+    for (;;) {
+        int64_t number =
+            group->rank == 0 && !stop_is_requested() ? tickets_take(tickets) : batch->own_count;
+        ranks_broadcast(group, &number, sizeof number);
+        if (number >= batch->own_count)
+            return;
+        const double start = clock_seconds();
+        log_configure(false, true);
+        const enum scan_outcome outcome =
+            batch_run_scan(batch->job, group, batch->arguments, batch_scan(batch, number));
+        if (group->rank == 0)
+            tell(batch, number, outcome, clock_seconds() - start);
+        batch->outcomes[outcome] += group->rank == 0;
+        const double now = clock_seconds();
+        if (batch->job->ranks->rank == 0 && now > next_summary) {
+            summary_write(settings->output.path, batch->scans, NULL);
+            next_summary = clock_seconds() + fmax(summary_interval, 50 * (clock_seconds() - now));
+        }
+    }
+}
+
+/* Collective. With fewer scans than ranks, each scan gets several. */
+static void work_in_groups(struct batch *batch) {
+    const struct ranks *ranks = batch->job->ranks;
+    const int64_t asked = batch->job->settings->batch.ranks_per_scan;
+    const int size =
+        (int)clamped(asked > 0 ? asked : ranks->size / larger(1, batch->own_count), 1, ranks->size);
+    const int groups = ranks->size / size;
+    const int own = (int)smaller(ranks->rank / size, groups - 1);
+    struct ranks group;
+    struct tickets tickets;
+    ranks_split(ranks, own, &group);
+    tickets_open(ranks, own, groups, &tickets);
+    work(batch, &group, &tickets);
+    log_configure(ranks->rank == 0, batch->job->settings->quiet);
+    ranks_agree(ranks, STATUS_OK);
+    tickets_close(&tickets);
+    ranks_close(&group);
+    ranks_reduce(ranks, batch->outcomes, COUNT_OF(batch->outcomes), MPI_INT64_T, MPI_SUM);
+}
+
+/* On rank 0. */
+static status sum_up(const struct batch *batch) {
+    const struct settings *settings = batch->job->settings;
+    const int64_t *outcomes = batch->outcomes;
+    const int64_t pending =
+        batch->own_count - outcomes[SCAN_DONE] - outcomes[SCAN_SKIPPED] - outcomes[SCAN_FAILED];
+    json_t *rows = NULL;
+    status result = summary_write(settings->output.path, batch->scans, &rows);
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        json_object_del(json_array_get(rows, i), "picture");
+    json_t *report = json_pack("{s:f, s:O?, s:o}", "seconds", clock_seconds() - batch->job->started,
+                               "devices", batch->job->roster, "scans", rows);
+    if (!result && settings->report)
+        result = json_save(report, settings->report);
+    json_decref(report);
+    if (result)
+        return result;
+    log_info("%lld done, %lld done before, %lld failed, %lld pending, in %.1f s; see summary.html "
+             "and summary.csv in %s",
+             (long long)outcomes[SCAN_DONE], (long long)outcomes[SCAN_SKIPPED],
+             (long long)outcomes[SCAN_FAILED], (long long)pending,
+             clock_seconds() - batch->job->started, settings->output.path);
+    if (pending > 0)
+        return stop_now();
+    return outcomes[SCAN_FAILED] > 0
+               ? fail_run("%lld of %s failed; summary.csv in %s says why",
+                          (long long)outcomes[SCAN_FAILED],
+                          text_counted(batch->own_count, "scan").text, settings->output.path)
+               : STATUS_OK;
+}
+
+static status run(struct batch *batch) {
+    struct job *job = batch->job;
+    const struct ranks *ranks = job->ranks;
+    const struct settings *settings = job->settings;
+    status result = ranks->rank == 0 ? summary_prepare(settings->output.path) : STATUS_OK;
+    if (!result && ranks->rank == 0 && settings->report)
+        result = path_check_writable(settings->report, "report");
+    if (!result && ranks->rank == 0)
+        result = summary_write(settings->output.path, batch->scans, NULL);
+    result = ranks_agree(ranks, result);
+    if (result)
+        return result;
+    job_take_resources(job, true);
+    result = context_wait(job->context, ranks, job->threads);
+    if (!result)
+        result = roster_gather(job, (struct range){0, 1}, 1);
+    if (result)
+        return result;
+    work_in_groups(batch);
+    return ranks_agree(ranks, ranks->rank == 0 ? sum_up(batch) : STATUS_OK);
+}
+
+status command_batch(struct job *job, const struct arguments *arguments) {
+    struct batch batch = {.job = job, .arguments = arguments};
+    if (!job->settings->output.path)
+        return fail_input("batch needs a folder for its outputs: -o DIR");
+    status result = batch_share_list(&batch);
+    if (!result && job->settings->batch.dry_run)
+        result = ranks_agree(job->ranks, job->ranks->rank == 0 ? batch_dry_run(&batch) : STATUS_OK);
+    else if (!result)
+        result = run(&batch);
+    json_decref(batch.scans);
+    return result;
+}

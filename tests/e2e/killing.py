@@ -1,0 +1,79 @@
+"""Runs a job until it is killed at a random moment, again and again."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+FORMS = {
+    "single": ("out.h5",),
+    "collective": ("out.h5", "--io", "collective"),
+    "parts": ("out.h5", "--layout", "parts"),
+    "uint16": ("out.h5", "--dtype", "uint16", "--rings"),
+    "tiff": ("out.tif",),
+    "folder": ("out/",),
+}
+
+
+def read_volume(path):
+    if path.suffix == ".h5":
+        with h5py.File(path) as file:
+            return file["exchange/data"][...]
+    import tifffile
+
+    return tifffile.imread(sorted(path.iterdir()) if path.is_dir() else path)
+
+
+def ranks_of(launcher):
+    tasks = Path(f"/proc/{launcher.pid}/task")
+    with contextlib.suppress(OSError):
+        return [int(pid) for task in tasks.iterdir() for pid in (task / "children").read_text().split()]
+    return []
+
+
+def kill(launcher, random):
+    """One rank, or all of them and mpirun. False if the job was over by then."""
+    ranks = ranks_of(launcher)
+    victims = [random.choice(ranks)] if ranks and random.random() < 0.5 else [*ranks, launcher.pid]
+    for pid in victims if launcher.poll() is None else []:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    log = launcher.communicate(timeout=120)[1]  # ends once every rank has closed the pipe
+    return launcher.returncode != 0, log
+
+
+def start(program, arguments, ranks):
+    return subprocess.Popen(
+        program.command(*arguments, ranks=ranks),
+        cwd=program.folder,
+        stdin=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def finish_despite_kills(program, arguments, output, seconds, random, most_kills):
+    """Gives the number of kills. `seconds` is what an uninterrupted run takes."""
+    kills, ranks = 0, 1
+    while not output.exists():
+        ranks = random.choice([count for count in (1, 2, 3, 4) if count != ranks])
+        if kills == most_kills:
+            program.run(*arguments, ranks=ranks)
+            break
+        launcher = start(program, arguments, ranks)
+        time.sleep(random.uniform(0.1, 1.1) * seconds)
+        was_killed, log = kill(launcher, random)
+        assert "starting afresh" not in log
+        kills += was_killed
+    return kills
+
+
+def same_volume(volume, expected):
+    """Integers may round the other way."""
+    tolerance = 1 if volume.dtype.kind == "u" else 1e-5 * np.abs(expected).max()
+    return volume.shape == expected.shape and np.abs(volume.astype("f8") - expected).max() <= tolerance
