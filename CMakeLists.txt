@@ -89,9 +89,21 @@ endif()
 
 # The program
 
+# Each description in share/scanners is built in, under its file's name.
+file(GLOB scanner_files CONFIGURE_DEPENDS share/scanners/*.ini)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scanner_files})
+foreach(path ${scanner_files})
+  get_filename_component(name ${path} NAME_WE)
+  file(READ ${path} bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes ${bytes})
+  string(APPEND scanner_rows "{\"${name}\", \"${bytes}\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/scanners.inc CONTENT "${scanner_rows}")
+
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.c io/*.c mpi/*.c)
 list(FILTER sources EXCLUDE REGEX "src/cli/main.c$")
 add_library(recon STATIC ${sources})
+target_include_directories(recon PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(recon SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS})
 target_link_libraries(recon PUBLIC recon_flags ${HDF5_C_LIBRARIES} MPI::MPI_C OpenMP::OpenMP_C Threads::Threads
                       PNG::PNG Iconv::Iconv plain::fftw3f plain::deflate plain::lz4 plain::tiff plain::jansson m)

@@ -1,5 +1,6 @@
 // The passes on the GPU: a thread for each element.
 #include "core/checksum.h"
+#include "gpu/cone.cuh"
 #include "gpu/device.cuh"
 #include "gpu/gpu.h"
 #include "gpu/integral.cuh"
@@ -122,7 +123,12 @@ static status checksum(device *base, const void *frames, grid shape, int voxel_b
 #define NAME_PASS(name) run_pass<name##_pass, name##_at>,
 
 const passes *gpu_passes(void) {
-    static const passes table = {
-        EACH_PASS(NAME_PASS) begin, finish, copy, launch_integral, transform, checksum};
+    static const passes table = {EACH_PASS(NAME_PASS) begin,
+                                 finish,
+                                 copy,
+                                 launch_integral,
+                                 transform,
+                                 checksum,
+                                 launch_cone};
     return &table;
 }

@@ -25,6 +25,7 @@ static void read_quantities(struct scan_opening *opening) {
                   {QUANTITY_DISTANCE, INSTRUMENT "detector_motor_stack/setup/z", NULL},
                   {QUANTITY_DISTANCE, INSTRUMENT "camera_motor_stack/setup/camera_distance", "mm"},
                   {QUANTITY_DISTANCE, INSTRUMENT "detector/distance", "mm"},
+                  {QUANTITY_SOURCE, INSTRUMENT "source/distance", NULL},
                   {QUANTITY_PIXEL_SIZE, INSTRUMENT "detection_system/objective/resolution", "um"},
                   {QUANTITY_PIXEL_SIZE, INSTRUMENT "objective/resolution", "um"},
                   {QUANTITY_PIXEL_SIZE, INSTRUMENT "detector/actual_pixel_size_x", "um"},

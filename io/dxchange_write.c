@@ -29,13 +29,20 @@ bool dxchange_write(hid_t file, const struct scan *scan, int64_t offsets[ROLE_CO
     static const char *const names[] = {"/exchange/data", "/exchange/data_white",
                                         "/exchange/data_dark"};
     static const char *const axes[] = {"theta:y:x", "theta_white:y:x", "theta_dark:y:x"};
+    const bool is_cone = scan->source_axis > 0;
     bool good =
         h5_write_text(file, "/implements", "exchange:measurement") &&
         (!scan->angles || write_angles(file, scan)) &&
-        write_if_known(file, "/measurement/instrument/detection_system/objective/resolution",
+        write_if_known(file,
+                       is_cone ? "/measurement/instrument/detector/pixel_size"
+                               : "/measurement/instrument/detection_system/objective/resolution",
                        scan->pixel_size, "um") &&
         write_if_known(file, "/measurement/instrument/monochromator/energy", scan->energy, "keV") &&
-        write_if_known(file, "/measurement/instrument/detector/distance", scan->distance, "mm");
+        write_if_known(file, "/measurement/instrument/detector/distance",
+                       is_cone ? fmax(1e-3, scan->source_detector - scan->source_axis)
+                               : scan->distance,
+                       "mm") &&
+        write_if_known(file, "/measurement/instrument/source/distance", scan->source_axis, "mm");
     for (int role = 0; role < ROLE_COUNT && good; role++) {
         const int64_t shape[3] = {scan->frames[role], scan->rows, scan->columns};
         if (shape[0] == 0)

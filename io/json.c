@@ -58,6 +58,13 @@ json_t *json_merged(json_t *object, json_t *more) {
     return object;
 }
 
+json_t *json_with(json_t *object, const struct json_field *fields, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (fields[i].value)
+            json_object_set_new(object, fields[i].key, fields[i].value);
+    return object;
+}
+
 char *json_to_text(const json_t *value) {
     char *bare = json_dumps(value, JSON_INDENT(2) | JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
     char *text = bare ? text_format("%s\n", bare) : NULL;

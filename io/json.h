@@ -16,6 +16,14 @@ const char *json_text_at(const json_t *object, const char *key);
 json_t *json_from_reals(const double *values, int64_t count);
 /* Adds the fields of `more`, which it takes over, to `object`, and gives that. */
 json_t *json_merged(json_t *object, json_t *more);
+
+struct json_field {
+    const char *key;
+    json_t *value; /* NULL leaves the key as it is */
+};
+
+/* The same for a list of fields, whose values it takes over. */
+json_t *json_with(json_t *object, const struct json_field *fields, size_t count);
 /* Indented, ending in a new line, newly allocated; NULL when out of memory. */
 char *json_to_text(const json_t *value);
 status json_save(const json_t *value, const char *path);

@@ -39,8 +39,7 @@ json_t *record_describe_volume(const struct volume *volume) {
 static json_t *describe_attributes(const struct volume *volume) {
     json_t *all = record_describe_volume(volume);
     json_object_set_new(all, "format_version", json_integer(VOLUME_FORMAT_VERSION));
-    if (!isnan(volume->center))
-        json_object_set_new(all, "center", json_real(volume->center));
+    json_object_set_new(all, "center", json_real(volume->center));
     if (volume->tilt != 0)
         json_object_set_new(all, "center_top_bottom",
                             json_pack("[f,f]", volume->center - volume->tilt / 2,

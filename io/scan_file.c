@@ -221,6 +221,8 @@ static status open_parts(struct scan_opening *opening) {
         result = choose_part(opening->request, opening->file);
     for (int role = 0; role < ROLE_COUNT && !result; role++)
         result = check_written(opening->request, opening->file, (enum frame_role)role);
+    if (!result)
+        result = scan_settle_cone(opening->request, opening->file);
     return result ? result : scan_settle_angles(opening);
 }
 
@@ -262,7 +264,8 @@ void scan_file_close(struct scan_file *file) {
 
 uint64_t scan_file_signature(const struct scan_file *file) {
     const struct scan *scan = &file->scan;
-    const double quantities[] = {scan->pixel_size, scan->energy, scan->distance};
+    const double quantities[] = {scan->pixel_size, scan->energy, scan->distance, scan->source_axis,
+                                 scan->source_detector};
     uint64_t hash = hash_bytes(0, quantities, sizeof quantities);
     hash = hash_bytes(hash, scan->angles,
                       (size_t)scan->frames[ROLE_PROJECTION] * sizeof *scan->angles);
@@ -277,12 +280,7 @@ bool scan_file_uses(const struct scan_file *file, const char *path) {
     bool uses = path_same(file->path, path);
     for (int64_t i = 0; i < file->other_files.count && !uses; i++)
         uses = path_same(file->other_files.names[i], path);
-    for (int role = 0; role < ROLE_COUNT; role++) {
-        const struct stack *stack = &file->stacks[role];
-        for (int64_t i = 0; i < stack->source_count && !uses; i++)
-            uses = path_same(stack->sources[i].path, path);
-        for (int64_t i = 0; i < stack->hidden_count && !uses; i++)
-            uses = path_same(stack->hidden[i].path, path);
-    }
+    for (int role = 0; role < ROLE_COUNT && !uses; role++)
+        uses = stack_uses(&file->stacks[role], path);
     return uses;
 }

@@ -15,13 +15,30 @@ struct scan_request {
     const char *angles;                  /* FIRST:LAST in degrees, or a file */
     int kind;                            /* an input_kind */
     double pixel_size, energy, distance; /* µm, keV, mm */
+    double source_axis, source_detector; /* mm */
+    bool cone;                           /* the file may give those */
     /* A stop of 0 means the end. */
     struct range rows, columns, projections, times;
     int64_t time_series; /* the projections of each time */
 };
 
+/* A scan with the request's quantities, and nothing else yet. */
+static inline struct scan scan_as_requested(const struct scan_request *request) {
+    return (struct scan){.pixel_size = request->pixel_size,
+                         .energy = request->energy,
+                         .distance = request->distance,
+                         .source_axis = request->source_axis,
+                         .source_detector = request->source_detector};
+}
+
 enum { ORIGIN_SIZE = 1024 };
-enum quantity { QUANTITY_PIXEL_SIZE, QUANTITY_ENERGY, QUANTITY_DISTANCE, QUANTITY_COUNT };
+enum quantity {
+    QUANTITY_PIXEL_SIZE,
+    QUANTITY_ENERGY,
+    QUANTITY_DISTANCE,
+    QUANTITY_SOURCE,
+    QUANTITY_COUNT
+};
 
 struct scan_file {
     const char *path;
@@ -50,6 +67,10 @@ struct scan_file {
 status scan_file_open(const char *path, const struct scan_request *request, struct scan_file *file);
 void scan_file_close(struct scan_file *file);
 
+/* `asked` may stop at 0, for the end. `option` is also the noun in the message. */
+status scan_choose_range(struct range asked, int64_t length, const char *option,
+                         struct range *chosen);
+
 /* Stops using the role's frames that are marked; some must remain. */
 void scan_file_leave_out(struct scan_file *file, enum frame_role role, const unsigned char *marks);
 /* The error for a scan whose projections in use are good only before number `good` of them.
@@ -63,6 +84,9 @@ struct scan_file scan_file_part(const struct scan_file *file, struct range frame
 /* Refuses a time with nothing to reconstruct. */
 status scan_file_check_times(const struct scan_file *file);
 void scan_file_keep_times(struct scan_file *file, struct range times);
+
+/* scan_cone.c. Refuses a cone beam that lacks a length, or cannot be. */
+status scan_check_cone(const struct scan *scan);
 
 /* A hash that changes with the scan's files, frames, angles and quantities. */
 uint64_t scan_file_signature(const struct scan_file *file);

@@ -99,11 +99,9 @@ status scan_make_list(struct scan_file *file, enum frame_role role, int64_t coun
 /* Checks the shape of the role's stack, and picks all its frames. */
 status scan_take_all(struct scan_file *file, enum frame_role role);
 status scan_open_frames(struct scan_opening *opening);
-/* `asked` may stop at 0, for the end. `option` is also the noun in the message. */
-status scan_choose_range(struct range asked, int64_t length, const char *option,
-                         struct range *chosen);
 /* Keeps the projections that --projections and --times leave. */
 status scan_choose_projections(const struct scan_request *request, struct scan_file *file);
+status scan_settle_cone(const struct scan_request *request, struct scan_file *file);
 /* Leaves one angle for each projection in use. */
 status scan_settle_angles(struct scan_opening *opening);
 

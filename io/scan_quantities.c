@@ -1,4 +1,4 @@
-/* The pixel size, the energy and the distance. An unclear unit is never guessed. */
+/* The pixel size, the energy and the distances. An unclear unit is never guessed. */
 #include "core/log.h"
 #include "core/text.h"
 #include "io/scan_layout.h"
@@ -9,19 +9,22 @@
 static const struct {
     const char *option;
     double least, most;
-} quantities[QUANTITY_COUNT] = {
-    {"--pixel-size", 1e-4, 1e5}, {"--energy", 1e-2, 1e5}, {"--distance", 1e-3, 1e6}};
+} quantities[QUANTITY_COUNT] = {{"--pixel-size", 1e-4, 1e5},
+                                {"--energy", 1e-2, 1e5},
+                                {"--distance", 1e-3, 1e6},
+                                {"--source-axis", 1e-3, 1e7}};
 
 static double *value_of(struct scan *scan, enum quantity quantity) {
     return quantity == QUANTITY_PIXEL_SIZE ? &scan->pixel_size
            : quantity == QUANTITY_ENERGY   ? &scan->energy
-                                           : &scan->distance;
+           : quantity == QUANTITY_DISTANCE ? &scan->distance
+                                           : &scan->source_axis;
 }
 
 static double size_of_unit(enum quantity quantity, const char *unit) {
     return quantity == QUANTITY_ENERGY
                ? unit_in_kev(unit)
-               : unit_in_microns(unit) / (quantity == QUANTITY_DISTANCE ? 1e3 : 1);
+               : unit_in_microns(unit) / (quantity == QUANTITY_PIXEL_SIZE ? 1 : 1e3);
 }
 
 bool scan_read_number(hid_t handle, const char *name, const char *attribute, double *value) {
@@ -56,7 +59,11 @@ void scan_read_quantity(struct scan_opening *opening, enum quantity quantity, co
                         const char *attribute, const char *usual_unit) {
     char *origin = opening->file->origins[quantity];
     double stored = 0;
-    if (*origin || !scan_read_number(opening->handle, name, attribute, &stored) || stored <= 0)
+    if (*origin || !scan_read_number(opening->handle, name, attribute, &stored))
+        return;
+    /* NeXus counts along the beam from the sample, so its source is at a negative distance. */
+    stored = quantity == QUANTITY_SOURCE ? fabs(stored) : stored;
+    if (stored <= 0)
         return;
     char *named = attribute ? NULL : scan_read_unit(opening->handle, name);
     const char *unit = named ? named : usual_unit;
@@ -81,7 +88,8 @@ void scan_read_quantity(struct scan_opening *opening, enum quantity quantity, co
 }
 
 void scan_take_given_quantities(const struct scan_request *request, struct scan_file *file) {
-    const double given[QUANTITY_COUNT] = {request->pixel_size, request->energy, request->distance};
+    const double given[QUANTITY_COUNT] = {request->pixel_size, request->energy, request->distance,
+                                          request->source_axis};
     for (int quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
         *value_of(&file->scan, (enum quantity)quantity) = given[quantity];
         if (given[quantity] > 0)
@@ -99,6 +107,8 @@ void nexus_read_quantities(struct scan_opening *opening, const char *entry, cons
     scan_read_quantity(opening, QUANTITY_PIXEL_SIZE, name_in(detector, "x_pixel_size").text, NULL,
                        NULL);
     scan_read_quantity(opening, QUANTITY_DISTANCE, name_in(detector, "distance").text, NULL, NULL);
+    scan_read_quantity(opening, QUANTITY_SOURCE, name_in(entry, "instrument/source/distance").text,
+                       NULL, NULL);
     for (size_t i = 0; i < COUNT_OF(energies); i++)
         scan_read_quantity(opening, QUANTITY_ENERGY, name_in(entry, energies[i]).text, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-/* Tells whether a stack's files are still those that an earlier run read. */
+/* Which files a stack is in, and whether they are still those that an earlier run read. */
 #include "core/checksum.h"
 #include "core/numbers.h"
 #include "io/files.h"
@@ -7,6 +7,15 @@
 #include <sys/stat.h>
 
 enum { SAMPLES = 32, SAMPLE_BYTES = 1024 };
+
+bool stack_uses(const struct stack *stack, const char *path) {
+    bool uses = false;
+    for (int64_t i = 0; i < stack->source_count && !uses; i++)
+        uses = path_same(stack->sources[i].path, path);
+    for (int64_t i = 0; i < stack->hidden_count && !uses; i++)
+        uses = path_same(stack->hidden[i].path, path);
+    return uses;
+}
 
 /* The samples show most changes by a program that kept the file's time. */
 static uint64_t add_source(uint64_t hash, const struct source *source, int64_t samples) {

@@ -23,7 +23,7 @@ static bool set_attributes(hid_t dataset, const struct volume *volume) {
     return h5_set_text(dataset, "units", volume_units(volume)) &&
            h5_set_text(dataset, "axes", axes) &&
            h5_set_numbers(dataset, "format_version", H5T_NATIVE_INT32, 0, &version) &&
-           (isnan(volume->center) || set_real(dataset, "center", volume->center)) &&
+           set_real(dataset, "center", volume->center) &&
            (volume->tilt == 0 ||
             h5_set_numbers(dataset, "center_top_bottom", H5T_NATIVE_DOUBLE, 2, ends)) &&
            (volume->voxel_size == 0 ||

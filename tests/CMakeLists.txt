@@ -30,6 +30,8 @@ endif()
 
 add_executable(bench_frames bench/frames.c)
 target_link_libraries(bench_frames PRIVATE recon)
+add_executable(bench_integral bench/integral.c)
+target_link_libraries(bench_integral PRIVATE recon)
 
 # The first Python that has the packages: the one on the PATH, or the system's.
 find_program(python_on_path python3)
@@ -52,6 +54,8 @@ if(python)
                     --repeats 1 --folder . --disk . --program $<TARGET_FILE:recon_mpi> --frames $<TARGET_FILE:bench_frames>)
   add_labelled_test(particle_benchmark_runs bench ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/bench/cryo.py search
                     --shrink 100 --folder . --program $<TARGET_FILE:recon_mpi>)
+  add_labelled_test(stage_benchmark_runs bench ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/bench/stages.py --size 256
+                    --repeats 1 --folder . --program $<TARGET_FILE:recon_mpi> --integral $<TARGET_FILE:bench_integral>)
 else()
   add_skipped_test(end_to_end_tests_need_python_packages)
 endif()

@@ -80,7 +80,9 @@ static status parse_option(struct arguments *arguments, int count, char **words,
     if (option->kind == OPTION_SWITCH)
         return arguments_set(arguments, option, is_negated ? "no" : "yes");
     const char *next = *at + 1 < count ? words[*at + 1] : "";
-    if (option->bare && (!*next || next[strspn(next, "0123456789")]))
+    const bool has_value = option->kind == OPTION_TEXT ? *next != '-' && volume_check_name(next)
+                                                       : !next[strspn(next, "0123456789")];
+    if (option->bare && (!*next || !has_value))
         return arguments_set(arguments, option, option->bare);
     if (*at + 1 == count || strncmp(words[*at + 1], "--", 2) == 0)
         return fail_input("--%s needs a value: %s", option->name, option->value);

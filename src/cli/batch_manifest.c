@@ -2,6 +2,7 @@
 #include "cli/batch.h"
 #include "core/text.h"
 #include "io/csv.h"
+#include "io/ini.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -13,7 +14,7 @@ static status read_header(const json_t *cells, json_t *names) {
     for (size_t i = 0; i < json_array_size(cells) && !result; i++) {
         char copy[128];
         snprintf(copy, sizeof copy, "%s", json_string_value(json_array_get(cells, i)));
-        const char *name = option_spelling(copy);
+        const char *name = ini_spelling(copy);
         const struct option *option = option_find(name, FOR_RECONSTRUCT);
         if (*name && strcmp(name, "input") != 0 && !option)
             result = option_unknown(name, "", FOR_RECONSTRUCT);

@@ -2,10 +2,12 @@
 
 #include "core/text.h"
 #include "io/particle_file.h"
+#include "io/scanner_file.h"
 #include "io/tiff_frames.h"
 #include "run/particle_input.h"
 #include "run/particle_jobs.h"
 #include "run/phantom_job.h"
+#include "run/scanner_jobs.h"
 #include "run/tiff_job.h"
 #include "run/tomo_info.h"
 #include "run/tomo_job.h"
@@ -14,7 +16,8 @@
 #include <unistd.h>
 
 unsigned command_kind_of(const struct settings *settings, const char *input) {
-    (void)settings;
+    if (scanner_file_is(input, settings->scanner != NULL))
+        return FOR_SCANNER;
     /* An input that is not there at all is the better thing to complain of. */
     return particle_format_of(input) != FORMAT_NONE ? FOR_MAP
            : access(input, R_OK) == 0               ? FOR_VOLUME
@@ -22,21 +25,30 @@ unsigned command_kind_of(const struct settings *settings, const char *input) {
 }
 
 status command_narrow(const struct arguments *arguments, unsigned kind) {
-    return arguments_narrow(arguments, kind, kind == FOR_MAP ? "particles" : "a tomographic scan");
+    return arguments_narrow(arguments, kind,
+                            kind == FOR_MAP       ? "particles"
+                            : kind == FOR_SCANNER ? "a ring scanner"
+                                                  : "a tomographic scan");
 }
 
 status command_reconstruct(struct job *job, const struct arguments *arguments, const char *input) {
     unsigned kind = job->ranks->rank == 0 ? command_kind_of(job->settings, input) : 0;
     ranks_broadcast(job->ranks, &kind, sizeof kind);
+    /* Its job says what is wrong with the shape. */
+    kind = job->settings->scanner && kind != FOR_MAP ? FOR_SCANNER : kind;
     const status result = ranks_agree(job->ranks, command_narrow(arguments, kind));
     if (result)
         return result;
-    return kind == FOR_MAP ? map_job_run(job, input) : tomo_job_run(job, input, false);
+    return kind == FOR_MAP       ? map_job_run(job, input)
+           : kind == FOR_SCANNER ? scanner_job_run(job, input)
+                                 : tomo_job_run(job, input, false);
 }
 
 status command_describe(const struct settings *settings, const char *input, json_t **info) {
-    return command_kind_of(settings, input) == FOR_MAP ? particle_info(settings, input, info)
-                                                       : tomo_info(settings, input, info);
+    const unsigned kind = command_kind_of(settings, input);
+    return (kind == FOR_MAP       ? particle_info
+            : kind == FOR_SCANNER ? scanner_info
+                                  : tomo_info)(settings, input, info);
 }
 
 static status reconstruct(struct job *job, const struct arguments *arguments) {
@@ -51,31 +63,40 @@ static status sweep(struct job *job, const struct arguments *arguments) {
     return tomo_job_run(job, arguments->operands[0], true);
 }
 
+/* One of the things that a command does. */
+struct variant {
+    unsigned bit;
+    const char *noun;
+    status (*run)(struct job *job, const char *output);
+    status (*convert)(struct job *job, const char *input, const char *output);
+};
+
 static status phantom(struct job *job, const struct arguments *arguments) {
-    const bool has_particles = arguments->settings.phantom.particles > 0;
-    const status result =
-        has_particles ? arguments_narrow(arguments, FOR_PARTICLE_PHANTOM, "particles")
-                      : arguments_narrow(arguments, FOR_SCAN_PHANTOM, "a scan; add --particles");
-    if (result)
-        return result;
-    return has_particles ? particle_phantom_run(job, arguments->operands[0])
-                         : phantom_job_run(job, arguments->operands[0]);
+    static const struct variant variants[] = {
+        {FOR_SCAN_PHANTOM, "a scan; add --particles or --scanner", .run = phantom_job_run},
+        {FOR_PARTICLE_PHANTOM, "particles", .run = particle_phantom_run},
+        {FOR_SCANNER_PHANTOM, "a ring scanner", .run = scanner_phantom_run}};
+    const struct variant *variant = &variants[job->settings->phantom.particles > 0 ? 1
+                                              : job->settings->scanner             ? 2
+                                                                                   : 0];
+    const status result = arguments_narrow(arguments, variant->bit, variant->noun);
+    return result ? result : variant->run(job, arguments->operands[0]);
 }
 
 static status convert(struct job *job, const struct arguments *arguments) {
-    const char *input = arguments->operands[0];
-    bool is_tiff = job->ranks->rank == 0 && tiff_names_frames(input);
-    ranks_broadcast(job->ranks, &is_tiff, sizeof is_tiff);
     /* An input that is not there at all is the better thing to complain of. */
-    const unsigned kind = is_tiff                    ? FOR_SCAN_CONVERT
-                          : access(input, R_OK) == 0 ? FOR_PARTICLE_CONVERT
-                                                     : FOR_CONVERT;
-    const status result = ranks_agree(
-        job->ranks, arguments_narrow(arguments, kind, is_tiff ? "TIFF projections" : "particles"));
-    if (result)
-        return result;
-    return is_tiff ? tiff_job_run(job, input, arguments->operands[1])
-                   : convert_job_run(job, input, arguments->operands[1]);
+    static const struct variant variants[] = {
+        {FOR_SCANNER_CONVERT, "a ring scanner", .convert = scanner_convert_run},
+        {FOR_SCAN_CONVERT, "TIFF projections", .convert = tiff_job_run},
+        {FOR_PARTICLE_CONVERT, "particles", .convert = convert_job_run},
+        {FOR_CONVERT, "", .convert = convert_job_run}};
+    const char *input = arguments->operands[0];
+    int number = 0;
+    if (job->ranks->rank == 0 && !job->settings->scanner && !text_ends_with(input, ".fx"))
+        number = tiff_names_frames(input) ? 1 : access(input, R_OK) == 0 ? 2 : 3;
+    ranks_broadcast(job->ranks, &number, sizeof number);
+    const status result = arguments_narrow(arguments, variants[number].bit, variants[number].noun);
+    return result ? result : variants[number].convert(job, input, arguments->operands[1]);
 }
 
 static status align(struct job *job, const struct arguments *arguments) {
@@ -92,8 +113,8 @@ const struct command commands[] = {
      FOR_BATCH | FOR_RECONSTRUCT, 0, command_batch},
     {"verify", "OUTPUT", "check a volume against its checksums", FOR_VERIFY, 1, verify},
     {"align", "PARTICLES", "find poses against 2D references or a 3D map", FOR_ALIGN, 1, align},
-    {"convert", "INPUT OUT.h5", "TIFF projections, or STAR, MRC or EMAN2 particles", FOR_CONVERT, 2,
-     convert}};
+    {"convert", "INPUT OUT.h5", "TIFFs, a ring scanner's files, or particles, to HDF5", FOR_CONVERT,
+     2, convert}};
 const size_t command_count = COUNT_OF(commands);
 
 const struct command *command_named(const char *word) {

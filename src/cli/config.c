@@ -2,9 +2,9 @@
 #include "cli/arguments.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "io/ini.h"
 #include "io/text_file.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 /* `info` and `sweep` can be given a reconstruction's file; they take the keys that concern them. */
@@ -17,34 +17,15 @@ static bool is_open(const struct arguments *arguments, const struct option *opti
            !json_object_get(arguments->settings.asked, option->name);
 }
 
-/* Takes away the quotes around a value, or else a comment after it. */
-static char *bare_value(char *value) {
-    char *closing = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
-    if (closing) {
-        const char *after = text_trim(closing + 1);
-        if (*after == '\0' || *after == '#' || *after == ';') {
-            *closing = '\0';
-            return value + 1;
-        }
-    }
-    for (char *letter = value; *letter; letter++)
-        if ((*letter == '#' || *letter == ';') &&
-            (letter == value || isspace((unsigned char)letter[-1])))
-            *letter = '\0';
-    return text_trim(value);
-}
+struct reading {
+    struct arguments *arguments;
+    json_t *seen; /* the keys of the lines before */
+};
 
-/* `seen` holds the keys of the lines before. */
-static status apply_line(struct arguments *arguments, char *line, json_t *seen) {
-    if (!*line || *line == '#' || *line == ';' || (*line == '[' && strchr(line, ']')))
-        return STATUS_OK;
-    char *value = line + strcspn(line, "=:");
-    if (!*value)
-        return fail_input("'%.60s' is not of the form key = value", line);
-    *value = '\0';
-    const char *text = bare_value(text_trim(value + 1));
-    const char *key = option_spelling(line);
-
+static status apply_line(void *self, const char *key, char *value) {
+    struct arguments *arguments = ((struct reading *)self)->arguments;
+    json_t *seen = ((struct reading *)self)->seen;
+    const char *text = value;
     bool is_negated = false;
     bool is_on = false;
     const struct option *option = arguments_lookup(key, accepted_commands(arguments), &is_negated);
@@ -64,14 +45,10 @@ static status apply_line(struct arguments *arguments, char *line, json_t *seen) 
 
 static status apply_ini(struct arguments *arguments, const char *path) {
     status result = text_file_read(path, "config file", &arguments->config_text);
-    json_t *seen = json_object();
-    char *rest = arguments->config_text;
-    for (int number = 1; rest && !result; number++) {
-        result = apply_line(arguments, text_trim(strsep(&rest, "\n")), seen);
-        if (result)
-            status_set_message("%s, line %d: %s", path, number, status_message());
-    }
-    json_decref(seen);
+    struct reading reading = {arguments, json_object()};
+    if (!result)
+        result = ini_read(arguments->config_text, path, apply_line, &reading);
+    json_decref(reading.seen);
     return result;
 }
 

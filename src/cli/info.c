@@ -73,6 +73,27 @@ static void print_text(const json_t *info, const char *label, const char *key) {
         printf("  %-12s %s\n", label, json_string_value(json_object_get(info, key)));
 }
 
+static void print_output(const json_t *info) {
+    const json_t *shape = field(info, "output", "shape");
+    printf("  %-12s", "output");
+    for (size_t axis = 0; axis < json_array_size(shape); axis++)
+        printf("%s %lld", axis > 0 ? " x" : "", json_integer_value(json_array_get(shape, axis)));
+    printf(" %s in %s, %s\n", text_field(info, "output", "dtype"),
+           text_field(info, "output", "units"),
+           text_from_bytes(count_field(info, "output", "bytes")).text);
+}
+
+static void print_scanner(const json_t *info) {
+    static const char *const axes[] = {"frames", "planes", "projections", "detectors"};
+    for (size_t axis = 0; axis < COUNT_OF(axes); axis++)
+        printf("  %-12s %lld\n", axes[axis],
+               json_integer_value(json_array_get(json_object_get(info, "shape"), axis)));
+    printf("  %-12s %lld frames, and %lld dark\n", "reference",
+           json_integer_value(json_object_get(info, "reference_frames")),
+           json_integer_value(json_object_get(info, "dark_frames")));
+    print_output(info);
+}
+
 static void print_scan(const json_t *info) {
     print_text(info, "entry", "entry");
     print_text(info, "image key", "image_key");
@@ -91,13 +112,11 @@ static void print_scan(const json_t *info) {
     print_quantity(info, "pixel size", "pixel_size", "um", "um");
     print_quantity(info, "energy", "energy", "kev", "keV");
     print_quantity(info, "distance", "distance", "mm", "mm");
-    const json_t *shape = field(info, "output", "shape");
-    printf("  %-12s", "output");
-    for (size_t axis = 0; axis < json_array_size(shape); axis++)
-        printf("%s %lld", axis > 0 ? " x" : "", json_integer_value(json_array_get(shape, axis)));
-    printf(" %s in %s, %s\n", text_field(info, "output", "dtype"),
-           text_field(info, "output", "units"),
-           text_from_bytes(count_field(info, "output", "bytes")).text);
+    if (field(info, "cone", "source_axis_mm"))
+        printf("  %-12s the source is %g mm from the axis and %g mm from the detector\n",
+               "cone beam", json_number_value(field(info, "cone", "source_axis_mm")),
+               json_number_value(field(info, "cone", "source_detector_mm")));
+    print_output(info);
     printf("  %-12s at least %s for a rank on the CPU; %s more in all to hold decoded frames\n",
            "memory", text_from_bytes(count_field(info, "needs", "cpu_memory_bytes")).text,
            text_from_bytes(count_field(info, "needs", "staging_bytes")).text);
@@ -108,6 +127,8 @@ static void print_plain(const json_t *info) {
     printf("  %-12s %s\n", "layout", json_string_value(json_object_get(info, "layout")));
     if (json_object_get(info, "box"))
         print_particles(info);
+    else if (json_object_get(info, "reference_frames"))
+        print_scanner(info);
     else
         print_scan(info);
 }

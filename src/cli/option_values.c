@@ -2,7 +2,6 @@
 #include "cli/options.h"
 #include "core/text.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -48,13 +47,6 @@ static int choose_word(const char *words, const char *text) {
         words += length + (words[length] == '|');
     }
     return -1;
-}
-
-char *option_spelling(char *name) {
-    name = text_trim(name + strspn(name, "-"));
-    for (char *letter = name; *letter; letter++)
-        *letter = (char)(*letter == '_' || *letter == ' ' ? '-' : tolower((unsigned char)*letter));
-    return name;
 }
 
 bool option_parse_switch(const char *text, bool *value) {

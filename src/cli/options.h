@@ -4,23 +4,26 @@
 
 #include "run/settings.h"
 
-/* Where an option applies. A command that works on scans or on particles has a bit for each. */
+/* Where an option applies. A command that works on several kinds of data has a bit for each. */
 enum command_bit {
-    FOR_VOLUME = 1,
-    FOR_MAP = 2,
-    FOR_RECONSTRUCT = FOR_VOLUME | FOR_MAP,
-    FOR_INFO = 4,
-    FOR_SCAN_PHANTOM = 8,
-    FOR_PARTICLE_PHANTOM = 16,
-    FOR_PHANTOM = FOR_SCAN_PHANTOM | FOR_PARTICLE_PHANTOM,
-    FOR_PARTICLE_CONVERT = 32,
-    FOR_SCAN_CONVERT = 128,
-    FOR_CONVERT = FOR_PARTICLE_CONVERT | FOR_SCAN_CONVERT,
-    FOR_ALIGN = 64,
-    FOR_SWEEP = 256,
-    FOR_VERIFY = 512,
-    FOR_BATCH = 1024, /* which also takes all that reconstruction does */
-    FOR_ALL = 2047
+    FOR_VOLUME = 1 << 0,
+    FOR_MAP = 1 << 1,
+    FOR_SCANNER = 1 << 2,
+    FOR_RECONSTRUCT = FOR_VOLUME | FOR_MAP | FOR_SCANNER,
+    FOR_INFO = 1 << 3,
+    FOR_SCAN_PHANTOM = 1 << 4,
+    FOR_PARTICLE_PHANTOM = 1 << 5,
+    FOR_SCANNER_PHANTOM = 1 << 6,
+    FOR_PHANTOM = FOR_SCAN_PHANTOM | FOR_PARTICLE_PHANTOM | FOR_SCANNER_PHANTOM,
+    FOR_PARTICLE_CONVERT = 1 << 7,
+    FOR_SCAN_CONVERT = 1 << 8,
+    FOR_SCANNER_CONVERT = 1 << 9,
+    FOR_CONVERT = FOR_PARTICLE_CONVERT | FOR_SCAN_CONVERT | FOR_SCANNER_CONVERT,
+    FOR_ALIGN = 1 << 10,
+    FOR_SWEEP = 1 << 11,
+    FOR_VERIFY = 1 << 12,
+    FOR_BATCH = 1 << 13, /* which also takes all that reconstruction does */
+    FOR_ALL = (1 << 14) - 1
 };
 
 enum option_kind {
@@ -66,8 +69,6 @@ status option_unknown(const char *name, const char *dashes, unsigned command);
 status option_parse(const struct option *option, const char *text, struct settings *settings);
 /* The value that option_parse has set, the same however it was spelt; a new reference. */
 json_t *option_value(const struct option *option, const struct settings *settings);
-/* A name as a file may spell it, with dashes first, capitals or "_", made plain in place. */
-char *option_spelling(char *name);
 bool option_parse_switch(const char *text, bool *value);
 
 #endif

@@ -18,9 +18,10 @@ struct scan {
     enum sample_type types[ROLE_COUNT];
     enum input_kind kind;
     double *angles;    /* radians, one for each projection */
-    double pixel_size; /* µm at the sample; 0 where unknown */
+    double pixel_size; /* µm at the sample or, in a cone beam, at the detector; 0 where unknown */
     double energy;     /* keV; likewise */
     double distance;   /* mm from the sample to the detector; likewise */
+    double source_axis, source_detector; /* mm, in a cone beam; else 0 */
 
     /* Flats that were taken at several times: series s ends before flat flat_stops[s]. With fewer
      * than two series, all flats are averaged and the rest is unused. */
@@ -28,6 +29,20 @@ struct scan {
     int32_t flat_stops[SCAN_MOST_FLAT_SERIES];
     float *flat_mix; /* for each projection; 1.25 is 3/4 of series 1's mean and 1/4 of series 2's */
 };
+
+static inline double scan_magnification(const struct scan *scan) {
+    return scan->source_axis > 0 ? scan->source_detector / scan->source_axis : 1;
+}
+
+/* µm at the axis. */
+static inline double scan_voxel_size(const struct scan *scan) {
+    return scan->pixel_size / scan_magnification(scan);
+}
+
+/* From the source to the axis, in those voxels; 0 for a parallel beam. */
+static inline double scan_source_pixels(const struct scan *scan) {
+    return scan->source_axis > 0 ? 1e3 * scan->source_detector / scan->pixel_size : 0;
+}
 
 /* The number of mean flats. */
 FORMULA int scan_flat_means(const struct scan *scan) {

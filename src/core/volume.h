@@ -11,7 +11,7 @@ struct volume {
     int64_t rows, columns;
     enum sample_type type;
     double range[2];        /* for integers: the values of 0 and of the greatest */
-    double center;          /* the axis as a column of the full detector; NAN if there is none */
+    double center;          /* the axis as a column of the full detector */
     double tilt;            /* by how much it moves from the detector's top row to the bottom one */
     const double *centers;  /* in a sweep, the axis of each slice; else NULL */
     double voxel_size;      /* µm; 0 where unknown, and the values are then per pixel */

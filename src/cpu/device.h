@@ -3,7 +3,7 @@
 #define CPU_DEVICE_H
 
 #include "core/device.h"
-#include "tomo/grid.h"
+#include "tomo/cone_passes.h"
 
 struct cpu_device {
     struct device base;
@@ -15,5 +15,7 @@ struct cpu_device {
 static inline struct cpu_device *cpu_of(struct device *device) {
     return (struct cpu_device *)device;
 }
+
+void cpu_project_cone(struct device *device, const struct cone_projection *job);
 
 #endif

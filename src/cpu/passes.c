@@ -116,6 +116,6 @@ static status checksum(struct device *device, const void *frames, struct grid gr
 
 const struct passes *cpu_passes(void) {
     static const struct passes passes = {
-        EACH_PASS(NAME_PASS) begin, finish, copy, integrate, transform, checksum};
+        EACH_PASS(NAME_PASS) begin, finish, copy, integrate, transform, checksum, cpu_project_cone};
     return &passes;
 }

@@ -80,6 +80,14 @@ status job_refuse_size(const struct job *job, const char *what, int64_t bytes) {
         what, text_from_bytes(bytes).text, text_from_bytes(job->memory).text);
 }
 
+status job_check_batch(const struct job *job, int64_t bytes) {
+    /* It may exceed --memory by this much, which counts with the program's own overhead. */
+    const int64_t grace = job->context->device->is_gpu ? 0 : 64 * MEBIBYTE;
+    return bytes <= job_device_budget(job) + grace
+               ? STATUS_OK
+               : job_refuse_size(job, "the smallest batch", bytes);
+}
+
 status job_check_paths(const struct job *job, const struct written_file *files, int count,
                        bool (*is_input)(const void *input, const char *path), const void *input) {
     const struct settings *settings = job->settings;

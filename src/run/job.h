@@ -46,6 +46,8 @@ void job_take_cores(struct job *job);
 int64_t job_device_budget(const struct job *job);
 /* The error for something, named as in "a box of 800", that needs more than that. */
 status job_refuse_size(const struct job *job, const char *what, int64_t bytes);
+/* The same for the smallest batch of slices, unless it fits. */
+status job_check_batch(const struct job *job, int64_t bytes);
 
 /* The files that a job writes, each with a noun for messages. A NULL path is skipped. */
 struct written_file {

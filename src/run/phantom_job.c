@@ -35,19 +35,22 @@ static status describe(const struct settings *settings, struct phantom *phantom)
         return fail_input(
             "--photons %g would saturate uint16; give at most 58000, or --dtype float32",
             asked->photons);
-    *phantom = (struct phantom){.scan = {.rows = shape[1],
-                                         .columns = shape[2],
-                                         .frames = {shape[0], asked->flats, asked->darks},
-                                         .types = {type, type, type},
-                                         .pixel_size = settings->scan.pixel_size,
-                                         .energy = settings->scan.energy,
-                                         .distance = settings->scan.distance},
+    *phantom = (struct phantom){.scan = scan_as_requested(&settings->scan),
                                 .center = settings->center[0],
                                 .photons = asked->photons,
                                 .noisy = asked->noise,
                                 .has_zingers = settings->cleaning.zingers,
                                 .stripes = (float)asked->stripes,
                                 .seed = (uint32_t)asked->seed};
+    phantom->scan.rows = shape[1];
+    phantom->scan.columns = shape[2];
+    memcpy(phantom->scan.frames, (int64_t[]){shape[0], asked->flats, asked->darks},
+           sizeof phantom->scan.frames);
+    memcpy(phantom->scan.types, (enum sample_type[]){type, type, type}, sizeof phantom->scan.types);
+    if (scan_check_cone(&phantom->scan))
+        return STATUS_BAD_INPUT;
+    if (settings->center[1] != phantom->center && !isnan(phantom->center))
+        return fail_input("a phantom's axis is not tilted; --center takes one column");
     if (isnan(phantom->center))
         phantom->center = round(51.7 * (double)(shape[2] - 1)) / 100;
     if (phantom->center < 0 || phantom->center > (double)shape[2] - 1)
@@ -59,10 +62,11 @@ static status describe(const struct settings *settings, struct phantom *phantom)
     phantom->fringes = (float)(spread / (4 * PI * PI));
     phantom_place_bodies(phantom, (enum phantom_object)asked->object);
 
-    char half_turn[64];
-    snprintf(half_turn, sizeof half_turn, "0:%.17g", 180 - 180 / (double)shape[0]);
+    char usual[64];
+    const double arc = phantom->scan.source_axis > 0 ? 360 : 180;
+    snprintf(usual, sizeof usual, "0:%.17g", arc - arc / (double)shape[0]);
     int64_t count = 0;
-    const status result = angle_list_read(settings->scan.angles ? settings->scan.angles : half_turn,
+    const status result = angle_list_read(settings->scan.angles ? settings->scan.angles : usual,
                                           shape[0], &phantom->scan.angles, &count);
     if (!result && count != shape[0])
         return fail_input("%s has %lld angles for %lld projections", settings->scan.angles,

@@ -15,6 +15,7 @@ struct phantom_settings {
     bool noise;
     double photons, stripes;
     int64_t seed, flats, darks;
+    int64_t frames;         /* of a ring scanner */
     int64_t particles, box; /* no particles: a scan */
     double snr, max_shift;
 };

@@ -221,6 +221,18 @@ status sink_finish(struct sink *sink, status so_far, const char *caption) {
     return result;
 }
 
+json_t *sink_describe_settings(const struct sink *sink) {
+    const struct volume_output *output = &sink->output;
+    const struct json_field fields[] = {
+        {"output", json_from_text(output->request.path)},
+        {"io", json_string(output->places.is_collective ? "collective" : "independent")},
+        {"threads", json_integer(sink->job->threads)},
+        {"range", volume_top_level(output->volume.type) > 0
+                      ? json_from_reals(output->volume.range, 2)
+                      : NULL}};
+    return json_with(json_deep_copy(sink->job->settings->effective), fields, COUNT_OF(fields));
+}
+
 static void tell_range(const struct sink *sink) {
     const struct volume *volume = sink_volume(sink);
     const double share =

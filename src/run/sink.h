@@ -82,6 +82,8 @@ status sink_create(struct sink *sink);
 /* Collective. Saves the preview, and gives the output its name; after a failure, keeps or removes
  * the work. Call volume_output_close first. */
 status sink_finish(struct sink *sink, status so_far, const char *caption);
+/* Every option, with the values that the sink has settled; a new reference. */
+json_t *sink_describe_settings(const struct sink *sink);
 /* Collective. Prints the closing summary, and gives the fields that reports of volumes share, as a
  * new reference. */
 json_t *sink_report(struct sink *sink, int64_t input_bytes_per_slice);

@@ -172,11 +172,14 @@ static void add_row(const struct line *line, float shadow, float weight, float *
     }
 }
 
-/* Gives [frame][line][column]. `calibration` has room for the dark and each mean flat. */
-static void correct_sample(const struct survey *survey, const struct opposites *opposites,
-                           float *calibration, float *values) {
+/* Gives [frame][line][column]. */
+static status correct_sample(const struct survey *survey, const struct opposites *opposites,
+                             float *values) {
     const struct scan *scan = &survey->scan;
     const int64_t pixels = row_count(survey) * scan->columns;
+    float *calibration = memory_zeroed((1 + scan_flat_means(scan)) * pixels, sizeof(float));
+    if (!calibration)
+        return fail_memory("finding the centre");
 #pragma omp parallel for num_threads(survey->threads)
     for (int64_t pixel = 0; pixel < pixels; pixel++)
         calibrate_pixel(scan, survey->raw[ROLE_FLAT].data, survey->raw[ROLE_DARK].data, pixel,
@@ -195,6 +198,8 @@ static void correct_sample(const struct survey *survey, const struct opposites *
             add_row(&line, shadow, 1 / (float)survey->line_rows, values + target * scan->columns);
         }
     }
+    free(calibration);
+    return STATUS_OK;
 }
 
 /* From the first and the last line to the detector's top and bottom rows. */
@@ -209,13 +214,11 @@ static void extend_tilt(const struct survey *survey, struct center_estimate *est
 static status estimate_center(const struct survey *survey, const struct opposites *opposites,
                               struct center_estimate *estimate, int64_t *blank) {
     const struct scan *scan = &survey->scan;
-    float *calibration = memory_zeroed(
-        (1 + scan_flat_means(scan)) * row_count(survey) * scan->columns, sizeof(float));
     float *values =
         memory_zeroed(opposites->frame_count * survey->lines * scan->columns, sizeof(float));
-    status result = calibration && values ? STATUS_OK : fail_memory("finding the centre");
-    if (calibration && values) {
-        correct_sample(survey, opposites, calibration, values);
+    status result =
+        values ? correct_sample(survey, opposites, values) : fail_memory("finding the centre");
+    if (!result && values) {
         const struct center_sample sample = {opposites, values, survey->lines, (int)scan->columns};
         *blank = center_blank_end(&sample);
         if (opposites->pair_count > 0)
@@ -227,7 +230,6 @@ static status estimate_center(const struct survey *survey, const struct opposite
         estimate->center =
             round(1000 * (estimate->center + (double)survey->file->columns.start)) / 1000;
     }
-    free(calibration);
     free(values);
     return result;
 }
@@ -291,5 +293,23 @@ status survey_center(const struct scan_file *file, int threads, struct center_es
         scratch_free(&survey.raw[role]);
     free(survey.kept);
     free(survey.angles);
+    return result;
+}
+
+status survey_rows(const struct scan_file *file, int threads, int64_t *frames, int64_t count,
+                   struct range rows, float *values) {
+    struct survey survey = {file, threads,        (int)range_length(rows),
+                            1,    .kept = frames, .scan = file->scan};
+    const struct opposites all = {memory_zeroed(count, sizeof(int64_t)), .frame_count = count};
+    for (int line = 0; line < survey.lines; line++)
+        survey.rows[line] = rows.start + line;
+    for (int64_t i = 0; i < count && all.frames; i++)
+        all.frames[i] = i;
+    status result = all.frames ? read_sample(&survey, &all) : fail_memory("finding the centre");
+    if (!result && all.frames)
+        result = correct_sample(&survey, &all, values);
+    for (int role = 0; role < ROLE_COUNT; role++)
+        scratch_free(&survey.raw[role]);
+    free(all.frames);
     return result;
 }

@@ -9,4 +9,12 @@
  * rows give the same slices as the whole run. The centre is a column of the full detector. */
 status survey_center(const struct scan_file *file, int threads, struct center_estimate *estimate);
 
+/* survey_cone.c. The same for a fan or cone beam. */
+status survey_cone_center(const struct scan_file *file, int threads,
+                          struct center_estimate *estimate);
+
+/* The line integrals of up to CENTER_MOST_LINES rows in some projections, [frame][row][column]. */
+status survey_rows(const struct scan_file *file, int threads, int64_t *frames, int64_t count,
+                   struct range rows, float *values);
+
 #endif

@@ -90,10 +90,10 @@ static status describe_role(struct conversion *conversion, enum frame_role role)
 static status describe(const struct scan_request *request, const char *input,
                        struct conversion *conversion) {
     struct scan *scan = &conversion->scan;
-    *scan = (struct scan){.pixel_size = request->pixel_size,
-                          .energy = request->energy,
-                          .distance = request->distance};
-    status result = tiff_list(input, &conversion->frames[ROLE_PROJECTION]);
+    *scan = scan_as_requested(request);
+    status result = scan_check_cone(scan);
+    if (!result)
+        result = tiff_list(input, &conversion->frames[ROLE_PROJECTION]);
     for (int role = ROLE_FLAT; role < ROLE_COUNT && !result; role++)
         if (request->frames[role])
             result = tiff_list(request->frames[role], &conversion->frames[role]);

@@ -15,7 +15,7 @@ static status warn_of_angles(const struct scan_file *file) {
     struct coverage coverage = {0};
     const status result =
         angles_coverage(file->scan.angles + frames.start, range_length(frames), &coverage);
-    if (coverage.missing > 0)
+    if (coverage.missing > 0 && file->scan.source_axis == 0)
         log_warning("the angles leave out %.1f degrees of a half turn, so features will be smeared "
                     "in one direction",
                     coverage.missing * 180 / PI);
@@ -48,16 +48,21 @@ static void tell_center(const struct center_estimate *estimate) {
             estimate->tilt, estimate->top, estimate->top + estimate->tilt);
 }
 
+static status search_time(const struct tomo_run *run, int64_t time,
+                          struct center_estimate *estimate) {
+    const struct scan_file part = scan_file_part(&run->file, scan_file_time(&run->file, time));
+    return (part.scan.source_axis > 0 ? survey_cone_center
+                                      : survey_center)(&part, run->job->threads, estimate);
+}
+
 /* From the scan's first time, so that any --times gives the slices of the whole run; but the sample
  * may only appear later. */
 static status search(struct tomo_run *run) {
     const int64_t last = run->file.times.stop - 1;
-    struct scan_file part = scan_file_part(&run->file, scan_file_time(&run->file, 0));
-    status result = survey_center(&part, run->job->threads, &run->center);
+    status result = search_time(run, 0, &run->center);
     if (!result && run->center.confidence != CONFIDENCE_HIGH && last > 0) {
         struct center_estimate later;
-        part = scan_file_part(&run->file, scan_file_time(&run->file, last));
-        result = survey_center(&part, run->job->threads, &later);
+        result = search_time(run, last, &later);
         if (!result && later.confidence > run->center.confidence)
             run->center = later;
     }

@@ -97,6 +97,11 @@ status tomo_info(const struct settings *settings, const char *path, json_t **inf
             "pixel_size", pixel, "output", record_describe_volume(&recipe.volume), "needs",
             describe_needs(&file, &geometry, &recipe.volume));
         *info = json_merged(*info, describe_setup(&file));
+        json_object_set_new(*info, "cone",
+                            scan->source_axis > 0
+                                ? json_pack("{s:f, s:f}", "source_axis_mm", scan->source_axis,
+                                            "source_detector_mm", scan->source_detector)
+                                : json_null());
         json_object_set_new(json_object_get(*info, "flats"), "series",
                             json_integer(scan->flat_series));
     }

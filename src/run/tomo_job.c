@@ -22,6 +22,9 @@ static void announce(const struct scan_file *file) {
              (long long)file->detector_columns, sample_name(scan->types[ROLE_PROJECTION]),
              text_counted(scan->frames[ROLE_FLAT], "flat").text,
              text_counted(scan->frames[ROLE_DARK], "dark").text);
+    if (scan->source_axis > 0)
+        log_info("%s beam: magnification %.4g, voxels of %.4g um", scan->rows > 1 ? "cone" : "fan",
+                 scan_magnification(scan), scan_voxel_size(scan));
     if (scan->flat_series > 1)
         log_info("interpolating between %d series of flats", scan->flat_series);
 }

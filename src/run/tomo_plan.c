@@ -1,9 +1,6 @@
 /* Fits a scan's bands and batches to the device, and plans its back end. */
 #include "run/tomo_run.h"
 
-/* The smallest batch may exceed --memory by this much; it counts with the program's own overhead.
- */
-static const int64_t memory_grace = 64 * MEBIBYTE;
 /* The pixels in a load. Frames that go straight to the band take no room besides, and the more of
  * them are read ahead, the better. */
 static const int64_t gpu_load_pixels = 64 << 20, gpu_straight_pixels = 256 << 20,
@@ -24,6 +21,32 @@ static int64_t most_raw_rows(const struct tomo_run *run) {
                    run->preparer.most_rows * steps->row_bin + 2 * preparation_margin(steps));
 }
 
+/* A cone beam's band is longest at the top or the bottom, if the detector does not cut it short. */
+static int64_t most_band_rows(const struct tomo_run *run, int64_t slices) {
+    const int64_t all = run->recipe.volume.slices;
+    int64_t most = 0;
+    for (int64_t first = 0; first == 0 || (tomo_is_cone(&run->recipe) && first + slices <= all);
+         first++)
+        most = larger(most, range_length(tomo_rows(run, (struct range){first, first + slices})));
+    return most;
+}
+
+static int64_t batch_bytes(const struct tomo_run *run) {
+    return tomo_is_cone(&run->recipe)
+               ? 0
+               : run->backend->workspace_bytes(run->preparer.device, &run->geometry,
+                                               (int)run->sink.maker.batch_slices);
+}
+
+/* Gives the bytes that transforms may need besides. */
+static int64_t carve_workspace(struct tomo_run *run, struct carver *carver) {
+    const int64_t transforms = preparer_carve(&run->preparer, carver);
+    run->cone.most_rows = run->preparer.most_rows;
+    run->cone.group = run->preparer.group;
+    return tomo_is_cone(&run->recipe) ? larger(transforms, cone_carve(&run->cone, carver))
+                                      : transforms;
+}
+
 /* Derives the other sizes from the band's, the batch's and the group's. Gives the bytes of all. */
 static int64_t settle(struct tomo_run *run) {
     struct slice_maker *maker = &run->sink.maker;
@@ -31,8 +54,8 @@ static int64_t settle(struct tomo_run *run) {
     const struct scan *scan = &run->file.scan;
     const bool is_prepared = tomo_is_prepared(&run->recipe);
     struct carver carver = {0};
-    preparer->most_rows = run->is_sweep ? 1 : maker->band_slices;
-    const int64_t transforms = is_prepared ? preparer_carve(preparer, &carver) : 0;
+    preparer->most_rows = most_band_rows(run, maker->band_slices);
+    const int64_t transforms = is_prepared ? carve_workspace(run, &carver) : 0;
     run->workspace_bytes = is_prepared ? carved_bytes(&carver) : 0;
     maker->loads = is_prepared ? (int)divide_up(preparer->most_frames, preparer->group) : 0;
     maker->input_bytes = tomo_input_bytes(run, most_raw_rows(run), preparer->group);
@@ -40,9 +63,7 @@ static int64_t settle(struct tomo_run *run) {
     for (int role = 0; role < ROLE_COUNT; role++)
         maker->least_transfer = larger(maker->least_transfer, most_raw_rows(run) * scan->columns *
                                                                   sample_bytes(scan->types[role]));
-    return run->workspace_bytes + transforms + sink_device_bytes(&run->sink) +
-           run->backend->workspace_bytes(preparer->device, &run->geometry,
-                                         (int)maker->batch_slices);
+    return run->workspace_bytes + transforms + sink_device_bytes(&run->sink) + batch_bytes(run);
 }
 
 /* A band of four margins reads each row one and a half times. */
@@ -50,7 +71,7 @@ static void choose_best(struct tomo_run *run) {
     struct slice_maker *maker = &run->sink.maker;
     struct preparer *preparer = &run->preparer;
     const struct preparation *steps = &run->recipe.steps;
-    const int64_t margin = preparation_margin(steps) / steps->row_bin;
+    const int64_t margin = preparation_margin(steps) / steps->row_bin + most_band_rows(run, 1) / 2;
     const int64_t own_rows = range_length(sink_own_rows(&run->sink));
     const bool is_gpu = preparer->device->is_gpu;
     maker->output_slots = is_gpu ? PIPELINE_MOST_OUTPUT_SLOTS : 2;
@@ -61,9 +82,10 @@ static void choose_best(struct tomo_run *run) {
                       : smaller(own_rows, round_up(larger(1, 4 * margin), maker->batch_slices));
     preparer->group = preparer->most_frames;
     settle(run);
-    const int64_t pixels = !is_gpu                                           ? cpu_load_pixels
-                           : preparation_margin(steps) > 0 || steps->bin > 1 ? gpu_load_pixels
-                                                                             : gpu_straight_pixels;
+    const int64_t pixels = !is_gpu ? cpu_load_pixels
+                           : margin > 0 || steps->bin > 1 || tomo_is_cone(&run->recipe)
+                               ? gpu_load_pixels
+                               : gpu_straight_pixels;
     if (tomo_is_prepared(&run->recipe))
         preparer->group =
             smaller(preparer->most_frames,
@@ -75,8 +97,6 @@ static void choose_best(struct tomo_run *run) {
 static bool shrink(struct tomo_run *run, int64_t budget) {
     struct slice_maker *maker = &run->sink.maker;
     struct preparer *preparer = &run->preparer;
-    const int64_t batch_bytes =
-        run->backend->workspace_bytes(preparer->device, &run->geometry, (int)maker->batch_slices);
     const int64_t load_bytes = 48 * preparer->group * most_raw_rows(run) * run->file.scan.columns;
     const bool has_spare_frames = maker->loads > 0 && preparer->group > 2;
     const bool has_long_band = maker->band_slices > maker->batch_slices && !run->is_sweep;
@@ -84,7 +104,7 @@ static bool shrink(struct tomo_run *run, int64_t budget) {
         maker->output_slots = 2;
     } else if (has_spare_frames && (load_bytes > budget / 4 || maker->batch_slices <= 2)) {
         preparer->group = round_up(preparer->group / 2, 2);
-    } else if (has_long_band && (batch_bytes < budget / 4 || maker->batch_slices <= 2)) {
+    } else if (has_long_band && (batch_bytes(run) < budget / 4 || maker->batch_slices <= 2)) {
         maker->band_slices = larger(maker->batch_slices, maker->band_slices * 3 / 4 / 2 * 2);
     } else if (maker->batch_slices > 2) {
         maker->batch_slices = (maker->batch_slices - 1) / 2 * 2;
@@ -100,10 +120,15 @@ static status make_geometry(struct tomo_run *run, struct range frames) {
     const struct scan seen = tomo_seen_scan(&run->file, &run->recipe, frames);
     tomo_geometry_destroy(&run->geometry);
     run->planned_frames = frames;
-    return tomo_geometry_create(&seen, &run->recipe.method, &run->geometry);
+    return tomo_is_cone(&run->recipe)
+               ? STATUS_OK
+               : tomo_geometry_create(&seen, &run->recipe.method, &run->geometry);
 }
 
 static status make_plan(struct tomo_run *run) {
+    const struct scan seen = tomo_seen_scan(&run->file, &run->recipe, run->planned_frames);
+    if (tomo_is_cone(&run->recipe))
+        return cone_set_views(&run->cone, &seen);
     return run->backend->plan(run->preparer.device, &run->geometry,
                               (int)run->sink.maker.batch_slices, &run->plan);
 }
@@ -118,18 +143,19 @@ status tomo_plan(struct tomo_run *run) {
     run->backend = context_tomo_backend(context);
     run->preparer = (struct preparer){device, context_passes(context), &run->file.scan,
                                       run->recipe.steps, .most_frames = range_length(frames)};
+    run->cone = (struct cone){device, context_passes(context), run->recipe.cone, run->recipe.method,
+                              .most_frames = range_length(frames)};
     status result = make_geometry(run, frames);
     if (result)
         return result;
     choose_best(run);
     while (settle(run) > budget && shrink(run, budget)) {
     }
-    if (settle(run) > budget + (device->is_gpu ? 0 : memory_grace))
-        return job_refuse_size(run->job, "the smallest batch", settle(run));
-    if (run->workspace_bytes > 0)
+    result = job_check_batch(run->job, settle(run));
+    if (!result && run->workspace_bytes > 0)
         result = device->methods->allocate(device, run->workspace_bytes, &run->workspace);
     if (run->workspace)
-        preparer_carve(&run->preparer, &(struct carver){run->workspace, 0});
+        carve_workspace(run, &(struct carver){run->workspace, 0});
     return result ? result : make_plan(run);
 }
 

@@ -54,8 +54,11 @@ static status choose_rows(const struct settings *settings, const struct scan_fil
     recipe->first_row = smaller(row / bin, all / bin - 1);
     recipe->volume.slices = larger(1, range_length(file->rows) / bin);
     recipe->volume.times = file->time_length > 0 && !is_sweep ? range_length(file->times) : 0;
-    recipe->volume.voxel_size = file->scan.pixel_size * recipe->steps.bin;
-    recipe->volume.slice_thickness = file->scan.pixel_size * bin;
+    recipe->volume.voxel_size = scan_voxel_size(&file->scan) * recipe->steps.bin;
+    recipe->volume.slice_thickness = scan_voxel_size(&file->scan) * bin;
+    recipe->cone = (struct cone_shape){scan_source_pixels(&file->scan) / recipe->steps.bin,
+                                       binned_position((double)(all - 1) / 2, bin), all / bin,
+                                       file->scan.columns / recipe->steps.bin};
     return STATUS_OK;
 }
 
@@ -115,6 +118,22 @@ static status choose_wide(const struct settings *settings, const struct scan_fil
     return result;
 }
 
+static status check_cone(const struct settings *settings, const struct scan_file *file,
+                         const struct tomo_recipe *recipe, double local) {
+    if (recipe->volume.tilt != 0)
+        return fail_input("--center TOP,BOTTOM applies to parallel beams, not to a cone beam");
+    if (json_object_get(settings->asked, "algorithm") && settings->algorithm != ALGORITHM_DIRECT)
+        return fail_input("--algorithm fourier applies to parallel beams; a cone beam is "
+                          "back-projected directly");
+    status result = STATUS_OK;
+    for (int64_t time = file->times.start; time < file->times.stop && !result; time++) {
+        const struct scan seen = tomo_seen_scan(file, recipe, scan_file_time(file, time));
+        result = cone_check(&recipe->cone, &seen, binned_position(local, recipe->steps.bin),
+                            recipe->method.size);
+    }
+    return result;
+}
+
 status tomo_choose_method(const struct settings *settings, const struct scan_file *file,
                           const double centers[2], struct tomo_recipe *recipe) {
     struct volume *volume = &recipe->volume;
@@ -143,7 +162,7 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
     recipe->method =
         (struct tomo_method){(enum algorithm)settings->algorithm, (enum filter)settings->filter,
                              size, wide, sink_made_type(volume, size)};
-    return result;
+    return result || !tomo_is_cone(recipe) ? result : check_cone(settings, file, recipe, local);
 }
 
 struct scan tomo_seen_scan(const struct scan_file *file, const struct tomo_recipe *recipe,

@@ -5,19 +5,26 @@
 #include "run/sink.h"
 #include "run/staging.h"
 #include "tomo/center.h"
+#include "tomo/cone.h"
 #include "tomo/preparer.h"
 
 /* What is made from a scan. */
 struct tomo_recipe {
     struct preparation steps;
     struct tomo_method method;
+    struct cone_shape cone;
     struct volume volume;
     int64_t first_row; /* the binned row of slice 0 or, in a sweep, of all slices */
 };
 
+static inline bool tomo_is_cone(const struct tomo_recipe *recipe) {
+    return recipe->cone.source > 0;
+}
+
 /* Otherwise raw rows go straight to the back end. */
 static inline bool tomo_is_prepared(const struct tomo_recipe *recipe) {
-    return preparation_does_anything(&recipe->steps) || recipe->volume.centers;
+    return preparation_does_anything(&recipe->steps) || recipe->volume.centers ||
+           tomo_is_cone(recipe);
 }
 
 struct tomo_run {
@@ -38,8 +45,9 @@ struct tomo_run {
     struct tomo_geometry geometry;
     struct range planned_frames; /* the projections that it and the plan were made for */
     void *plan;
+    struct cone cone; /* takes the place of the geometry and the plan */
     struct preparer preparer;
-    void *workspace; /* the preparer's, on the device */
+    void *workspace; /* the preparer's and the cone's, on the device */
     int64_t workspace_bytes;
 
     struct tomo_tally tally;
@@ -71,7 +79,8 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
 struct scan tomo_seen_scan(const struct scan_file *file, const struct tomo_recipe *recipe,
                            struct range frames);
 
-/* tomo_slices.c. The detector rows that those slices of one time are made from. */
+/* tomo_slices.c. The binned rows, and the raw ones, that those slices of one time are made from. */
+struct range tomo_rows(const struct tomo_run *run, struct range slices);
 struct range tomo_raw_rows(const struct tomo_run *run, struct range slices);
 /* The bytes of an input slot. */
 int64_t tomo_input_bytes(const struct tomo_run *run, int64_t rows, int64_t projections);

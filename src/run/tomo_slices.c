@@ -9,15 +9,22 @@ struct load {
     struct range frames[ROLE_COUNT];
 };
 
-/* The binned rows that slices of one time are made from. */
-static struct range rows_of(const struct tomo_run *run, struct range slices) {
+/* The binned row at the height of each slice. */
+static struct range heights_of(const struct tomo_run *run, struct range slices) {
     const int64_t first =
         run->recipe.first_row + (run->is_sweep ? 0 : slices.start % run->sink.maker.period);
     return (struct range){first, first + (run->is_sweep ? 1 : range_length(slices))};
 }
 
+struct range tomo_rows(const struct tomo_run *run, struct range slices) {
+    const struct tomo_recipe *recipe = &run->recipe;
+    return tomo_is_cone(recipe)
+               ? cone_rows_for(&recipe->cone, recipe->method.size, heights_of(run, slices))
+               : heights_of(run, slices);
+}
+
 struct range tomo_raw_rows(const struct tomo_run *run, struct range slices) {
-    return preparation_raw_rows(&run->recipe.steps, &run->file.scan, rows_of(run, slices));
+    return preparation_raw_rows(&run->recipe.steps, &run->file.scan, tomo_rows(run, slices));
 }
 
 static struct load load_of(const struct tomo_run *run, struct range band, int number) {
@@ -26,7 +33,7 @@ static struct load load_of(const struct tomo_run *run, struct range band, int nu
         scan_file_time(&run->file, run->file.times.start + band.start / run->sink.maker.period);
     const int64_t group = run->sink.maker.loads > 0 ? run->preparer.group : range_length(time);
     const int64_t first = smaller(time.start + number * group, time.stop);
-    return (struct load){rows_of(run, band),
+    return (struct load){tomo_rows(run, band),
                          tomo_raw_rows(run, band),
                          time,
                          {{first, smaller(first + group, time.stop)},
@@ -107,8 +114,8 @@ static status remove_rings(struct tomo_run *run, const struct load *load) {
     struct preparer *preparer = &run->preparer;
     const double axis = axis_in_row(run, run->recipe.volume.center, load->rows.start);
     const double next = axis_in_row(run, run->recipe.volume.center, load->rows.start + 1);
-    const struct grid grid = {run->geometry.columns, (int)range_length(load->rows),
-                              (int)range_length(load->time)};
+    const struct grid grid = {(int)run->file.scan.columns / preparer->steps.bin,
+                              (int)range_length(load->rows), (int)range_length(load->time)};
     const status result = preparer->passes->begin(preparer->device);
     if (result)
         return result;
@@ -138,32 +145,73 @@ static status absorb(void *self, struct range band, int number, const void *inpu
     return result;
 }
 
-static status make(void *self, struct range band, struct range slices, const void *input,
-                   void *output, double *seconds) {
-    struct tomo_run *run = self;
+static status filter_cone(struct tomo_run *run, const struct load *load, double center) {
+    const struct cone *cone = &run->cone;
+    status result = cone->passes->begin(cone->device);
+    if (!result)
+        result =
+            cone_filter(&run->cone, run->preparer.band, load->rows, axis_in_row(run, center, 0));
+    return result
+               ? result
+               : cone->passes->finish(cone->device, &run->tally.seconds[STEP_FILTER], run->counts);
+}
+
+/* A band is filtered once, before its first slice; in a sweep, once for each centre. */
+static status make_cone(struct tomo_run *run, const struct load *load, bool is_first,
+                        struct range slices, char *output) {
+    const struct cone *cone = &run->cone;
     const struct volume *volume = &run->recipe.volume;
-    const struct load load = load_of(run, band, 0);
-    const int64_t first_row = rows_of(run, slices).start;
-    status result = tomo_replan(run, load.time);
+    const int64_t slice_bytes =
+        (int64_t)cone->method.size * cone->method.size * sample_bytes(cone->method.output_type);
+    status result = STATUS_OK;
+    for (int64_t i = 0; i < (run->is_sweep ? range_length(slices) : 1) && !result; i++) {
+        if (is_first || run->is_sweep)
+            result = filter_cone(
+                run, load, run->is_sweep ? volume->centers[slices.start + i] : volume->center);
+        if (!result)
+            result = cone->passes->begin(cone->device);
+        if (result)
+            return result;
+        cone_project(cone, heights_of(run, slices), output + i * slice_bytes);
+        result =
+            cone->passes->finish(cone->device, &run->tally.seconds[STEP_BACK_PROJECT], run->counts);
+    }
+    return result;
+}
+
+static status make_parallel(struct tomo_run *run, const struct load *load, struct range slices,
+                            const void *input, void *output) {
+    const struct volume *volume = &run->recipe.volume;
+    const int64_t first_row = heights_of(run, slices).start;
     double centers[TOMO_MOST_SLICES];
     struct tomo_batch batch = {.slices = (int)range_length(slices),
                                .centers = centers,
                                .output = output,
                                .pitch =
-                                   dense_pitch(&run->geometry.scan, (int)range_length(load.rows))};
+                                   dense_pitch(&run->geometry.scan, (int)range_length(load->rows))};
     for (int slice = 0; slice < batch.slices; slice++)
         centers[slice] = run->is_sweep
                              ? axis_in_row(run, volume->centers[slices.start + slice], first_row)
                              : axis_in_row(run, volume->center, first_row + slice);
     for (int role = 0; role < ROLE_COUNT && input; role++)
-        batch.frames[role] = frames_in(run, &load, input, role);
+        batch.frames[role] = frames_in(run, load, input, role);
     if (!input)
         batch.frames[ROLE_PROJECTION] =
-            run->preparer.band + (first_row - load.rows.start) * batch.pitch.slice;
+            run->preparer.band + (first_row - load->rows.start) * batch.pitch.slice;
     batch.pitch.slice = run->is_sweep ? 0 : batch.pitch.slice;
+    return run->backend->execute(run->plan, &batch, &run->tally);
+}
+
+static status make(void *self, struct range band, struct range slices, const void *input,
+                   void *output, double *seconds) {
+    struct tomo_run *run = self;
+    const struct load load = load_of(run, band, 0);
     const double before = tomo_tally_seconds(&run->tally);
+    status result = tomo_replan(run, load.time);
     if (!result)
-        result = run->backend->execute(run->plan, &batch, &run->tally);
+        result = tomo_is_cone(&run->recipe)
+                     ? make_cone(run, &load, slices.start == band.start, slices, output)
+                     : make_parallel(run, &load, slices, input, output);
     *seconds = tomo_tally_seconds(&run->tally) - before;
     return result;
 }

@@ -30,6 +30,25 @@ struct folded_angle *angles_fold(const double *angles, int64_t count, double per
     return folded;
 }
 
+struct folded_angle *angles_unroll(const double *angles, int64_t count) {
+    struct folded_angle *circle = angles_fold(angles, count, 2 * PI);
+    struct folded_angle *arc = circle ? memory_zeroed(count, sizeof *arc) : NULL;
+    int64_t first = 0;
+    double widest = arc ? circle[0].angle + 2 * PI - circle[count - 1].angle : 0;
+    for (int64_t i = 1; i < count && arc; i++) {
+        if (circle[i].angle - circle[i - 1].angle > widest + 1e-9) {
+            widest = circle[i].angle - circle[i - 1].angle;
+            first = i;
+        }
+    }
+    for (int64_t i = 0; i < count && arc; i++) {
+        arc[i] = circle[(first + i) % count];
+        arc[i].angle += first + i >= count ? 2 * PI : 0;
+    }
+    free(circle);
+    return arc;
+}
+
 static double gap_after(const struct folded_angle *folded, int64_t count, double period,
                         int64_t i) {
     i %= count;

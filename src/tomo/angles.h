@@ -12,6 +12,8 @@ struct folded_angle {
 
 /* The angles modulo `period`, ascending, newly allocated; NULL when out of memory. */
 struct folded_angle *angles_fold(const double *angles, int64_t count, double period);
+/* The same around the whole circle, but starting behind the widest gap and counting on past 2π. */
+struct folded_angle *angles_unroll(const double *angles, int64_t count);
 
 struct coverage {
     double span;    /* from the least angle to the greatest */

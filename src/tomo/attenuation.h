@@ -93,12 +93,13 @@ FORMULA enum pixel_fault line_fault(const struct line *line, int column) {
 
 /* The value for a bad pixel: linear between its nearest good neighbours. With none in reach, a
  * pixel at the dark is clamped to OPAQUE, and one that measured nothing counts as air. */
-FORMULA float line_repaired(const struct line *line, int column) {
+FORMULA float line_interpolated(const struct line *line, int column, int reach, bool is_ring) {
     float sum = 0;
     float weight = 0;
     for (int side = -1; side <= 1; side += 2) {
-        for (int distance = 1; distance <= REPAIR_REACH; distance++) {
-            const int neighbour = column + side * distance;
+        for (int distance = 1; distance <= reach; distance++) {
+            const int beside = column + side * distance;
+            const int neighbour = is_ring ? (beside + line->columns) % line->columns : beside;
             if (neighbour < 0 || neighbour >= line->columns)
                 break;
             const float value = line_measured(line, neighbour);
@@ -112,6 +113,10 @@ FORMULA float line_repaired(const struct line *line, int column) {
     if (weight > 0)
         return sum / weight;
     return line_fault(line, column) == PIXEL_AT_DARK ? OPAQUE : 0.0F;
+}
+
+FORMULA float line_repaired(const struct line *line, int column) {
+    return line_interpolated(line, column, REPAIR_REACH, false);
 }
 
 /* A slice's axis, as the nearest column and the rest. A padded row is rotated so that this column

@@ -9,26 +9,6 @@
 
 enum { FEWEST_PAIRS = 4, ARC_SAMPLES = 48 };
 
-/* Sorts the angles around the circle, starting behind the widest gap and counting on past 2π. */
-static struct folded_angle *unroll(const double *angles, int64_t count) {
-    struct folded_angle *circle = angles_fold(angles, count, 2 * PI);
-    struct folded_angle *arc = circle ? memory_zeroed(count, sizeof *arc) : NULL;
-    int64_t first = 0;
-    double widest = arc ? circle[0].angle + 2 * PI - circle[count - 1].angle : 0;
-    for (int64_t i = 1; i < count && arc; i++) {
-        if (circle[i].angle - circle[i - 1].angle > widest + 1e-9) {
-            widest = circle[i].angle - circle[i - 1].angle;
-            first = i;
-        }
-    }
-    for (int64_t i = 0; i < count && arc; i++) {
-        arc[i] = circle[(first + i) % count];
-        arc[i].angle += first + i >= count ? 2 * PI : 0;
-    }
-    free(circle);
-    return arc;
-}
-
 /* Lists the projections whose opposite angle lies between two close neighbours. */
 static int64_t find_overlap(const struct folded_angle *arc, int64_t count, double step,
                             struct opposite_pair *pairs) {
@@ -131,7 +111,7 @@ status opposites_choose(const double *angles, int64_t count, int64_t columns, in
                         struct opposites *opposites) {
     *opposites = (struct opposites){.frames = memory_zeroed(count, sizeof(int64_t)),
                                     .pairs = memory_zeroed(count, sizeof(struct opposite_pair))};
-    struct folded_angle *arc = unroll(angles, count);
+    struct folded_angle *arc = angles_unroll(angles, count);
     int64_t *places = memory_zeroed(count, sizeof *places);
     struct coverage coverage = {0};
     const bool has_room = opposites->frames && opposites->pairs && arc && places;

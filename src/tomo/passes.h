@@ -6,8 +6,10 @@
 #ifndef TOMO_PASSES_H
 #define TOMO_PASSES_H
 
+#include "tomo/cone_passes.h"
 #include "tomo/frame_passes.h"
 #include "tomo/ring_passes.h"
+#include "tomo/scanner_passes.h"
 
 /* Crops finished slices, and stores them in the volume's type. */
 struct pack_pass {
@@ -44,6 +46,7 @@ FORMULA int pack_at(const struct pack_pass *pass, int x, int y, int z) {
     DO(ring_blocks) DO(ring_total) DO(ring_dead) DO(ring_mend) DO(ring_jumps) DO(ring_pool) \
     DO(ring_stripes) DO(ring_bends) DO(ring_edges) DO(ring_level) DO(ring_take) DO(ring_refine) \
     DO(ring_sort) DO(ring_apply) \
+    DO(cone_weigh) DO(cone_filter) DO(cone_keep) DO(sweep_correct) DO(sweep_rebin) \
     DO(pack)
 // clang-format on
 
@@ -70,6 +73,7 @@ struct passes {
     /* Each frame's checksum, to the host, at once. */
     status (*checksum)(struct device *device, const void *frames, struct grid grid, int voxel_bytes,
                        uint64_t *checksums);
+    void (*project_cone)(struct device *device, const struct cone_projection *job);
 };
 
 #endif

@@ -30,8 +30,10 @@ static const struct body disc[] = {{0, 1.0, 0, 0, 0, 0.7, 0.7, 1e9, 0}};
 void phantom_place_bodies(struct phantom *phantom, enum phantom_object object) {
     const struct body *const tables[] = {ellipsoids, blobs, disc};
     const size_t counts[] = {COUNT_OF(ellipsoids), COUNT_OF(blobs), COUNT_OF(disc)};
-    const double radius =
+    const double source = scan_source_pixels(&phantom->scan);
+    const double side =
         fmax(1, fmin(phantom->center + 0.5, (double)phantom->scan.columns - 0.5 - phantom->center));
+    const double radius = source > 0 ? side * source / hypot(side, source) : side;
     const double half_height = (double)phantom->scan.rows / 2;
     phantom->body_count = (int)counts[object];
     for (int i = 0; i < phantom->body_count; i++) {
@@ -79,13 +81,56 @@ FORMULA void add_body(const struct body *body, double center, double angle, int6
     }
 }
 
+/* Each ray of a cone beam, in the body's own axes and units, runs through `point` along `along`. It
+ * misses the body's middle by |point × along|/|along|. */
+FORMULA void add_body_in_cone(const struct body *body, const struct phantom *phantom, double angle,
+                              int64_t row, float *restrict integrals) {
+    const double source = scan_source_pixels(&phantom->scan);
+    const double height = (double)row - (double)(phantom->scan.rows - 1) / 2;
+    const double turn = body->turn * PI / 180;
+    const float across[] = {(float)(cos(angle - turn) / body->a),
+                            (float)(sin(angle - turn) / body->b)};
+    const float start[] = {(float)(-(body->x * cos(turn) + body->y * sin(turn)) / body->a),
+                           (float)((body->x * sin(turn) - body->y * cos(turn)) / body->b),
+                           (float)(((double)row - body->row) / body->c)};
+    const float ahead[] = {(float)(-sin(angle - turn) / body->a),
+                           (float)(cos(angle - turn) / body->b),
+                           (float)(height / source / body->c)};
+    const float length = (float)(1 + height * height / (source * source));
+    const float first = (float)-phantom->center;
+    const float per_source = (float)(1 / source);
+    const float value = (float)body->value;
+    const bool is_gaussian = body->gaussian != 0;
+    for (int column = 0, columns = (int)phantom->scan.columns; column < columns; column++) {
+        const float u = first + (float)column;
+        const float slope = u * per_source;
+        const float point[] = {start[0] + u * across[0], start[1] + u * across[1], start[2]};
+        const float along[] = {ahead[0] + slope * across[0], ahead[1] + slope * across[1],
+                               ahead[2]};
+        const float normal[] = {point[1] * along[2] - point[2] * along[1],
+                                point[2] * along[0] - point[0] * along[2],
+                                point[0] * along[1] - point[1] * along[0]};
+        const float inverse = 1 / (along[0] * along[0] + along[1] * along[1] + along[2] * along[2]);
+        const float miss =
+            (normal[0] * normal[0] + normal[1] * normal[1] + normal[2] * normal[2]) * inverse;
+        const float chord = is_gaussian ? 2.5066283F * quick_exp(miss < 80 ? -miss / 2 : -40)
+                                        : 2 * sqrtf(miss < 1 ? 1 - miss : 0);
+        integrals[column] += value * chord * sqrtf((length + slope * slope) * inverse);
+    }
+}
+
 FORMULA void transmit(const struct phantom *phantom, enum frame_role role, int64_t frame,
                       int64_t row, float *restrict values) {
     const int columns = (int)phantom->scan.columns;
     memset(values, 0, (size_t)columns * sizeof *values);
-    for (int i = 0; i < phantom->body_count && role == ROLE_PROJECTION; i++)
-        add_body(&phantom->bodies[i], phantom->center, phantom->scan.angles[frame], row, columns,
-                 values);
+    for (int i = 0; i < phantom->body_count && role == ROLE_PROJECTION; i++) {
+        if (phantom->scan.source_axis > 0)
+            add_body_in_cone(&phantom->bodies[i], phantom, phantom->scan.angles[frame], row,
+                             values);
+        else
+            add_body(&phantom->bodies[i], phantom->center, phantom->scan.angles[frame], row,
+                     columns, values);
+    }
     for (int column = 0; column < columns; column++)
         values[column] = quick_exp(-values[column]);
 }

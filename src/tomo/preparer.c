@@ -8,14 +8,19 @@ static const double photon_constant = 1.23984198e-3;
 status paganin_spread(const struct scan *scan, double delta_beta, double *spread) {
     const char *const names[] = {"the energy (--energy KEV)", "the distance (--distance MM)",
                                  "the pixel size (--pixel-size UM)"};
-    const double values[] = {scan->energy, scan->distance, scan->pixel_size};
+    /* By Fresnel's scaling, a cone beam is a parallel one at the axis, with the detector nearer. */
+    const double behind =
+        scan->distance > 0 ? scan->distance : scan->source_detector - scan->source_axis;
+    const double distance = behind / scan_magnification(scan);
+    const double pixel = scan_voxel_size(scan);
+    const double values[] = {scan->energy, distance, pixel};
     char missing[128] = "";
     for (size_t i = 0; i < COUNT_OF(values); i++)
         if (values[i] == 0)
             text_append(missing, sizeof missing, "%s%s", *missing ? " and " : "", names[i]);
     *spread = *missing ? 0
-                       : PI * photon_constant / scan->energy * scan->distance * 1e3 * delta_beta /
-                             (scan->pixel_size * scan->pixel_size);
+                       : PI * photon_constant / scan->energy * distance * 1e3 * delta_beta /
+                             (pixel * pixel);
     return delta_beta > 0 && *missing ? fail_input("%s", missing) : STATUS_OK;
 }
 

@@ -6,6 +6,7 @@ At the default size it needs 70 GB in --folder, which should be a tmpfs.
 """
 
 import argparse
+import functools
 import json
 import os
 import shutil
@@ -42,15 +43,18 @@ def empty(folder):
     folder.mkdir()
 
 
-def check(scan, output, first_row):
-    """Compares four slices with the phantom's bodies, in blocks that average the noise away."""
+def check(scan, output, first_row, scale=1, ends=True):
+    """Compares four slices with the phantom's bodies, in blocks that average the noise away.
+
+    A cone beam does not see all of the slices at the `ends`.
+    """
     with h5py.File(scan) as file, h5py.File(output) as result:
         bodies, volume = file["phantom/bodies"][...], result["exchange/data"]
         size = volume.shape[1]
         block = max(1, size // 32)
         offsets = np.arange(size, dtype="f4") - (size - 1) / 2
-        for index in np.linspace(0, len(volume) - 1, 4).astype(int):
-            difference = volume[index].astype("f4")
+        for index in ((len(volume) - 1) * (np.linspace(0, 1, 4) if ends else np.linspace(0.3, 0.7, 4))).astype(int):
+            difference = volume[index].astype("f4") * scale
             for _, value, x, y, row, a, b, c, turn in bodies.astype("f4"):
                 reach = 1 - ((first_row + index - row) / c) ** 2
                 if reach > 0:
@@ -70,16 +74,19 @@ class Bench:
     def __init__(self, options, folder):
         self.options, self.folder, self.size = options, folder, options.size
         self.out, self.rows, self.machine, self.records = folder / "out", [], [], {}
-        self.scan = self.phantom("scan.h5", *[self.size] * 3)
         self.plain = None
 
-    def phantom(self, name, *shape):
+    @functools.cached_property
+    def scan(self):
+        return self.phantom("scan.h5", *[self.size] * 3)
+
+    def phantom(self, name, *shape, options=()):
         path = self.folder / name
-        run([self.options.program, "phantom", path, "--shape", ",".join(map(str, shape))])
+        run([self.options.program, "phantom", path, "--shape", ",".join(map(str, shape)), *options])
         return path
 
     def ours(
-        self, name, *options, scan=None, source=None, ranks=1, before=(), out=None, repeats=None
+        self, name, *options, scan=None, source=None, ranks=1, before=(), out=None, repeats=None, ends=True
     ):
         """The run of median time. `source` is read in place of the phantom `scan`."""
         scan, out, runs = scan or self.scan, out or self.out, []
@@ -99,7 +106,9 @@ class Bench:
             seconds, _ = run([*command, "-o", out / "v.h5", "--report", out / "r.json", *options])
             runs.append({**json.loads((out / "r.json").read_text()), "wall": seconds})
         report = sorted(runs, key=lambda run: run["wall"])[len(runs) // 2]
-        check(scan, out / "v.h5", report["settings"]["rows"][0])
+        settings = report["settings"]
+        magnification = (settings["source-detector"] or 1) / (settings["source-axis"] or 1)
+        check(scan, out / "v.h5", settings["rows"][0], (settings["pixel-size"] or 1e4) / 1e4 / magnification, ends)
         empty(out)
         self.records[name] = runs
         compute = report["rates"]["compute_ms_per_slice"]
@@ -257,32 +266,22 @@ class Bench:
         print("|---" * 6 + "|")
         for row in self.rows:
             print("|", " | ".join(row), "|")
-        print("\n| Limit | GB/s |\n|---|---|")
+        print("\n| Limit | GB/s |\n|---|---|" if self.machine else "")
         for name, rate in self.machine:
             print(f"| {name} | {rate:.1f} |")
 
 
-def main():
-    sections = [
-        "machine",
-        "main",
-        "collective",
-        "compressed",
-        "widths",
-        "memory",
-        "cpu",
-        "disk",
-        "tomocupy",
-    ]
+def main(kind, sections, description, helper):
+    """`helper` is the one of the build's benchmark programs that `kind` needs."""
     build = Path(__file__).resolve().parents[2] / "build"
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(sections)}; all by default")
     parser.add_argument("--size", type=int, default=2048)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--folder", default="/dev/shm")
     parser.add_argument("--disk", default="/var/tmp", help="a folder on a real disk")
     parser.add_argument("--program", default=build / "recon_mpi")
-    parser.add_argument("--frames", default=build / "tests/bench_frames")
+    parser.add_argument(f"--{helper}", default=build / f"tests/bench_{helper}")
     parser.add_argument("--json", type=Path, help="keep every run's report here")
     options = parser.parse_args()
     if set(options.sections) - set(sections):
@@ -291,7 +290,7 @@ def main():
     for name in ("ALLOW_RUN_AS_ROOT", "ALLOW_RUN_AS_ROOT_CONFIRM", "MCA_rmaps_base_oversubscribe"):
         os.environ.setdefault(f"OMPI_{name}", "1")
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
-        bench = Bench(options, Path(folder))
+        bench = kind(options, Path(folder))
         try:
             for section in options.sections or sections:
                 getattr(bench, f"measure_{section}")()
@@ -302,4 +301,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    SECTIONS = "machine main collective compressed widths memory cpu disk tomocupy"
+    main(Bench, SECTIONS.split(), __doc__, "frames")

@@ -68,3 +68,42 @@ def iradon_seconds(size):
     start = time.perf_counter()
     iradon(sinogram, np.arange(size) * 180 / size, filter_name="shepp-logan")
     return time.perf_counter() - start
+
+
+# From the same file to a file, as a user would: read, correct on all cores, FDK, write.
+ASTRA_FDK = """
+import sys, time, astra, h5py, numpy as np
+from concurrent.futures import ThreadPoolExecutor
+scan, output, source, detector = *sys.argv[1:3], *map(float, sys.argv[3:])
+with h5py.File(scan) as file:
+    frames, angles = file["exchange/data"][...], np.radians(file["exchange/theta"][...])
+    dark = file["exchange/data_dark"][...].mean(0, "f4")
+    beam = file["exchange/data_white"][...].mean(0, "f4") - dark
+count, rows, columns = frames.shape
+sinograms, volume = np.empty((rows, count, columns), "f4"), np.zeros((rows, columns, columns), "f4")
+def correct(number):
+    sinograms[:, number] = np.log(beam / (frames[number] - dark))
+with ThreadPoolExecutor() as pool:
+    list(pool.map(correct, range(count)))
+pixel = detector / source
+rays = astra.create_proj_geom("cone", pixel, pixel, rows, columns, angles, source, detector - source)
+settings = astra.astra_dict("FDK_CUDA")
+settings["ProjectionDataId"] = astra.data3d.link("-sino", rays, sinograms)
+shape = astra.create_vol_geom(columns, columns, rows)
+settings["ReconstructionDataId"] = astra.data3d.link("-vol", shape, volume)
+start = time.perf_counter()
+astra.algorithm.run(astra.algorithm.create(settings))
+print(time.perf_counter() - start)
+with h5py.File(output, "w") as file:
+    file["exchange/data"] = volume
+"""
+
+
+def has_astra():
+    command = [sys.executable, "-c", "import astra; assert astra.use_cuda()"]
+    return subprocess.run(command, capture_output=True, check=False).returncode == 0
+
+
+def astra_command(scan, output, source, detector):
+    """The distances are in voxels. It prints the seconds of the FDK call alone."""
+    return [sys.executable, "-c", ASTRA_FDK, scan, output, source, detector]

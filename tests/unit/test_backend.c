@@ -1,36 +1,11 @@
 /* A back end on its own: `test_backend cpu` or `test_backend gpu`. */
 #include "core/numbers.h"
-#include "cpu/cpu.h"
-#include "gpu/gpu.h"
-#include "unit.h"
+#include "device.h"
 
-#include <stdlib.h>
-
-enum { VIEWS = 210, EXIT_SKIPPED = 77 };
+enum { VIEWS = 210 };
 static const double blob_x = 9, blob_y = -5, blob_sigma = 3;
 
-static struct device *device;
 static const struct tomo_backend *backend;
-
-static void *to_device(const void *data, int64_t bytes) {
-    void *memory = NULL;
-    double seconds = 0;
-    assert_int_equal(device->methods->allocate(device, bytes, &memory), STATUS_OK);
-    if (!device->is_gpu)
-        return memcpy(memory, data, (size_t)bytes);
-    assert_int_equal(device->methods->reserve_lanes(device, 1, bytes), STATUS_OK);
-    memcpy(device->methods->lane_buffer(device, 0), data, (size_t)bytes);
-    assert_int_equal(device->methods->upload(device, 0, memory, bytes, &seconds), STATUS_OK);
-    return memory;
-}
-
-static const float *on_host(const void *memory, int64_t bytes) {
-    double seconds = 0;
-    if (!device->is_gpu)
-        return memory;
-    assert_int_equal(device->methods->download(device, 0, memory, bytes, &seconds), STATUS_OK);
-    return device->methods->lane_buffer(device, 0);
-}
 
 static double strength_of(int64_t slice) {
     return 1 + 0.1 * (double)slice;
@@ -123,13 +98,8 @@ static void direct(void **state) {
 }
 
 int main(int count, char **words) {
-    const bool on_gpu = count > 1 && strcmp(words[1], "gpu") == 0;
-    bool faulty = false;
-    if (on_gpu && gpu_count(&faulty) == 0)
-        return faulty ? EXIT_FAILURE : EXIT_SKIPPED;
-    if (on_gpu ? gpu_open(0, &device) : cpu_open(3, &device))
-        return EXIT_FAILURE;
-    backend = on_gpu ? gpu_tomo_backend() : cpu_tomo_backend();
+    open_device(count, words);
+    backend = device->is_gpu ? gpu_tomo_backend() : cpu_tomo_backend();
     const struct CMUnitTest tests[] = {cmocka_unit_test(fourier), cmocka_unit_test(direct)};
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);
     device->methods->close(device);

@@ -1,0 +1,80 @@
+/* Times the integral image alone: `bench_integral SIZE FRAMES` prints the device's name, and the
+ * pixels a second of the integral image and of a plain copy of its table. */
+#include "core/random.h"
+#include "core/text.h"
+#include "cpu/cpu.h"
+#include "gpu/gpu.h"
+
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { REPEATS = 7 };
+
+/* The least time of several, after a first. */
+static status measure(struct device *device, struct grid grid, bool copies, const uint32_t *levels,
+                      struct moments *tables, double *least) {
+    const struct passes *passes = device->is_gpu ? gpu_passes() : cpu_passes();
+    status result = STATUS_OK;
+    *least = INFINITY;
+    for (int repeat = 0; repeat <= REPEATS && !result; repeat++) {
+        double seconds = 0;
+        int64_t counts[COUNTERS] = {0};
+        result = passes->begin(device);
+        if (copies)
+            passes->copy(device, tables + grid_size(grid), tables,
+                         grid_size(grid) * (int64_t)sizeof *tables);
+        else
+            passes->integrate(device, levels, grid, tables);
+        if (!result)
+            result = passes->finish(device, &seconds, counts);
+        *least = repeat > 0 ? fmin(*least, seconds) : *least;
+    }
+    return result;
+}
+
+static status run(struct device *device, struct grid grid) {
+    const int64_t pixels = grid_size(grid);
+    uint32_t *random = malloc((size_t)pixels * sizeof *random);
+    void *levels = NULL;
+    void *tables = NULL;
+    double seconds[2] = {0};
+    status result =
+        random ? device->methods->allocate(device, pixels * 4, &levels) : fail_memory("the levels");
+    if (!result)
+        result = device->methods->allocate(device, pixels * 32, &tables);
+    for (int64_t i = 0; i < pixels && random; i++)
+        random[i] = scramble((uint32_t)i) >> 16;
+    if (!result)
+        (device->is_gpu ? gpu_passes() : cpu_passes())->copy(device, levels, random, pixels * 4);
+    for (int copies = 0; copies < 2 && !result; copies++)
+        result = measure(device, grid, copies, levels, tables, &seconds[copies]);
+    if (!result)
+        printf("%s\n%g\n%g\n", device->name, (double)pixels / seconds[0],
+               (double)pixels / seconds[1]);
+    device->methods->release(device, levels, pixels * 4);
+    device->methods->release(device, tables, pixels * 32);
+    free(random);
+    return result;
+}
+
+int main(int count, char **words) {
+    int64_t size = 0;
+    int64_t frames = 0;
+    bool faulty = false;
+    struct device *device = NULL;
+    status result = count == 3 && text_to_integer(words[1], &size) &&
+                            text_to_integer(words[2], &frames) && size > 0 && frames > 0
+                        ? STATUS_OK
+                        : fail_input("usage: bench_integral SIZE FRAMES");
+    if (!result)
+        result = gpu_count(&faulty) > 0 ? gpu_open(0, &device)
+                                        : cpu_open(omp_get_max_threads(), &device);
+    if (!result && device)
+        result = run(device, (struct grid){(int)size, (int)size, (int)frames});
+    if (result)
+        fprintf(stderr, "%s\n", status_message());
+    if (device)
+        device->methods->close(device);
+    return (int)result;
+}

@@ -1,0 +1,165 @@
+"""Fan and cone beams, against line integrals that are worked out here."""
+
+import h5py
+import numpy as np
+import pytest
+from scans import error, frames_of, pixel_positions, write_frames, write_scan
+
+PIXEL = 200  # µm, at the detector
+
+
+class Cone:
+    """Gaussian balls, seen at a half angle of `half_angle` across the columns. Lengths in voxels."""
+
+    def __init__(self, angles, rows=64, columns=96, half_angle=4.0, center=None, reach=22):
+        self.angles, self.rows, self.columns = np.asarray(angles, float), rows, columns
+        self.center = center or (columns - 1) / 2 + 1.7
+        self.source = columns / 2 / np.tan(np.radians(half_angle))
+        random = np.random.default_rng(4)
+        places = random.uniform(-1, 1, (8, 3)) * [reach, reach, (rows - 1) / 3.5]
+        self.balls = list(zip(places, random.uniform(3, 4.5, 8), strict=True))
+        detector = self.source * PIXEL / 1e3
+        self.options = ("--source-axis", detector / 4, "--source-detector", detector, "--pixel-size", PIXEL)
+
+    def integrals(self):
+        beta = np.radians(self.angles)[:, None, None]
+        u, v = np.arange(self.columns) - self.center, np.arange(self.rows)[:, None] - (self.rows - 1) / 2
+        source = [self.source * np.sin(beta), -self.source * np.cos(beta), 0]
+        ray = [u * np.cos(beta) - source[0], u * np.sin(beta) - source[1], v]
+        length = sum(part**2 for part in ray)
+        total = 0
+        for place, sigma in self.balls:
+            offset = [place[axis] - source[axis] for axis in range(3)]
+            along = sum(a * b for a, b in zip(offset, ray, strict=True))
+            miss = sum(part**2 for part in offset) - along**2 / length
+            total += 0.03 * np.sqrt(2 * np.pi) * sigma * np.exp(-miss / (2 * sigma**2))
+        return total
+
+    def truth(self, size=None):
+        xs, ys = pixel_positions(size or self.columns)
+        zs = np.arange(self.rows)[:, None, None] - (self.rows - 1) / 2
+        per_voxel = sum(
+            0.03 * np.exp(-((xs - x) ** 2 + (ys - y) ** 2 + (zs - z) ** 2) / (2 * sigma**2))
+            for (x, y, z), sigma in self.balls
+        )
+        return per_voxel / (PIXEL / 4 / 1e4)
+
+    def write(self, folder, **options):
+        return write_scan(folder / "cone.h5", self.integrals(), self.angles, **options)
+
+
+FULL = np.arange(240) * 1.5
+
+
+def test_the_simulation_has_the_manuals_geometry():
+    """The ray through column u at source angle β has the parallel angle β − γ."""
+    cone = Cone([40], rows=1, half_angle=20)
+    gamma = np.arctan((np.arange(96) - cone.center) / cone.source)
+    theta, t = np.radians(40) - gamma, cone.source * np.sin(gamma)
+    parallel = sum(
+        0.03 * np.sqrt(2 * np.pi) * sigma * np.exp(-((t - x * np.cos(theta) - y * np.sin(theta)) ** 2) / (2 * sigma**2))
+        for (x, y, _), sigma in cone.balls
+    )
+    assert error(cone.integrals()[0, 0], parallel) < 1e-9
+
+
+def test_cone_beam_on_any_ranks_and_rows(program):
+    cone = Cone(FULL, rows=96)
+    path = cone.write(program.folder)
+    result = program.reconstruct(path, *cone.options)
+    assert result.report["center"] == pytest.approx(cone.center, abs=0.1)
+    assert result.attributes["element_size_um"][0] == pytest.approx(50)
+    assert error(result.volume, cone.truth()) < 0.03
+    shared = program.reconstruct(path, *cone.options, "--memory", "4M", ranks=3)
+    assert error(shared.volume, result.volume) < 1e-5
+    assert max(np.diff(rank["rows"])[0] for rank in shared.report["devices"]) < 40
+    assert error(program.reconstruct(path, *cone.options, "--rows", "70:73").volume, result.volume[70:73]) < 1e-5
+    assert error(program.reconstruct(path, *cone.options, "--backend", "cpu").volume, result.volume) < 1e-3
+
+
+@pytest.mark.parametrize(
+    "angles",
+    [FULL, np.linspace(0, 360, 201), np.linspace(0, 223, 200), np.linspace(100, -180, 250), np.linspace(300, 530, 200) % 360],
+)
+def test_wide_fan_over_any_arc(program, angles):
+    cone = Cone(angles, rows=1, half_angle=20)
+    result = program.reconstruct(cone.write(program.folder), *cone.options, "--filter", "ramp")
+    assert result.report["center"] == pytest.approx(cone.center, abs=0.15)
+    assert error(result.volume, cone.truth()) < 0.02
+
+
+def test_short_cone_scan_from_compressed_frames(program):
+    cone = Cone(np.linspace(0, 185, 200), half_angle=2)
+    path = cone.write(program.folder, dtype="u2", chunks=(1, 64, 96), compression="gzip")
+    assert error(program.reconstruct(path, *cone.options, ranks=3).volume, cone.truth()) < 0.03
+
+
+def test_offset_detector(program):
+    cone = Cone(np.arange(360), rows=5, center=15.4, reach=42)
+    volume = program.reconstruct(cone.write(program.folder), *cone.options).volume
+    assert volume.shape[1] > 155
+    assert error(volume, cone.truth(volume.shape[1])) < 0.03
+
+
+def test_rings_zingers_and_binning(program):
+    cone, random = Cone(FULL, rows=32), np.random.default_rng(0)
+    stripes = np.where(random.random((32, 96)) < 0.1, random.normal(0, 0.03, (32, 96)), 0)
+    frames = frames_of(cone.integrals() + stripes)
+    frames[0][random.random(frames[0].shape) < 1e-3] = 65000
+    path = write_frames(program.folder / "cone.h5", frames, cone.angles)
+    options = (*cone.options, "--center", cone.center)
+    assert error(program.reconstruct(path, *options).volume, cone.truth()) > 0.2
+    assert error(program.reconstruct(path, *options, "--rings", "--zingers", ranks=2).volume, cone.truth()) < 0.04
+    binned = program.reconstruct(cone.write(program.folder), *options, "--bin", 2).volume
+    assert error(binned, cone.truth().reshape(16, 2, 48, 2, 48, 2).mean((1, 3, 5))) < 0.06
+
+
+def test_sweep(program):
+    cone = Cone(FULL, rows=9)
+    path, backend = cone.write(program.folder), ("--backend", program.backend)
+    done = program.run("sweep", path, *cone.options, *backend, "--center", "45.2:53.2:2", "--row", 2, "-o", "s.h5")
+    assert "sharpest: centre 49.2," in done.stderr
+    with h5py.File(program.folder / "s.h5") as file:
+        expected = program.reconstruct(path, *cone.options, "--center", 51.2).volume[2]
+        assert error(file["exchange/data"][3], expected) < 1e-5
+
+
+def test_geometry_from_the_file(program):
+    geometry = ("--source-axis", 30, "--source-detector", 120, "--pixel-size", PIXEL)
+    shape = ("--shape", "200,24,96", "--object", "blobs", "--no-noise", "--center", 47.5)
+    program.run("phantom", "cone.h5", *shape, *geometry)
+    program.run("phantom", "parallel.h5", *shape, "--pixel-size", 50)
+    result = program.reconstruct("cone.h5")
+    assert result.report["settings"]["source-detector"] == 120
+    assert error(result.volume[3:-3], program.reconstruct("parallel.h5").volume[3:-3]) < 0.03
+    assert "30 mm from the axis" in program.run("info", "cone.h5").stdout
+    assert program.reconstruct("cone.h5", "--no-cone").report["settings"]["source-axis"] is None
+    with h5py.File(program.folder / "cone.h5", "a") as file:
+        file["measurement/instrument/source/distance"][()] = -145e3
+    assert program.reconstruct("cone.h5").report["settings"]["source-axis"] is None
+
+
+def test_real_fan_beam(program, public):
+    where = ("--data", "/entry1/tomo_entry/data/data", "--axes", "time:theta:x", "--times", "16:17")
+    what = ("--angles", "0:350", "--input-kind", "attenuation")
+    how = ("--source-axis", 100, "--source-detector", 300, "--pixel-size", 400)
+    result = program.reconstruct(public / "gel_fan_36.nxs", *where, *what, *how)
+    assert result.report["center"] == pytest.approx(140.3, abs=1)
+    xs, ys = pixel_positions(282)
+    image, radius = result.volume[0, 0], np.hypot(xs, ys)
+    assert image[radius < 80].mean() > 10 * abs(image[radius > 125].mean())
+
+
+@pytest.mark.parametrize(
+    ("options", "saying"),
+    [
+        (["--source-axis", 1, "--source-detector", 5, "--pixel-size", 200], ["source is inside", "1 mm", "1.28 mm"]),
+        (["--source-axis", 20, "--source-detector", 50, "--pixel-size", 200], ["arc is too short", "180.0", "needs 19"]),
+        (["--source-axis", 20, "--pixel-size", 200], "--source-detector"),
+        (["--source-axis", 20, "--source-detector", 50], "--pixel-size"),
+        (["--source-axis", 50, "--source-detector", 20, "--pixel-size", 9], "before the sample"),
+        (["--source-axis", 20, "--source-detector", 50, "--pixel-size", 9, "--algorithm", "fourier"], "parallel beams"),
+    ],
+)
+def test_bad_geometry(program, scan, options, saying):
+    program.refuses(scan, *options, saying=saying, ranks=2)
