@@ -123,6 +123,8 @@ def running_slurm():
         (folder / "key").write_bytes(os.urandom(128))
         (folder / "key").chmod(0o600)
         environment["SLURM_CONF"] = str(folder / "slurm.conf")
+        # Open MPI names its shared memory after the job's number, which two such Slurms repeat.
+        environment["OMPI_MCA_btl_vader_backing_directory"] = name
 
         namespaces = ["unshare", "--net", "--pid", "--mount-proc", "--kill-child"]
         with (
