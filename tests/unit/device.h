@@ -21,15 +21,15 @@ static inline void open_device(int count, char **words) {
         exit(EXIT_FAILURE);
 }
 
-static inline void *to_device(const void *data, int64_t bytes) {
+__attribute__((noinline)) static void *to_device(const void *data, int64_t bytes) {
     void *memory = NULL;
     double seconds = 0;
     assert_int_equal(device->methods->allocate(device, bytes, &memory), STATUS_OK);
-    if (!device->is_gpu)
-        return memcpy(memory, data, (size_t)bytes);
-    assert_int_equal(device->methods->reserve_lanes(device, 1, bytes), STATUS_OK);
-    memcpy(device->methods->lane_buffer(device, 0), data, (size_t)bytes);
-    assert_int_equal(device->methods->upload(device, 0, memory, bytes, &seconds), STATUS_OK);
+    if (device->is_gpu)
+        assert_int_equal(device->methods->reserve_lanes(device, 1, bytes), STATUS_OK);
+    memcpy(device->is_gpu ? device->methods->lane_buffer(device, 0) : memory, data, (size_t)bytes);
+    if (device->is_gpu)
+        assert_int_equal(device->methods->upload(device, 0, memory, bytes, &seconds), STATUS_OK);
     return memory;
 }
 
