@@ -45,6 +45,28 @@ FORMULA float quick_sqrt(float x) {
 #endif
 }
 
+/* Of numbers that are not NaN. On a CPU fminf and fmaxf are calls, because of what they do with
+ * NaN. */
+FORMULA float lower(float a, float b) {
+#ifdef __CUDA_ARCH__
+    return fminf(a, b);
+#else
+    return b < a ? b : a;
+#endif
+}
+
+FORMULA float higher(float a, float b) {
+#ifdef __CUDA_ARCH__
+    return fmaxf(a, b);
+#else
+    return b > a ? b : a;
+#endif
+}
+
+FORMULA float confined(float value, float low, float high) {
+    return lower(higher(value, low), high);
+}
+
 /* e^x for |x| < 87, to a few 1e-7: 2^n times the Taylor series of the remainder. */
 FORMULA float quick_exp(float x) {
 #ifdef __CUDA_ARCH__

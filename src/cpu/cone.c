@@ -18,13 +18,13 @@ FORMULA void add_row(const struct cone_projection *job, int view, int row,
     const float *frame = job->filtered + grid_place(job->grid, 0, 0, view);
     const struct cone_rows rows = cone_rows_of(job);
     const struct cone_view own = job->band.views[view];
-    int places[WIDTH];
+    int columns[WIDTH];
     float magnifications[WIDTH];
     float lefts[WIDTH];
     float rights[WIDTH];
     for (int x = start; x < stop; x++) {
         const struct cone_ray ray = cone_ray_at(job, own, row, block->left + x);
-        places[x] = ray.place;
+        columns[x] = ray.column;
         magnifications[x] = ray.magnification;
         lefts[x] = ray.left;
         rights[x] = ray.right;
@@ -34,7 +34,7 @@ FORMULA void add_row(const struct cone_projection *job, int view, int row,
 #pragma omp simd
         for (int x = start; x < stop; x++)
             sums[z][x] += cone_sample(
-                frame, rows, (struct cone_ray){places[x], magnifications[x], lefts[x], rights[x]},
+                frame, rows, (struct cone_ray){columns[x], magnifications[x], lefts[x], rights[x]},
                 job->band.middle_row, height);
     }
 }

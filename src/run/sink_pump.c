@@ -3,7 +3,8 @@
 
 #include <stdlib.h>
 
-enum { SAMPLE_SLICES = 64 };
+/* A volume of up to twice the sample is taken whole. */
+enum { SAMPLE_SLICES = 64, WHOLE_SAMPLE = 2 * SAMPLE_SLICES };
 /* The share of the sample's span that is left free at each end, for the slices that were not in it.
  */
 static const double headroom = 0.05;
@@ -171,7 +172,7 @@ static status measure_piece(void *self, int64_t batch, struct range piece, const
 /* The sample is a few runs of slices, spread evenly, and the same for any number of ranks. */
 static bool is_wanted(const struct pump *pump, int64_t slice) {
     const int64_t count = volume_count(&pump->volume);
-    if (!pump->sink->own[slice] || !pump->samples || count <= SAMPLE_SLICES)
+    if (!pump->sink->own[slice] || !pump->samples || count <= WHOLE_SAMPLE)
         return pump->sink->own[slice];
     const int64_t runs = pump->sink->maker.sample_runs;
     const int64_t middle = (2 * (slice * runs / count) + 1) * count / (2 * runs);
@@ -290,7 +291,7 @@ static status find_range(struct sink *sink) {
     ranks_reduce(sink->job->ranks, pump.extremes, 2, MPI_DOUBLE, MPI_MAX);
     const double span =
         fmax(pump.extremes[0] + pump.extremes[1], 1e-30 + 1e-3 * fabs(pump.extremes[1]));
-    const double rim = span * (volume_count(volume) > SAMPLE_SLICES ? headroom : 1e-4);
+    const double rim = span * (volume_count(volume) > WHOLE_SAMPLE ? headroom : 1e-4);
     const double steps = pow(10, 2 - floor(log10(span)));
     volume->range[0] = floor((-pump.extremes[0] - rim) * steps) / steps;
     volume->range[1] = ceil((pump.extremes[1] + rim) * steps) / steps;

@@ -27,10 +27,9 @@ struct cone_band {
 /* Parker (1982): in a scan of π + 2·spare, a ray at γ from the central one is measured again, from
  * the other side, at turned + π − 2γ. The weights of the two add up to 1. */
 FORMULA float parker_weight(float turned, float gamma, float spare) {
-    const float rise = turned / fmaxf(2 * (spare + gamma), 1e-6F);
-    const float fall = ((float)PI + 2 * spare - turned) / fmaxf(2 * (spare - gamma), 1e-6F);
-    const float sine =
-        complex_phase((float)PI / 2 * fmaxf(fminf(fminf(rise, fall), 1.0F), 0.0F)).im;
+    const float rise = turned / higher(2 * (spare + gamma), 1e-6F);
+    const float fall = ((float)PI + 2 * spare - turned) / higher(2 * (spare - gamma), 1e-6F);
+    const float sine = complex_phase((float)PI / 2 * confined(lower(rise, fall), 0.0F, 1.0F)).im;
     return sine * sine;
 }
 
@@ -111,7 +110,7 @@ struct cone_projection {
 
 /* What a line of voxels along the axis sees of one view: it all falls between two columns. */
 struct cone_ray {
-    int place; /* of the left one in the detector's row 0, were that in the band */
+    int column; /* the left one */
     float magnification;
     float left, right; /* their weights */
 };
@@ -126,44 +125,44 @@ FORMULA struct cone_ray cone_ray_at(const struct cone_projection *job, struct co
         job->band.source / (job->band.source + y * view.cosine - x * view.sine);
     const float position = (x * view.cosine + y * view.sine) * magnification +
                            job->band.axis.fraction + (float)width / 2;
-    const float kept = position < 0                    ? 0.0F
-                       : position > (float)(width - 2) ? (float)(width - 2)
-                                                       : position;
+    const float kept = confined(position, 0.0F, (float)(width - 2));
     const int left = (int)kept;
     const float weight = magnification * magnification;
     const float right = weight * (kept - (float)left);
-    const struct cone_ray ray = {left - job->band.first_row * width, magnification, weight - right,
-                                 right};
+    const struct cone_ray ray = {left, magnification, weight - right, right};
     return ray;
 }
 
 /* The rows that a band can interpolate between. Beyond the detector, its edge repeats. */
 struct cone_rows {
     float top, bottom;
-    int step; /* to the next row */
+    int origin, step; /* row r begins at origin + r·step */
 };
 
 FORMULA struct cone_rows cone_rows_of(const struct cone_projection *job) {
     const float last = (float)(job->band.first_row + job->grid.rows - 1);
-    const bool has_two = job->grid.rows > 1;
+    const int step = job->grid.rows > 1 ? job->grid.columns : 0;
     const struct cone_rows rows = {(float)job->band.first_row,
-                                   has_two ? float_from_bits(float_bits(last) - 1) : last,
-                                   has_two ? job->grid.columns : 0};
+                                   step > 0 ? float_from_bits(float_bits(last) - 1) : last,
+                                   -job->band.first_row * step, step};
     return rows;
 }
 
-/* `frame` is the view's band; `height` is the voxel's, above the central plane. */
+/* `height` is the voxel's, above the central plane. */
+FORMULA float cone_row_at(struct cone_rows rows, struct cone_ray ray, float middle_row,
+                          float height) {
+    return confined(middle_row + height * ray.magnification, rows.top, rows.bottom);
+}
+
 FORMULA float cone_sample(const float *frame, struct cone_rows rows, struct cone_ray ray,
                           float middle_row, float height) {
-    const float seen = middle_row + height * ray.magnification;
-    const float lowered = seen > rows.top ? seen : rows.top;
-    const float position = lowered < rows.bottom ? lowered : rows.bottom;
+    const float position = cone_row_at(rows, ray, middle_row, height);
     const int row = (int)position;
-    const int place = ray.place + row * rows.step;
-    const float upper = ray.left * frame[place] + ray.right * frame[place + 1];
-    const float lower =
+    const int place = rows.origin + ray.column + row * rows.step;
+    const float above = ray.left * frame[place] + ray.right * frame[place + 1];
+    const float below =
         ray.left * frame[place + rows.step] + ray.right * frame[place + rows.step + 1];
-    return upper + (position - (float)row) * (lower - upper);
+    return above + (position - (float)row) * (below - above);
 }
 
 #endif

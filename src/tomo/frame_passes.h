@@ -11,12 +11,11 @@
 enum { AIR_REACH = 8 };
 
 FORMULA uint32_t level_of(float transmission) {
-    return (uint32_t)fminf(fmaxf(transmission * OPEN_LEVEL + 0.5F, 1.0F),
-                           (float)INTEGRAL_TOP_LEVEL);
+    return (uint32_t)confined(transmission * OPEN_LEVEL + 0.5F, 1.0F, (float)INTEGRAL_TOP_LEVEL);
 }
 
 FORMULA float transmission_of(float attenuation) {
-    return quick_exp(-fminf(fmaxf(attenuation, -40.0F), 80.0F));
+    return quick_exp(-confined(attenuation, -40.0F, 80.0F));
 }
 
 /* The mean dark, and the open beam of each series of flats. */
@@ -63,9 +62,9 @@ FORMULA int flat_lowest_at(const struct flat_lowest_pass *pass, int x, int y, in
     const int count = (int)all->scan.frames[ROLE_FLAT];
     float lowest = flat_signal(all, x, y, 0);
     for (int flat = 1; flat < count; flat++)
-        lowest = fminf(lowest, flat_signal(all, x, y, flat));
+        lowest = lower(lowest, flat_signal(all, x, y, flat));
     for (int side = -1; side <= 1 && count == 1; side += 2)
-        lowest = fminf(lowest, flat_signal(all, within(x + side, all->grid.columns), y, 0));
+        lowest = lower(lowest, flat_signal(all, within(x + side, all->grid.columns), y, 0));
     pass->flats.lowest[grid_place(all->grid, x, y, z)] = lowest;
     return COUNT_NOTHING;
 }
@@ -204,9 +203,9 @@ FORMULA int air_at(const struct air_pass *pass, int x, int y, int z) {
                      ((float)window_area(edge) * OPEN_LEVEL);
     }
     const float along = ((float)(x - pass->starts[0]) - (float)(pass->columns - 1) / 2) /
-                        fmaxf(1.0F, (float)(pass->starts[1] - pass->starts[0]));
+                        higher(1.0F, (float)(pass->starts[1] - pass->starts[0]));
     frames->values[grid_place(frames->grid, x, y, z)] +=
-        quick_log(fmaxf(open[0] + along * (open[1] - open[0]), 1 / OPEN_LEVEL));
+        quick_log(higher(open[0] + along * (open[1] - open[0]), 1 / OPEN_LEVEL));
     return COUNT_NOTHING;
 }
 
@@ -268,7 +267,7 @@ FORMULA int unpad_at(const struct unpad_pass *pass, int x, int y, int z) {
     const struct complex32 pair =
         padded->pairs[grid_place(padded->grid, x + padded->left, row + padded->top, z / 2)];
     padded->frames.values[grid_place(padded->frames.grid, x, row, z)] =
-        -quick_log(fmaxf(z % 2 ? pair.im : pair.re, 1e-7F));
+        -quick_log(higher(z % 2 ? pair.im : pair.re, 1e-7F));
     return COUNT_NOTHING;
 }
 

@@ -29,7 +29,7 @@ FORMULA int pack_at(const struct pack_pass *pass, int x, int y, int z) {
         return COUNT_NOTHING;
     }
     const float level = floorf((value - pass->offset) * pass->gain + 0.5F);
-    const float kept = level > pass->top_level ? pass->top_level : level > 0 ? level : 0.0F;
+    const float kept = confined(level, 0.0F, pass->top_level);
     if (pass->type == SAMPLE_UINT8)
         ((uint8_t *)pass->output)[place] = (uint8_t)kept;
     else

@@ -15,12 +15,12 @@ FORMULA int reflected(int index, int length) {
 }
 
 FORMULA float limited(float value, float limit) {
-    return fminf(fmaxf(value, -limit), limit);
+    return confined(value, -limit, limit);
 }
 
 /* All of a value that is `times` its doubt, none of one that is half of that. */
 FORMULA float trusted(float value, float doubt, float times) {
-    return value * fminf(fmaxf(2.0F - times * doubt / (fabsf(value) + 1e-12F), 0.0F), 1.0F);
+    return value * confined(2.0F - times * doubt / (fabsf(value) + 1e-12F), 0.0F, 1.0F);
 }
 
 /* Each block's mean, and how much its values change and jitter from one projection to the next. */
@@ -209,7 +209,7 @@ FORMULA int ring_bends_at(const struct ring_bends_pass *pass, int x, int y, int 
 FORMULA float roughness(const float *bends, int x, int columns, int near, int far) {
     float most = 0;
     for (int i = near; i <= far; i++)
-        most = fmaxf(most, fabsf(bends[within(x + i, columns)]));
+        most = higher(most, fabsf(bends[within(x + i, columns)]));
     return most;
 }
 
@@ -226,7 +226,7 @@ FORMULA float twin_of(const float *values, float sign, struct mirror_line axis, 
     float twin = 0;
     for (int column = mirror - 1; column <= mirror + 1; column++)
         if (column >= 0 && column < columns && (column < x - 2 || column > x + 2))
-            twin = fmaxf(twin, sign * values[column]);
+            twin = higher(twin, sign * values[column]);
     return twin;
 }
 
@@ -243,11 +243,11 @@ FORMULA int ring_edges_at(const struct ring_edges_pass *pass, int x, int y, int 
     const int columns = pass->grid.columns;
     const int64_t row = grid_place(pass->grid, 0, y, z);
     const float jump = pass->jumps[row + x];
-    const float rough = fmaxf(roughness(pass->bends + row, x, columns, -3, -2),
-                              roughness(pass->bends + row, x, columns, 1, 2));
+    const float rough = higher(roughness(pass->bends + row, x, columns, -3, -2),
+                               roughness(pass->bends + row, x, columns, 1, 2));
     const float twin =
         twin_of(pass->jumps + row, copysignf(1.0F, -jump), pass->axis, 1, x, y, columns);
-    pass->edges[row + x] = trusted(jump, fmaxf(rough, 2 * twin), pass->times);
+    pass->edges[row + x] = trusted(jump, higher(rough, 2 * twin), pass->times);
     return COUNT_NOTHING;
 }
 
@@ -288,9 +288,10 @@ FORMULA int ring_take_at(const struct ring_take_pass *pass, int x, int y, int z)
         sure = trusted(fabsf(stripe), roughness(pass->bends + row, x, pass->grid.columns, -4, 4),
                        pass->bend_times);
     if (pass->twin_times > 0)
-        sure = fmaxf(sure, fabsf(stripe) - pass->twin_times *
-                                               twin_of(pass->stripes + row, copysignf(1.0F, stripe),
-                                                       pass->axis, 0, x, y, pass->grid.columns));
+        sure =
+            higher(sure, fabsf(stripe) - pass->twin_times *
+                                             twin_of(pass->stripes + row, copysignf(1.0F, stripe),
+                                                     pass->axis, 0, x, y, pass->grid.columns));
     if (pass->level_times > 0)
         sure += pass->level_times * pass->levels[y];
     pass->means[grid_place(pass->grid, x, y, z)] -= limited(stripe, sure);
@@ -312,8 +313,8 @@ FORMULA int ring_refine_at(const struct ring_refine_pass *pass, int x, int y, in
     const float *row =
         pass->fourth_differences + grid_place(pass->grid, 0, y, pass->by_block ? z : 0);
     const float height = row[x] / 6;
-    const float misfit = fmaxf(fabsf(row[within(x - 1, pass->grid.columns)] + 4 * height),
-                               fabsf(row[within(x + 1, pass->grid.columns)] + 4 * height)) /
+    const float misfit = higher(fabsf(row[within(x - 1, pass->grid.columns)] + 4 * height),
+                                fabsf(row[within(x + 1, pass->grid.columns)] + 4 * height)) /
                          6;
     const float alone = trusted(height, misfit, 12);
     pass->means[place] -=
@@ -355,7 +356,7 @@ struct ring_apply_pass {
 
 FORMULA int ring_apply_at(const struct ring_apply_pass *pass, int x, int y, int z) {
     const float position =
-        fmaxf(((float)z + 0.5F) * (float)pass->blocks / (float)pass->grid.frames - 0.5F, 0.0F);
+        higher(((float)z + 0.5F) * (float)pass->blocks / (float)pass->grid.frames - 0.5F, 0.0F);
     const int64_t below = grid_place(pass->grid, x, y, within((int)position, pass->blocks));
     const int64_t above = grid_place(pass->grid, x, y, within((int)position + 1, pass->blocks));
     const float early = pass->means[below] - pass->original[below];

@@ -88,6 +88,18 @@ def test_wide_fan_over_any_arc(program, angles):
     assert error(result.volume, cone.truth()) < 0.02
 
 
+@pytest.mark.parametrize("half_angle", [4, 7, 14, 19, 35])
+def test_back_ends_agree_at_any_cone_angle(program, half_angle):
+    """Noise shows any sample that is taken from the wrong place."""
+    if program.backend != "gpu":
+        pytest.skip("this compares a GPU with the CPU")
+    cone = Cone(np.arange(24) * 15 + 0.3, rows=301, columns=333, half_angle=half_angle)
+    noise = np.random.default_rng(0).random((24, 301, 333))
+    options = (write_scan(program.folder / "n.h5", noise, cone.angles), *cone.options, "--center", 170.3)
+    on_cpu = program.reconstruct(*options, "--backend", "cpu").volume
+    assert np.abs(program.reconstruct(*options).volume - on_cpu).max() < 1e-3 * on_cpu.max()
+
+
 def test_short_cone_scan_from_compressed_frames(program):
     cone = Cone(np.linspace(0, 185, 200), half_angle=2)
     path = cone.write(program.folder, dtype="u2", chunks=(1, 64, 96), compression="gzip")
