@@ -142,6 +142,8 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
     volume->center = (centers[0] + centers[1]) / 2;
     volume->tilt = volume->centers || file->scan.rows == 1 ? 0 : centers[1] - centers[0];
     const double local = volume->center - (double)file->columns.start;
+    steps->axis = local - volume->tilt / 2;
+    steps->axis_step = volume->tilt / (double)larger(1, file->scan.rows - 1);
     bool wide = false;
     status result = check_centers(file, centers, volume->centers != NULL);
     if (!result)

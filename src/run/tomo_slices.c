@@ -101,42 +101,36 @@ static const void *frames_in(const struct tomo_run *run, const struct load *load
     return (const char *)input + role_in_slot(&run->file.scan, load, role).start;
 }
 
-/* The axis in a binned row, as a binned column. `center` is that of the detector's middle. */
+/* The axis in a binned row, as a binned column. `center` is that of the detector's middle row. */
 static double axis_in_row(const struct tomo_run *run, double center, int64_t row) {
-    const struct tomo_recipe *recipe = &run->recipe;
-    const double height = ((double)row + 0.5) * recipe->steps.row_bin - 0.5;
-    const double lean =
-        recipe->volume.tilt * (height / (double)larger(1, run->file.scan.rows - 1) - 0.5);
-    return binned_position(center + lean - (double)run->file.columns.start, recipe->steps.bin);
+    const struct preparation *steps = &run->recipe.steps;
+    const double height = ((double)row + 0.5) * steps->row_bin - (double)run->file.scan.rows / 2;
+    return binned_position(center + steps->axis_step * height - (double)run->file.columns.start,
+                           steps->bin);
 }
 
 static status remove_rings(struct tomo_run *run, const struct load *load) {
     struct preparer *preparer = &run->preparer;
-    const double axis = axis_in_row(run, run->recipe.volume.center, load->rows.start);
-    const double next = axis_in_row(run, run->recipe.volume.center, load->rows.start + 1);
-    const struct grid grid = {(int)run->file.scan.columns / preparer->steps.bin,
-                              (int)range_length(load->rows), (int)range_length(load->time)};
-    const status result = preparer->passes->begin(preparer->device);
-    if (result)
-        return result;
-    rings_remove(&preparer->rings, preparer->band, grid, axis, next - axis);
-    return preparer->passes->finish(preparer->device, &run->rings_seconds, run->counts);
+    status result = preparer->passes->begin(preparer->device);
+    if (!result)
+        result = preparer_finish(preparer, load->rows, load->time);
+    return result ? result
+                  : preparer->passes->finish(preparer->device, &run->rings_seconds, run->counts);
 }
 
 static status absorb(void *self, struct range band, int number, const void *input,
                      double *seconds) {
     struct tomo_run *run = self;
-    const struct preparer *preparer = &run->preparer;
+    struct preparer *preparer = &run->preparer;
     const struct load load = load_of(run, band, number);
-    const struct range frames = {load.frames[ROLE_PROJECTION].start - load.time.start,
-                                 load.frames[ROLE_PROJECTION].stop - load.time.start};
+    const struct range frames = load.frames[ROLE_PROJECTION];
     const double before = run->prepare_seconds + run->rings_seconds;
     status result = preparer->passes->begin(preparer->device);
     if (!result && number == 0)
         preparer_calibrate(preparer, load.rows, frames_in(run, &load, input, ROLE_FLAT),
                            frames_in(run, &load, input, ROLE_DARK));
     if (!result && range_length(frames) > 0)
-        result = preparer_take(preparer, load.rows, load.time.start, frames, input);
+        result = preparer_take(preparer, load.rows, load.time, frames, input);
     if (!result)
         result = preparer->passes->finish(preparer->device, &run->prepare_seconds, run->counts);
     if (!result && number + 1 == run->sink.maker.loads && preparer->steps.ring_strength > 0)

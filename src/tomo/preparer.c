@@ -58,6 +58,13 @@ static bool needs_work(const struct preparation *steps) {
     return preparation_margin(steps) > 0 || steps->bin > 1;
 }
 
+/* Paganin's filter would spread a stripe until nothing told it from the sample. So stripes are
+ * found before it, in blocks that are summed as the frames pass. The filter is linear in the
+ * transmission, so it changes a frame's stripes much as it does its block's. */
+static bool finds_stripes_early(const struct preparation *steps) {
+    return steps->ring_strength > 0 && steps->paganin_spread > 0;
+}
+
 /* Beyond the detector its edge repeats, and a few of its own sizes of that are enough. */
 static int64_t paganin_rim(const struct preparer *preparer) {
     return smaller(paganin_margin(&preparer->steps),
@@ -96,16 +103,23 @@ int64_t preparer_carve(struct preparer *preparer, struct carver *carver) {
     preparer->flat_mix = carve(carver, raw.frames, sizeof(float));
     preparer->pairs = carve(carver, pairs, sizeof(struct complex32));
     preparer->work = (struct frames){0};
-    if (needs_work(steps))
-        preparer->work.values = carve(carver, grid_size(raw), sizeof(float));
+    /* With room before them for the two frames that came last. */
+    float *values =
+        carve(carver, needs_work(steps) ? grid_size(raw) + 2 * pixels : 0, sizeof(float));
+    preparer->work.values = values ? values + 2 * pixels : NULL;
     if (needs_table(steps)) {
         preparer->work.levels = carve(carver, grid_size(raw), sizeof(uint32_t));
         preparer->work.table = carve(carver, integral_elements(raw), sizeof(struct moments));
     }
     preparer->rings =
         (struct rings){preparer->device, preparer->passes, .strength = steps->ring_strength};
+    const bool is_early = finds_stripes_early(steps);
     if (steps->ring_strength > 0)
-        rings_carve(&preparer->rings, carver, preparer->most_rows, columns);
+        rings_carve(&preparer->rings, carver, is_early ? raw.rows : preparer->most_rows,
+                    is_early ? raw.columns : columns);
+    for (int i = 0; i < 2 && is_early; i++)
+        preparer->blocks[i] =
+            carve(carver, RING_BLOCKS * preparer->most_rows * columns, sizeof(float));
     return pairs * (int64_t)sizeof(struct complex32);
 }
 
@@ -180,19 +194,45 @@ static status retrieve_phase(const struct preparer *preparer, const struct frame
     return result;
 }
 
-status preparer_take(const struct preparer *preparer, struct range rows, int64_t first,
+static struct grid binned_grid(const struct preparer *preparer, struct range rows, int64_t frames) {
+    return (struct grid){(int)preparer->scan->columns / preparer->steps.bin,
+                         (int)range_length(rows), (int)frames};
+}
+
+/* The last steps, which leave only the band's own rows. `target` has those. */
+static status filter_and_bin(const struct preparer *preparer, struct range rows,
+                             const struct frames *frames, float *target) {
+    const struct preparation *steps = &preparer->steps;
+    const struct grid binned = binned_grid(preparer, rows, frames->grid.frames);
+    const status result = steps->paganin_spread > 0 ? retrieve_phase(preparer, frames) : STATUS_OK;
+    preparer->passes->bin(preparer->device,
+                          &(struct bin_pass){*frames, steps->bin, steps->row_bin, binned, target},
+                          binned);
+    return result;
+}
+
+static void gather_stripes(struct preparer *preparer, const struct frames *work, int64_t first,
+                           int64_t total) {
+    const int64_t two_frames = grid_place(work->grid, 0, 0, 2);
+    rings_gather(&preparer->rings, work->values, work->grid, first, total);
+    if (first + work->grid.frames < total)
+        preparer->passes->copy(preparer->device, work->values - two_frames,
+                               work->values + grid_size(work->grid) - two_frames,
+                               two_frames * (int64_t)sizeof(float));
+}
+
+status preparer_take(struct preparer *preparer, struct range rows, struct range all,
                      struct range frames, const void *projections) {
     const struct passes *passes = preparer->passes;
     struct device *device = preparer->device;
     const struct preparation *steps = &preparer->steps;
     const struct scan *scan = preparer->scan;
     struct frames work = frames_of(preparer, rows, range_length(frames));
-    const struct grid binned = {work.grid.columns / steps->bin, (int)range_length(rows),
-                                work.grid.frames};
-    float *target = preparer->band + grid_place(binned, 0, 0, (int)frames.start);
+    float *target =
+        preparer->band + grid_size(binned_grid(preparer, rows, frames.start - all.start));
     work.values = needs_work(steps) ? work.values : target;
 
-    passes->copy(device, preparer->flat_mix, scan->flat_mix + first + frames.start,
+    passes->copy(device, preparer->flat_mix, scan->flat_mix + frames.start,
                  range_length(frames) * (int64_t)sizeof(float));
     passes->correct(device,
                     &(struct correct_pass){work, *scan, projections, preparer->dark, preparer->open,
@@ -207,9 +247,52 @@ status preparer_take(const struct preparer *preparer, struct range rows, int64_t
                         work, steps->air_columns, {steps->air_starts[0], steps->air_starts[1]}},
                     work.grid);
     }
-    const status result = steps->paganin_spread > 0 ? retrieve_phase(preparer, &work) : STATUS_OK;
-    if (needs_work(steps))
-        passes->bin(device, &(struct bin_pass){work, steps->bin, steps->row_bin, binned, target},
-                    binned);
+    if (finds_stripes_early(steps))
+        gather_stripes(preparer, &work, frames.start - all.start, range_length(all));
+    return needs_work(steps) ? filter_and_bin(preparer, rows, &work, target) : STATUS_OK;
+}
+
+/* For rows of `height` and columns of `width`, from detector row `first` on. */
+static struct mirror_line mirror_of(const struct preparation *steps, int64_t first, int width,
+                                    int height) {
+    const double axis = steps->axis + steps->axis_step * ((double)first + (height - 1) / 2.0);
+    return (struct mirror_line){(float)(2 * binned_position(axis, width)),
+                                (float)(2 * steps->axis_step * height / width)};
+}
+
+static status remove_early_stripes(struct preparer *preparer, struct range rows, struct grid band) {
+    struct rings *rings = &preparer->rings;
+    float *const blocks[] = {rings->raw, rings->means};
+    status result = STATUS_OK;
+    rings_find(rings, band.frames,
+               mirror_of(&preparer->steps,
+                         preparation_raw_rows(&preparer->steps, preparer->scan, rows).start, 1, 1));
+    for (int i = 0; i < 2; i++) {
+        for (int first = 0; first < rings->grid.frames && !result; first += (int)preparer->group) {
+            struct frames some =
+                frames_of(preparer, rows, smaller(preparer->group, rings->grid.frames - first));
+            some.values = blocks[i] + grid_place(some.grid, 0, 0, first);
+            result = filter_and_bin(preparer, rows, &some,
+                                    preparer->blocks[i] + grid_place(band, 0, 0, first));
+        }
+    }
+    rings_apply(rings, preparer->blocks[0], preparer->blocks[1], preparer->band, band);
     return result;
+}
+
+status preparer_finish(struct preparer *preparer, struct range rows, struct range all) {
+    const struct preparation *steps = &preparer->steps;
+    struct rings *rings = &preparer->rings;
+    const struct grid band = binned_grid(preparer, rows, range_length(all));
+    if (steps->ring_strength == 0 || !rings_can_be_found(band.columns, band.frames))
+        return STATUS_OK;
+    if (finds_stripes_early(steps))
+        return remove_early_stripes(preparer, rows, band);
+    rings_gather(rings, preparer->band, band, 0, band.frames);
+    rings_find(rings, band.frames,
+               mirror_of(steps, rows.start * steps->row_bin, steps->bin, steps->row_bin));
+    rings_apply(rings, rings->original, rings->means, preparer->band, band);
+    preparer->passes->ring_mend(preparer->device,
+                                &(struct ring_mend_pass){band, rings->dead, preparer->band}, band);
+    return STATUS_OK;
 }

@@ -16,6 +16,7 @@ struct preparation {
     double paganin_spread; /* π·λ·z·δ/β, in pixels squared */
     int bin, row_bin;      /* at least 1 */
     float ring_strength;
+    double axis, axis_step; /* its column in row 0, and its step to the next row; not binned */
 };
 
 /* Where a position lies once pixels are binned. */
@@ -46,6 +47,7 @@ struct preparer {
     struct frames work;
     struct complex32 *pairs;
     struct rings rings;
+    float *blocks[2]; /* the rings' blocks after Paganin's filter, with and without their stripes */
 };
 
 /* Takes the buffers, once the fields before them are set. Gives the bytes that transforms may need
@@ -55,8 +57,10 @@ int64_t preparer_carve(struct preparer *preparer, struct carver *carver);
 /* `rows` are the band's, binned. Frames are on the device, with the band's raw rows. */
 void preparer_calibrate(const struct preparer *preparer, struct range rows, const void *flats,
                         const void *darks);
-/* `frames` count from `first`, the scan's projection that is the band's frame 0. */
-status preparer_take(const struct preparer *preparer, struct range rows, int64_t first,
+/* `all` are the scan's projections that the band will have; `frames` are the next of them. */
+status preparer_take(struct preparer *preparer, struct range rows, struct range all,
                      struct range frames, const void *projections);
+/* Once the band has all of those: removes its rings. */
+status preparer_finish(struct preparer *preparer, struct range rows, struct range all);
 
 #endif

@@ -23,35 +23,44 @@ FORMULA float trusted(float value, float doubt, float times) {
     return value * confined(2.0F - times * doubt / (fabsf(value) + 1e-12F), 0.0F, 1.0F);
 }
 
-/* Each block's mean, and how much its values change and jitter from one projection to the next. */
+/* Adds some projections, from `first` of `total` on, to their blocks: to each block's mean, and to
+ * how much its values change and jitter from one projection to the next. The two projections before
+ * them lie before `sinograms`. It runs over the blocks from `first_block` on. */
 struct ring_blocks_pass {
     struct grid grid;
-    int blocks;
+    int first, total;
+    int first_block, blocks;
     const float *sinograms;
     float *means, *changes, *jitters;
 };
 
 FORMULA int ring_blocks_at(const struct ring_blocks_pass *pass, int x, int y, int z) {
     const struct grid grid = pass->grid;
-    const int first = (int)((int64_t)z * grid.frames / pass->blocks);
-    const int stop = (int)((int64_t)(z + 1) * grid.frames / pass->blocks);
-    float before = pass->sinograms[grid_place(grid, x, y, reflected(first - 1, grid.frames))];
+    const int64_t block = pass->first_block + z;
+    const int64_t place = grid_place(grid, x, y, (int)block);
+    const struct range all = {block * pass->total / pass->blocks,
+                              (block + 1) * pass->total / pass->blocks};
+    const int start = (int)larger(all.start, pass->first);
+    const int stop = (int)smaller(all.stop, pass->first + grid.frames);
+    const bool goes_on = start > all.start;
+    float before = pass->sinograms[grid_place(grid, x, y, (int)larger(0, start - 1) - pass->first)];
     float step =
-        before - pass->sinograms[grid_place(grid, x, y, reflected(first - 2, grid.frames))];
-    float sum = 0;
-    float change = 0;
-    float jitter = 0;
-    for (int frame = first; frame < stop; frame++) {
-        const float value = pass->sinograms[grid_place(grid, x, y, frame)];
+        before - pass->sinograms[grid_place(grid, x, y, (int)larger(0, start - 2) - pass->first)];
+    float sum = goes_on ? pass->means[place] : 0.0F;
+    float change = goes_on ? pass->changes[place] : 0.0F;
+    float jitter = goes_on ? pass->jitters[place] : 0.0F;
+    for (int frame = start; frame < stop; frame++) {
+        const float value = pass->sinograms[grid_place(grid, x, y, frame - pass->first)];
         sum += value;
         change += fabsf(value - before);
         jitter += fabsf(value - before - step);
         step = value - before;
         before = value;
     }
-    pass->means[grid_place(grid, x, y, z)] = sum / (float)(stop - first);
-    pass->changes[grid_place(grid, x, y, z)] = change / (float)grid.frames;
-    pass->jitters[grid_place(grid, x, y, z)] = jitter / (float)grid.frames;
+    const bool ends = stop == all.stop;
+    pass->means[place] = ends ? sum / (float)range_length(all) : sum;
+    pass->changes[place] = ends ? change / (float)pass->total : change;
+    pass->jitters[place] = ends ? jitter / (float)pass->total : jitter;
     return COUNT_NOTHING;
 }
 

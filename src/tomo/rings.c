@@ -1,8 +1,5 @@
 #include "tomo/rings.h"
 
-/* With fewer, nothing tells a stripe from the sample. */
-enum { FEWEST_COLUMNS = 8, FEWEST_FRAMES = 4 };
-
 /* One search for stripes; its last three are as in ring_take_pass. */
 struct search {
     int slope_half, slope_stride;
@@ -21,8 +18,8 @@ static const struct search soft = {7, 3, 20, .level_times = 3};
 static const struct search partial = {2, 1, 2, RING_BLOCKS / 8, .bend_times = 4};
 
 void rings_carve(struct rings *rings, struct carver *carver, int64_t rows, int64_t columns) {
-    float **const arrays[] = {&rings->original, &rings->means,  &rings->sorted,
-                              &rings->spare,    &rings->pooled, &rings->stripes};
+    float **const arrays[] = {&rings->raw,   &rings->original, &rings->means,  &rings->sorted,
+                              &rings->spare, &rings->pooled,   &rings->stripes};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         *arrays[i] = carve(carver, RING_BLOCKS * rows * columns, sizeof(float));
     rings->levels = carve(carver, rows, sizeof(float));
@@ -114,37 +111,42 @@ static void sort(const struct rings *rings, bool undoes) {
         rings->grid);
 }
 
-/* Makes `original` and `dead`, and a copy of the blocks to work on. */
-static void reduce(const struct rings *rings, const float *sinograms, struct grid whole) {
+void rings_gather(struct rings *rings, const float *sinograms, struct grid grid, int64_t first,
+                  int64_t total) {
+    const int64_t blocks = smaller(RING_BLOCKS, total);
+    const int first_block = (int)(((first + 1) * blocks - 1) / total);
+    const int last_block = (int)(((first + grid.frames) * blocks - 1) / total);
+    rings->grid = (struct grid){grid.columns, grid.rows, (int)blocks};
+    rings->passes->ring_blocks(
+        rings->device,
+        &(struct ring_blocks_pass){grid, (int)first, (int)total, first_block, (int)blocks,
+                                   sinograms, rings->raw, rings->spare, rings->pooled},
+        (struct grid){grid.columns, grid.rows, last_block + 1 - first_block});
+}
+
+/* Makes `dead` and `original`, and a copy of that to work on. */
+static void mend_dead(const struct rings *rings, int64_t total) {
     const struct passes *passes = rings->passes;
     struct device *device = rings->device;
     const struct grid grid = rings->grid;
+    const int64_t bytes = grid_size(grid) * (int64_t)sizeof(float);
     float *changes = rings->spare;
     float *jitters = rings->pooled;
     /* The mean jitter of n projections of noise scatters by about 1/√n. */
-    const float most_jitter =
-        1 + fmaxf(0.5F, 6 / sqrtf((float)whole.frames)) / sqrtf(rings->strength);
-    passes->ring_blocks(device,
-                        &(struct ring_blocks_pass){whole, grid.frames, sinograms, rings->original,
-                                                   changes, jitters},
-                        grid);
+    const float most_jitter = 1 + fmaxf(0.5F, 6 / sqrtf((float)total)) / sqrtf(rings->strength);
     passes->ring_total(device, &(struct ring_total_pass){grid, changes}, one_block(rings));
     passes->ring_total(device, &(struct ring_total_pass){grid, jitters}, one_block(rings));
     passes->ring_dead(device,
                       &(struct ring_dead_pass){grid, changes, jitters, most_jitter, rings->dead},
                       one_block(rings));
+    passes->copy(device, rings->original, rings->raw, bytes);
     passes->ring_mend(device, &(struct ring_mend_pass){grid, rings->dead, rings->original}, grid);
-    passes->copy(device, rings->means, rings->original, grid_size(grid) * (int64_t)sizeof(float));
+    passes->copy(device, rings->means, rings->original, bytes);
 }
 
-void rings_remove(struct rings *rings, float *sinograms, struct grid grid, double axis,
-                  double axis_step) {
-    if (grid.columns < FEWEST_COLUMNS || grid.frames < FEWEST_FRAMES)
-        return;
-    rings->axis = (struct mirror_line){(float)(2 * axis), (float)(2 * axis_step)};
-    rings->grid = (struct grid){grid.columns, grid.rows, (int)smaller(RING_BLOCKS, grid.frames)};
-    reduce(rings, sinograms, grid);
-
+void rings_find(struct rings *rings, int64_t total, struct mirror_line axis) {
+    rings->axis = axis;
+    mend_dead(rings, total);
     take_stripes(rings, &wide, rings->means);
     take_stripes(rings, &narrow, rings->means);
     for (int round = 0; round < 5; round++) {
@@ -162,11 +164,11 @@ void rings_remove(struct rings *rings, float *sinograms, struct grid grid, doubl
     sort(rings, true);
     take_stripes(rings, &partial, rings->means);
     refine(rings, partial.pool_half);
+}
 
-    rings->passes->ring_apply(rings->device,
-                              &(struct ring_apply_pass){grid, rings->grid.frames, rings->original,
-                                                        rings->means, sinograms},
-                              grid);
-    rings->passes->ring_mend(rings->device, &(struct ring_mend_pass){grid, rings->dead, sinograms},
-                             grid);
+void rings_apply(const struct rings *rings, const float *before, const float *after,
+                 float *sinograms, struct grid grid) {
+    rings->passes->ring_apply(
+        rings->device,
+        &(struct ring_apply_pass){grid, rings->grid.frames, before, after, sinograms}, grid);
 }

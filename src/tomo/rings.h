@@ -11,15 +11,27 @@ struct rings {
     float strength;
     struct grid grid; /* of the blocks */
     struct mirror_line axis;
-    float *original, *means, *sorted, *spare, *pooled, *stripes, *levels;
+    float *raw, *original, *means; /* as they came; with dead columns mended; and without stripes */
+    float *sorted, *spare, *pooled, *stripes, *levels;
     uint8_t *ranks, *dead;
 };
 
 /* Takes the working space for up to that many rows. */
 void rings_carve(struct rings *rings, struct carver *carver, int64_t rows, int64_t columns);
 
-/* `axis` is the column of the axis in row 0, and `axis_step` its step to the next row. */
-void rings_remove(struct rings *rings, float *sinograms, struct grid grid, double axis,
-                  double axis_step);
+/* False if there is too little to tell a stripe from the sample. */
+static inline bool rings_can_be_found(int64_t columns, int64_t frames) {
+    return columns >= 8 && frames >= 4;
+}
+
+/* Takes the next projections, from `first` of `total` on. The two before them, if any, must lie
+ * before `sinograms`. */
+void rings_gather(struct rings *rings, const float *sinograms, struct grid grid, int64_t first,
+                  int64_t total);
+/* Once all are there: makes `means` and `dead`. */
+void rings_find(struct rings *rings, int64_t total, struct mirror_line axis);
+/* Changes sinograms as their blocks have changed from `before` to `after`. */
+void rings_apply(const struct rings *rings, const float *before, const float *after,
+                 float *sinograms, struct grid grid);
 
 #endif

@@ -182,6 +182,17 @@ def test_paganin_takes_the_setup_from_the_file(program):
     assert error(program.reconstruct("p.h5", "--delta-beta", 20).volume[12:28], plain) < 0.01
 
 
+def test_stripes_are_found_before_paganins_filter_spreads_them(program, spheres):
+    integrals = propagated(spheres.integrals(), 50)
+    options = (*SETUP, "--center", spheres.center, "--delta-beta", 50)
+    clean = program.reconstruct(write_scan(program.folder / "c.h5", integrals, spheres.angles), *options).volume
+    integrals += offsets(spheres)
+    integrals[:, 30:40, 20] = 1
+    path = write_scan(program.folder / "s.h5", integrals, spheres.angles)
+    before = error(program.reconstruct(path, *options).volume, clean)
+    assert error(program.reconstruct(path, *options, "--rings", ranks=2).volume, clean) < 0.3 * before
+
+
 ALL = ("--rings", "--zingers", "--air", 4, "--delta-beta", 8)
 
 
