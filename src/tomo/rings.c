@@ -155,8 +155,8 @@ void rings_find(struct rings *rings, int64_t total, struct mirror_line axis) {
         refine(rings, 0);
     }
     take_stripes(rings, &medium, rings->means);
-    take_stripes(rings, &soft, rings->means);
-    take_stripes(rings, &soft, rings->means);
+    for (int round = 0; round < 2 && !rings->spares_soft; round++)
+        take_stripes(rings, &soft, rings->means);
     /* Stripes that come with part of the values, and then those that come with part of the angles.
      */
     sort(rings, false);

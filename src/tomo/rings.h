@@ -9,6 +9,9 @@ struct rings {
     struct device *device;
     const struct passes *passes;
     float strength;
+    /* Leaves wide stripes with soft edges. Taking them also takes a trace of the sample, which is
+     * lost in a slice's noise, but not once Paganin's filter has taken that away. */
+    bool spares_soft;
     struct grid grid; /* of the blocks */
     struct mirror_line axis;
     float *raw, *original, *means; /* as they came; with dead columns mended; and without stripes */

@@ -53,7 +53,9 @@ def check(scan, output, first_row, scale=1, ends=True):
         size = volume.shape[1]
         block = max(1, size // 32)
         offsets = np.arange(size, dtype="f4") - (size - 1) / 2
-        for index in ((len(volume) - 1) * (np.linspace(0, 1, 4) if ends else np.linspace(0.3, 0.7, 4))).astype(int):
+        for index in (
+            (len(volume) - 1) * (np.linspace(0, 1, 4) if ends else np.linspace(0.3, 0.7, 4))
+        ).astype(int):
             difference = volume[index].astype("f4") * scale
             for _, value, x, y, row, a, b, c, turn in bodies.astype("f4"):
                 reach = 1 - ((first_row + index - row) / c) ** 2
@@ -86,7 +88,16 @@ class Bench:
         return path
 
     def ours(
-        self, name, *options, scan=None, source=None, ranks=1, before=(), out=None, repeats=None, ends=True
+        self,
+        name,
+        *options,
+        scan=None,
+        source=None,
+        ranks=1,
+        before=(),
+        out=None,
+        repeats=None,
+        ends=True,
     ):
         """The run of median time. `source` is read in place of the phantom `scan`."""
         scan, out, runs = scan or self.scan, out or self.out, []
@@ -108,7 +119,13 @@ class Bench:
         report = sorted(runs, key=lambda run: run["wall"])[len(runs) // 2]
         settings = report["settings"]
         magnification = (settings["source-detector"] or 1) / (settings["source-axis"] or 1)
-        check(scan, out / "v.h5", settings["rows"][0], (settings["pixel-size"] or 1e4) / 1e4 / magnification, ends)
+        check(
+            scan,
+            out / "v.h5",
+            settings["rows"][0],
+            (settings["pixel-size"] or 1e4) / 1e4 / magnification,
+            ends,
+        )
         empty(out)
         self.records[name] = runs
         compute = report["rates"]["compute_ms_per_slice"]

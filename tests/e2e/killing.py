@@ -32,7 +32,9 @@ def read_volume(path):
 def ranks_of(launcher):
     tasks = Path(f"/proc/{launcher.pid}/task")
     with contextlib.suppress(OSError):
-        return [int(pid) for task in tasks.iterdir() for pid in (task / "children").read_text().split()]
+        return [
+            int(pid) for task in tasks.iterdir() for pid in (task / "children").read_text().split()
+        ]
     return []
 
 
@@ -76,4 +78,6 @@ def finish_despite_kills(program, arguments, output, seconds, random, most_kills
 def same_volume(volume, expected):
     """Integers may round the other way."""
     tolerance = 1 if volume.dtype.kind == "u" else 1e-5 * np.abs(expected).max()
-    return volume.shape == expected.shape and np.abs(volume.astype("f8") - expected).max() <= tolerance
+    return (
+        volume.shape == expected.shape and np.abs(volume.astype("f8") - expected).max() <= tolerance
+    )

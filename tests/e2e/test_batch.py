@@ -17,7 +17,9 @@ from scans import Blobs, replace
 
 
 def batch(program, *arguments, **how):
-    return program.run("batch", *arguments, "-o", "out", "--no-sync", "--backend", program.backend, **how)
+    return program.run(
+        "batch", *arguments, "-o", "out", "--no-sync", "--backend", program.backend, **how
+    )
 
 
 def summary(program):
@@ -52,14 +54,18 @@ def test_archive_of_scans_particles_and_broken_files(program, archive):
     for number, name in enumerate(["a/scan.h5", "b/scan.h5", "b/scan.nxs", "b/deep/x.h5"]):
         assert float(rows[f"raw/{name}"]["center"]) == pytest.approx(30 + number, abs=0.1)
         expected = program.reconstruct(archive / name, "--filter", "hann").volume
-        assert np.allclose(read_volume(program.folder / "out" / outputs[number]), expected, atol=1e-6)
+        assert np.allclose(
+            read_volume(program.folder / "out" / outputs[number]), expected, atol=1e-6
+        )
     with h5py.File(program.folder / "out/p_rec.h5") as file:
         assert json.loads(file["process/asked"][()])["symmetry"] == "C2"
 
     page = (program.folder / "out/summary.html").read_text()
     assert page.index("broken.h5") < page.index("a/scan.h5")
     pictures = re.findall(r'src="data:image/png;base64,([^"]+)"', page)
-    assert [Image.open(io.BytesIO(base64.b64decode(text))).width > 300 for text in pictures] == [True] * 5
+    assert [Image.open(io.BytesIO(base64.b64decode(text))).width > 300 for text in pictures] == [
+        True
+    ] * 5
 
     shutil.copy(archive / "a/scan.h5", archive / "a/broken.h5")
     again = batch(program, "raw", "--filter", "HANN", "--symmetry", "C2", "--bin", 1, "--overwrite")
@@ -67,7 +73,9 @@ def test_archive_of_scans_particles_and_broken_files(program, archive):
     assert summary(program)["raw/a/scan.h5"] == rows["raw/a/scan.h5"]
 
 
-@pytest.mark.parametrize(("form", "output"), [("h5", "scan_rec.h5"), ("tif", "scan_rec.tif"), ("folder", "scan_rec")])
+@pytest.mark.parametrize(
+    ("form", "output"), [("h5", "scan_rec.h5"), ("tif", "scan_rec.tif"), ("folder", "scan_rec")]
+)
 def test_changed_settings_are_reported_until_overwritten(program, scan, form, output):
     arguments = (scan.name, "--format", form)
     batch(program, *arguments, ranks=2)
@@ -87,15 +95,21 @@ def test_changed_settings_are_reported_until_overwritten(program, scan, form, ou
 def test_maps_as_mrc_are_skipped_too(program, scan):
     program.run("phantom", "p.star", "--particles", 40, "--box", 24)
     batch(program, "p.star", scan.name, "--format", "mrc")
-    assert {"p_rec.mrc", "p_rec_half1.mrc", "scan_rec.h5"} < {path.name for path in (program.folder / "out").iterdir()}
+    assert {"p_rec.mrc", "p_rec_half1.mrc", "scan_rec.h5"} < {
+        path.name for path in (program.folder / "out").iterdir()
+    }
     assert "2 done before" in batch(program, "p.star", scan.name, "--format", "mrc").stderr
 
 
 MANIFESTS = [
-    'input,center,Pixel_Size,rings,angles,output\na/scan.h5,30.5,1.5,TRUE,angles.txt,\n"b/scan.h5",,,,,../own/b.h5\n',
-    "\ufeffInput;center;pixel-size;rings;angles;output;;\r\na/scan.h5;30,5;1,5;yes;angles.txt;;;\r\n;;;\r\nb/scan.h5;;;;;../own/b.h5",
-    'sep=,\ninput, center, pixel size, rings, angles, output\na/scan.h5, "30,5", "1,5", 1, angles.txt\nb/scan.h5,,,,,../own/b.h5\n',
-    "input\tcenter\tpixel-size\trings\tangles\toutput\na/scan.h5\t30.5\t1.5\ton\tangles.txt\nb/scan.h5\t\t\t\t\t../own/b.h5\n",
+    "input,center,Pixel_Size,rings,angles,output\n"
+    'a/scan.h5,30.5,1.5,TRUE,angles.txt,\n"b/scan.h5",,,,,../own/b.h5\n',
+    "\ufeffInput;center;pixel-size;rings;angles;output;;\r\n"
+    "a/scan.h5;30,5;1,5;yes;angles.txt;;;\r\n;;;\r\nb/scan.h5;;;;;../own/b.h5",
+    "sep=,\ninput, center, pixel size, rings, angles, output\n"
+    'a/scan.h5, "30,5", "1,5", 1, angles.txt\nb/scan.h5,,,,,../own/b.h5\n',
+    "input\tcenter\tpixel-size\trings\tangles\toutput\n"
+    "a/scan.h5\t30.5\t1.5\ton\tangles.txt\nb/scan.h5\t\t\t\t\t../own/b.h5\n",
 ]
 
 
@@ -104,14 +118,22 @@ def test_manifest_as_spreadsheets_save_it(program, archive, text):
     (archive / "list.csv").write_bytes(text.encode("utf-16" if "\t" in text else "utf-8"))
     np.savetxt(archive / "angles.txt", Blobs(64).angles)
     batch(program, "raw/list.csv", "--pixel-size", 7, ranks=2)
-    with h5py.File(program.folder / "out/a/scan_rec.h5") as first, h5py.File(program.folder / "own/b.h5") as second:
+    with (
+        h5py.File(program.folder / "out/a/scan_rec.h5") as first,
+        h5py.File(program.folder / "own/b.h5") as second,
+    ):
         assert first["exchange/data"].attrs["center"] == 30.5
         assert json.loads(first["process/resolved"][()])["rings"] is True
-        assert [file["exchange/data"].attrs["element_size_um"][0] for file in (first, second)] == [1.5, 7]
+        assert [file["exchange/data"].attrs["element_size_um"][0] for file in (first, second)] == [
+            1.5,
+            7,
+        ]
 
 
 def test_a_bad_cell_fails_only_its_scan(program, archive):
-    (archive / "list.csv").write_text("input,filter\na/scan.h5,hnan\nb/scan.h5,hann\ngone.h5,\nb/scan.h5,ramp\n")
+    (archive / "list.csv").write_text(
+        "input,filter\na/scan.h5,hnan\nb/scan.h5,hann\ngone.h5,\nb/scan.h5,ramp\n"
+    )
     assert "2 done, 0 done before, 2 failed" in batch(program, "raw/list.csv", status=1).stderr
     assert "list.csv, line 2: --filter" in summary(program)["raw/a/scan.h5"]["message"]
     assert (program.folder / "out/b/scan_2_rec.h5").exists()
@@ -171,8 +193,12 @@ def test_two_hundred_scans_with_a_stop_and_flat_memory(program, scan):
     (program.folder / "raw").mkdir()
     for number in range(200):
         data = scan.read_bytes()
-        (program.folder / f"raw/s{number}.h5").write_bytes(data if number % 20 else data[: 600 * number])
-    job = start(program, ("batch", "raw", "-o", "out", "--no-sync", "--backend", program.backend), 2)
+        (program.folder / f"raw/s{number}.h5").write_bytes(
+            data if number % 20 else data[: 600 * number]
+        )
+    job = start(
+        program, ("batch", "raw", "-o", "out", "--no-sync", "--backend", program.backend), 2
+    )
     assert any(line.startswith("9 of 200") for line in job.stderr)
     job.send_signal(signal.SIGUSR1)
     job.communicate(timeout=120)

@@ -71,16 +71,20 @@ def test_rings_spare_a_sample_without_stripes(program, name):
 def test_rings_spare_a_centred_tube(program):
     t = np.arange(256) - 129.3
     wall = np.sqrt(np.maximum(0, 100**2 - t**2)) - np.sqrt(np.maximum(0, 88**2 - t**2))
-    path = write_scan(program.folder / "t.h5", np.tile(wall / 50, (300, 2, 1)), np.arange(300) * 0.6)
+    path = write_scan(
+        program.folder / "t.h5", np.tile(wall / 50, (300, 2, 1)), np.arange(300) * 0.6
+    )
     plain = program.reconstruct(path, "--center", 129.3).volume
     assert error(program.reconstruct(path, "--center", 129.3, "--rings").volume, plain) < 0.02
 
 
 def ring_power(image):
-    """The size of what stays the same along arcs of 45 degrees, but not from one radius to the next."""
+    """The size of what stays the same along arcs of 45 degrees, but not across radii."""
     middle = (len(image) - 1) / 2
     radii, angles = np.arange(4, middle - 4), np.radians(np.arange(720) / 2)[:, None]
-    polar = map_coordinates(image, [middle + radii * np.sin(angles), middle + radii * np.cos(angles)], order=1)
+    polar = map_coordinates(
+        image, [middle + radii * np.sin(angles), middle + radii * np.cos(angles)], order=1
+    )
     arcs = np.median((polar - median_filter(polar, (1, 9))).reshape(8, 90, -1), axis=1)
     return np.sqrt((arcs[:, 20:] ** 2).mean())  # the wood scan has a pin on its axis
 
@@ -104,12 +108,16 @@ def with_zingers(frames, role, seed=5):
 def test_zingers_in_projections(program, rows):
     blobs = Blobs(128, rows)
     blobs.blobs = [(*blob[:3], np.full(rows, blob[3][0])) for blob in blobs.blobs]
-    assert left_over(program, blobs, with_zingers(frames_of(blobs.integrals()), 0), "--zingers") < 0.1
+    assert (
+        left_over(program, blobs, with_zingers(frames_of(blobs.integrals()), 0), "--zingers") < 0.1
+    )
 
 
 def test_zingers_in_flats(program):
     blobs = Blobs(128, 40)
-    assert left_over(program, blobs, with_zingers(frames_of(blobs.integrals()), 1), "--zingers") < 0.1
+    assert (
+        left_over(program, blobs, with_zingers(frames_of(blobs.integrals()), 1), "--zingers") < 0.1
+    )
 
 
 def test_zingers_are_counted_and_noise_is_left(program):
@@ -143,7 +151,7 @@ def test_air_of_an_offset_scan_comes_from_the_far_edge(program):
 
 
 def propagated(integrals, delta_beta):
-    """The transport of intensity for one material, with SETUP. Beyond the frame its edge repeats."""
+    """The transport of intensity for one material, with SETUP and repeated edges."""
     spread = np.pi * 1.23984e-9 / 25 * 0.1 * delta_beta / 1.3e-6**2
     padded = np.pad(np.exp(-integrals), [(0, 0), (64, 64), (64, 64)], "edge")
     v, u = np.fft.fftfreq(padded.shape[1])[:, None], np.fft.rfftfreq(padded.shape[2])
@@ -185,12 +193,16 @@ def test_paganin_takes_the_setup_from_the_file(program):
 def test_stripes_are_found_before_paganins_filter_spreads_them(program, spheres):
     integrals = propagated(spheres.integrals(), 50)
     options = (*SETUP, "--center", spheres.center, "--delta-beta", 50)
-    clean = program.reconstruct(write_scan(program.folder / "c.h5", integrals, spheres.angles), *options).volume
+    clean = program.reconstruct(
+        write_scan(program.folder / "c.h5", integrals, spheres.angles), *options
+    ).volume
     integrals += offsets(spheres)
     integrals[:, 30:40, 20] = 1
     path = write_scan(program.folder / "s.h5", integrals, spheres.angles)
     before = error(program.reconstruct(path, *options).volume, clean)
-    assert error(program.reconstruct(path, *options, "--rings", ranks=2).volume, clean) < 0.3 * before
+    assert (
+        error(program.reconstruct(path, *options, "--rings", ranks=2).volume, clean) < 0.3 * before
+    )
 
 
 ALL = ("--rings", "--zingers", "--air", 4, "--delta-beta", 8)
@@ -200,7 +212,9 @@ ALL = ("--rings", "--zingers", "--air", 4, "--delta-beta", 8)
 def test_no_seams(program, steps):
     program.run("phantom", "p.h5", "--shape", "61,150,70", "--stripes", 0.02, "--zingers", *SETUP)
     whole = program.reconstruct("p.h5", *steps).volume
-    assert error(program.reconstruct("p.h5", *steps, "--memory", "3M", ranks=3).volume, whole) < 1e-3
+    assert (
+        error(program.reconstruct("p.h5", *steps, "--memory", "3M", ranks=3).volume, whole) < 1e-3
+    )
     step = 150 // len(whole)
     part = program.reconstruct("p.h5", *steps, "--rows", "74:82").volume
     assert error(part, whole[74 // step : 82 // step]) < 1e-3
@@ -208,7 +222,9 @@ def test_no_seams(program, steps):
 
 def test_compressed_frames_are_staged_with_their_margins(program, spheres):
     plain = spheres.write(program.folder / "plain.h5", dtype="u2")
-    packed = spheres.write(program.folder / "z.h5", dtype="u2", chunks=(1, 70, 96), compression="gzip")
+    packed = spheres.write(
+        program.folder / "z.h5", dtype="u2", chunks=(1, 70, 96), compression="gzip"
+    )
     options = (*SETUP, "--delta-beta", 5, "--zingers", "--rows", "20:51")
     expected = program.reconstruct(plain, *options).volume
     assert error(program.reconstruct(packed, *options, ranks=3).volume, expected) < 1e-4
@@ -243,14 +259,20 @@ def test_series_of_flats_with_cleaning(program):
         file["exchange/data_white_post"] = late.astype("f4")
     options = ("--center", blobs.center, "--filter", "ramp", "--zingers")
     xs, ys = pixel_positions(64)
-    assert error(program.reconstruct(path, *options).volume, blobs.truth() * (xs**2 + ys**2 < 32**2)) < 0.01
+    assert (
+        error(program.reconstruct(path, *options).volume, blobs.truth() * (xs**2 + ys**2 < 32**2))
+        < 0.01
+    )
 
 
 @pytest.mark.parametrize(
     ("options", "saying"),
     [
         (["--delta-beta", 100], ["--energy", "--distance", "--pixel-size"]),
-        (["--paganin-alpha", 1e-3, "--pixel-size", 1, "--distance", 5], "give: the energy (--energy KEV)"),
+        (
+            ["--paganin-alpha", 1e-3, "--pixel-size", 1, "--distance", 5],
+            "give: the energy (--energy KEV)",
+        ),
         (["--delta-beta", 1, "--paganin-alpha", 1], "not both"),
         (["--ring-strength", 2], "only with --rings"),
         (["--zingers", "--zinger-window", 4], "odd"),

@@ -119,7 +119,9 @@ def test_example_config_works(program, scan):
     assert program.reconstruct(scan, "--config", ROOT / "share/example.ini").volume.any()
 
 
-@pytest.mark.parametrize("command", [[], ["info"], ["phantom"], ["align"], ["convert"], ["sweep"], ["batch"]])
+@pytest.mark.parametrize(
+    "command", [[], ["info"], ["phantom"], ["align"], ["convert"], ["sweep"], ["batch"]]
+)
 def test_every_option_in_the_help_is_in_the_manual(program, command):
     text = program.run(*command, "--help", ranks=2).stdout
     assert text.count("Usage:") == 1

@@ -9,7 +9,7 @@ PIXEL = 200  # µm, at the detector
 
 
 class Cone:
-    """Gaussian balls, seen at a half angle of `half_angle` across the columns. Lengths in voxels."""
+    """Gaussian balls in a cone of `half_angle` across the columns. Lengths in voxels."""
 
     def __init__(self, angles, rows=64, columns=96, half_angle=4.0, center=None, reach=22):
         self.angles, self.rows, self.columns = np.asarray(angles, float), rows, columns
@@ -19,11 +19,21 @@ class Cone:
         places = random.uniform(-1, 1, (8, 3)) * [reach, reach, (rows - 1) / 3.5]
         self.balls = list(zip(places, random.uniform(3, 4.5, 8), strict=True))
         detector = self.source * PIXEL / 1e3
-        self.options = ("--source-axis", detector / 4, "--source-detector", detector, "--pixel-size", PIXEL)
+        self.options = (
+            "--source-axis",
+            detector / 4,
+            "--source-detector",
+            detector,
+            "--pixel-size",
+            PIXEL,
+        )
 
     def integrals(self):
         beta = np.radians(self.angles)[:, None, None]
-        u, v = np.arange(self.columns) - self.center, np.arange(self.rows)[:, None] - (self.rows - 1) / 2
+        u, v = (
+            np.arange(self.columns) - self.center,
+            np.arange(self.rows)[:, None] - (self.rows - 1) / 2,
+        )
         source = [self.source * np.sin(beta), -self.source * np.cos(beta), 0]
         ray = [u * np.cos(beta) - source[0], u * np.sin(beta) - source[1], v]
         length = sum(part**2 for part in ray)
@@ -57,7 +67,10 @@ def test_the_simulation_has_the_manuals_geometry():
     gamma = np.arctan((np.arange(96) - cone.center) / cone.source)
     theta, t = np.radians(40) - gamma, cone.source * np.sin(gamma)
     parallel = sum(
-        0.03 * np.sqrt(2 * np.pi) * sigma * np.exp(-((t - x * np.cos(theta) - y * np.sin(theta)) ** 2) / (2 * sigma**2))
+        0.03
+        * np.sqrt(2 * np.pi)
+        * sigma
+        * np.exp(-((t - x * np.cos(theta) - y * np.sin(theta)) ** 2) / (2 * sigma**2))
         for (x, y, _), sigma in cone.balls
     )
     assert error(cone.integrals()[0, 0], parallel) < 1e-9
@@ -73,13 +86,27 @@ def test_cone_beam_on_any_ranks_and_rows(program):
     shared = program.reconstruct(path, *cone.options, "--memory", "4M", ranks=3)
     assert error(shared.volume, result.volume) < 1e-5
     assert max(np.diff(rank["rows"])[0] for rank in shared.report["devices"]) < 40
-    assert error(program.reconstruct(path, *cone.options, "--rows", "70:73").volume, result.volume[70:73]) < 1e-5
-    assert error(program.reconstruct(path, *cone.options, "--backend", "cpu").volume, result.volume) < 1e-3
+    assert (
+        error(
+            program.reconstruct(path, *cone.options, "--rows", "70:73").volume, result.volume[70:73]
+        )
+        < 1e-5
+    )
+    assert (
+        error(program.reconstruct(path, *cone.options, "--backend", "cpu").volume, result.volume)
+        < 1e-3
+    )
 
 
 @pytest.mark.parametrize(
     "angles",
-    [FULL, np.linspace(0, 360, 201), np.linspace(0, 223, 200), np.linspace(100, -180, 250), np.linspace(300, 530, 200) % 360],
+    [
+        FULL,
+        np.linspace(0, 360, 201),
+        np.linspace(0, 223, 200),
+        np.linspace(100, -180, 250),
+        np.linspace(300, 530, 200) % 360,
+    ],
 )
 def test_wide_fan_over_any_arc(program, angles):
     cone = Cone(angles, rows=1, half_angle=20)
@@ -95,7 +122,12 @@ def test_back_ends_agree_at_any_cone_angle(program, half_angle):
         pytest.skip("this compares a GPU with the CPU")
     cone = Cone(np.arange(24) * 15 + 0.3, rows=301, columns=333, half_angle=half_angle)
     noise = np.random.default_rng(0).random((24, 301, 333))
-    options = (write_scan(program.folder / "n.h5", noise, cone.angles), *cone.options, "--center", 170.3)
+    options = (
+        write_scan(program.folder / "n.h5", noise, cone.angles),
+        *cone.options,
+        "--center",
+        170.3,
+    )
     on_cpu = program.reconstruct(*options, "--backend", "cpu").volume
     assert np.abs(program.reconstruct(*options).volume - on_cpu).max() < 1e-3 * on_cpu.max()
 
@@ -121,7 +153,13 @@ def test_rings_zingers_and_binning(program):
     path = write_frames(program.folder / "cone.h5", frames, cone.angles)
     options = (*cone.options, "--center", cone.center)
     assert error(program.reconstruct(path, *options).volume, cone.truth()) > 0.2
-    assert error(program.reconstruct(path, *options, "--rings", "--zingers", ranks=2).volume, cone.truth()) < 0.04
+    assert (
+        error(
+            program.reconstruct(path, *options, "--rings", "--zingers", ranks=2).volume,
+            cone.truth(),
+        )
+        < 0.04
+    )
     binned = program.reconstruct(cone.write(program.folder), *options, "--bin", 2).volume
     assert error(binned, cone.truth().reshape(16, 2, 48, 2, 48, 2).mean((1, 3, 5))) < 0.06
 
@@ -129,7 +167,9 @@ def test_rings_zingers_and_binning(program):
 def test_sweep(program):
     cone = Cone(FULL, rows=9)
     path, backend = cone.write(program.folder), ("--backend", program.backend)
-    done = program.run("sweep", path, *cone.options, *backend, "--center", "45.2:53.2:2", "--row", 2, "-o", "s.h5")
+    done = program.run(
+        "sweep", path, *cone.options, *backend, "--center", "45.2:53.2:2", "--row", 2, "-o", "s.h5"
+    )
     assert "sharpest: centre 49.2," in done.stderr
     with h5py.File(program.folder / "s.h5") as file:
         expected = program.reconstruct(path, *cone.options, "--center", 51.2).volume[2]
@@ -165,12 +205,30 @@ def test_real_fan_beam(program, public):
 @pytest.mark.parametrize(
     ("options", "saying"),
     [
-        (["--source-axis", 1, "--source-detector", 5, "--pixel-size", 200], ["source is inside", "1 mm", "1.28 mm"]),
-        (["--source-axis", 20, "--source-detector", 50, "--pixel-size", 200], ["arc is too short", "180.0", "needs 19"]),
+        (
+            ["--source-axis", 1, "--source-detector", 5, "--pixel-size", 200],
+            ["source is inside", "1 mm", "1.28 mm"],
+        ),
+        (
+            ["--source-axis", 20, "--source-detector", 50, "--pixel-size", 200],
+            ["arc is too short", "180.0", "needs 19"],
+        ),
         (["--source-axis", 20, "--pixel-size", 200], "--source-detector"),
         (["--source-axis", 20, "--source-detector", 50], "--pixel-size"),
         (["--source-axis", 50, "--source-detector", 20, "--pixel-size", 9], "before the sample"),
-        (["--source-axis", 20, "--source-detector", 50, "--pixel-size", 9, "--algorithm", "fourier"], "parallel beams"),
+        (
+            [
+                "--source-axis",
+                20,
+                "--source-detector",
+                50,
+                "--pixel-size",
+                9,
+                "--algorithm",
+                "fourier",
+            ],
+            "parallel beams",
+        ),
     ],
 )
 def test_bad_geometry(program, scan, options, saying):

@@ -36,7 +36,9 @@ def test_tiff_holds_the_same_volume(program, scan, name, dtype):
     record = json.loads((program.folder / f"{name.rstrip('/')}.json").read_text())
     assert record["asked"]["dtype"] == dtype
     assert record["center"] == expected.attributes["center"]
-    assert record.get("scale_factor", 1) == pytest.approx(expected.attributes.get("scale_factor", 1))
+    assert record.get("scale_factor", 1) == pytest.approx(
+        expected.attributes.get("scale_factor", 1)
+    )
     assert np.array_equal(program.reconstruct(scan, "--config", name).volume, volume)
 
 
@@ -46,7 +48,9 @@ def test_time_series_as_tiff(program):
     write(program, "p.h5", "v.tiff", "--time-series", 40)
     assert np.array_equal(tifffile.imread(program.folder / "v.tiff"), expected)
     write(program, "p.h5", "v/", "--time-series", 40)
-    assert np.array_equal(tifffile.imread(program.folder / "v/slice_00002_00001.tif"), expected[2, 1])
+    assert np.array_equal(
+        tifffile.imread(program.folder / "v/slice_00002_00001.tif"), expected[2, 1]
+    )
 
 
 def test_a_folder_is_replaced_whole_and_only_if_it_is_ours(program, scan):
@@ -55,7 +59,14 @@ def test_a_folder_is_replaced_whole_and_only_if_it_is_ours(program, scan):
     program.refuses(scan, "-o", "v/", saying="already exists")
     write(program, scan, "v/", "--overwrite", "--rows", ":2")
     names = sorted(str(path.relative_to(program.folder)) for path in program.folder.rglob("*"))
-    assert names == ["scan.h5", "v", "v.json", "v/slice_00000.tif", "v/slice_00001.tif", "v_preview.png"]
+    assert names == [
+        "scan.h5",
+        "v",
+        "v.json",
+        "v/slice_00000.tif",
+        "v/slice_00001.tif",
+        "v_preview.png",
+    ]
     (program.folder / "v/notes.txt").write_text("mine")
     program.refuses(scan, "-o", "v/", "--overwrite", saying="notes.txt")
 
@@ -83,7 +94,9 @@ def test_given_range_clips_and_counts(program, scan):
     result = program.reconstruct(scan, "--dtype", "uint8", "--range", "-0.01:0.04", ranks=2)
     step = 0.05 / 255
     assert np.abs(values_of(result) - exact.clip(-0.01, 0.04)).max() < 0.51 * step
-    assert result.report["output"]["clipped"] == pytest.approx((exact > 0.04 + step / 2).sum(), abs=1)
+    assert result.report["output"]["clipped"] == pytest.approx(
+        (exact > 0.04 + step / 2).sum(), abs=1
+    )
     assert result.report["output"]["clipped"] > 0
 
 
@@ -91,7 +104,9 @@ def test_what_the_sample_of_slices_missed_gets_a_warning(program):
     blobs = Blobs(32, 400)
     integrals = blobs.integrals()
     integrals[:, 0] *= 5
-    result = program.reconstruct(write_scan(program.folder / "s.h5", integrals, blobs.angles), "--dtype", "uint16")
+    result = program.reconstruct(
+        write_scan(program.folder / "s.h5", integrals, blobs.angles), "--dtype", "uint16"
+    )
     assert "are clipped" in result.report["warnings"][0]
 
 

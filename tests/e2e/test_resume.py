@@ -26,7 +26,9 @@ def slow(program):
 def slices_entered(ledger):
     """The entries are the last bytes of the ledger."""
     data = ledger.read_bytes() if ledger.exists() else b""
-    return np.count_nonzero(np.frombuffer(data[-8 * SLICES :], "u8")) if len(data) > 8 * SLICES else 0
+    return (
+        np.count_nonzero(np.frombuffer(data[-8 * SLICES :], "u8")) if len(data) > 8 * SLICES else 0
+    )
 
 
 def interrupt(program, arguments, name, number=signal.SIGUSR1, ranks=2):
@@ -54,9 +56,14 @@ def test_stop_and_continue_with_other_ranks(program, slow, form):
     assert (status, "the same command continues" in log) == (75, True)
     assert not (program.folder / name).exists()
     assert 0 < done_before(program.run(*arguments, ranks=3).stderr) < SLICES
-    assert same_volume(read_volume(program.folder / name), read_volume(program.folder / "whole" / name))
+    assert same_volume(
+        read_volume(program.folder / name), read_volume(program.folder / "whole" / name)
+    )
     assert "OK" in program.run("verify", name, ranks=2).stdout
-    pictures = [np.asarray(Image.open(program.folder / path), int) for path in ("out_preview.png", "whole/out_preview.png")]
+    pictures = [
+        np.asarray(Image.open(program.folder / path), int)
+        for path in ("out_preview.png", "whole/out_preview.png")
+    ]
     assert np.abs(pictures[0] - pictures[1]).mean() < 0.1
     assert not [*program.folder.glob("*.partial"), *program.folder.glob("*.ledger")]
 
@@ -116,30 +123,41 @@ def test_a_change_is_never_mixed_in(program, slow, change):
 
 @pytest.mark.parametrize("form", ["single", "collective", "parts", "folder"])
 def test_a_disk_that_fills_loses_nothing(program, slow, small_disk, form):
-    """Another writer takes the space midway, even the space that was reserved, and later frees it."""
+    """Another writer takes the space midway, even what was reserved, and later frees it."""
     name, *options = FORMS[form]
     script = f"""
-        (until [ "$(du -k disk | tail -n 1 | cut -f 1)" -gt 6000 ] && grep -qs 'back end' log; do sleep 0.01; done
+        (until [ "$(du -k disk | tail -n 1 | cut -f 1)" -gt 6000 ] && grep -qs 'back end' log
+         do sleep 0.01; done
          sleep 0.2; [ {form} != collective ] || fallocate -p -o 16m -l 9m disk/out.h5.partial
          cat /dev/zero > disk/rival) 2>/dev/null &
         "$@" 2>log; echo "status $?" >> log; wait; ls disk >> log; rm disk/rival
         "$@" 2>>log && cp -r disk kept"""
     before = [*small_disk("40m"), "sh", "-c", script, "sh"]
-    program.run(*slow, *options, "-o", f"disk/{name}", "--algorithm", "direct", ranks=3, before=before)
+    program.run(
+        *slow, *options, "-o", f"disk/{name}", "--algorithm", "direct", ranks=3, before=before
+    )
     log = (program.folder / "log").read_text()
     assert log.count("recon_mpi: error:") == 1
     assert "No space left on device" in log
     assert "status 1" in log
     assert name.rstrip("/") not in log.splitlines()
     assert done_before(log) > 0
-    assert same_volume(read_volume(program.folder / "kept" / name), program.reconstruct(*slow, ranks=2).volume)
+    assert same_volume(
+        read_volume(program.folder / "kept" / name), program.reconstruct(*slow, ranks=2).volume
+    )
 
 
 def test_two_jobs_cannot_write_one_folder(program, slow):
     with start(program, (*slow, "-o", "out/"), None) as first:
         assert any(line.startswith("back end") for line in first.stderr)
         first.send_signal(signal.SIGSTOP)
-        second = subprocess.run(program.command(*slow, "-o", "out/"), cwd=program.folder, capture_output=True, text=True, check=False)
+        second = subprocess.run(
+            program.command(*slow, "-o", "out/"),
+            cwd=program.folder,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
         first.kill()
     assert (second.returncode, "another job" in second.stderr) == (2, True)
 

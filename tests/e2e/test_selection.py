@@ -20,7 +20,9 @@ def test_binning_keeps_positions_and_values(program, factor):
     blobs = Blobs(192, 7)
     blobs.blobs = blobs.blobs[1:]
     path = blobs.write(program.folder / "s.h5")
-    result = program.reconstruct(path, "--bin", factor, "--pixel-size", 5, "--filter", "ramp", ranks=2)
+    result = program.reconstruct(
+        path, "--bin", factor, "--pixel-size", 5, "--filter", "ramp", ranks=2
+    )
     assert error(result.volume, binned(blobs.truth(), factor) / 5e-4) < 0.01
     assert list(result.attributes["element_size_um"]) == [5 * factor] * 3
     assert result.attributes["center"] == pytest.approx(blobs.center, abs=0.1)
@@ -28,12 +30,16 @@ def test_binning_keeps_positions_and_values(program, factor):
 
 def test_binning_per_pixel_with_odd_columns_and_one_row(program):
     blobs = Blobs(131, 1, radius=50)
-    volume = program.reconstruct(blobs.write(program.folder / "s.h5"), "--bin", 2, "--columns", "4:").volume
+    volume = program.reconstruct(
+        blobs.write(program.folder / "s.h5"), "--bin", 2, "--columns", "4:"
+    ).volume
     assert volume.shape == (1, 63, 63)
     assert 2 * volume.sum() == pytest.approx(blobs.truth().sum(), rel=0.01)
 
 
-@pytest.mark.parametrize("options", [(), ("--dtype", "float16"), ("--layout", "parts"), ("--io", "collective")])
+@pytest.mark.parametrize(
+    "options", [(), ("--dtype", "float16"), ("--layout", "parts"), ("--io", "collective")]
+)
 def test_crop(program, scan, options):
     whole = program.reconstruct(scan, *options).volume
     part = program.reconstruct(scan, *options, "--crop", "5:40,:21", ranks=2).volume
@@ -43,7 +49,9 @@ def test_crop(program, scan, options):
 def tilted(folder, top, bottom, rows=48):
     scans = [Blobs(128, 1, center, radius=52) for center in np.linspace(top, bottom, rows)]
     integrals = np.concatenate([scan.integrals() for scan in scans], axis=1)
-    return write_scan(folder / "s.h5", integrals, scans[0].angles), np.repeat(scans[0].truth(), rows, 0)
+    return write_scan(folder / "s.h5", integrals, scans[0].angles), np.repeat(
+        scans[0].truth(), rows, 0
+    )
 
 
 @pytest.mark.parametrize("bottom", [64.5, 56.0])
@@ -56,7 +64,9 @@ def test_tilted_axis_is_noticed_and_followed(program, bottom):
     assert error(result.volume, truth) < 3e-3
     assert list(result.attributes["center_top_bottom"]) == [62, bottom]
     assert error(program.reconstruct(path, *options, "--rows", "41:").volume, truth[41:]) < 3e-3
-    assert error(program.reconstruct(path, *options, "--bin", 2).volume, 2 * binned(truth, 2)) < 0.03
+    assert (
+        error(program.reconstruct(path, *options, "--bin", 2).volume, 2 * binned(truth, 2)) < 0.03
+    )
 
 
 @pytest.mark.parametrize("center", [14.3, 112.6])
@@ -81,18 +91,27 @@ def series(rows, times=4, turn=0.0):
     """A sample that changes, and the angles of each time."""
     scans = [Blobs(48, rows, angles=np.arange(90) * 2 + turn * t, seed=t) for t in range(times)]
     integrals = np.stack([scan.integrals() for scan in scans])
-    return integrals, np.stack([scan.angles for scan in scans]), np.stack([scan.truth() for scan in scans])
+    return (
+        integrals,
+        np.stack([scan.angles for scan in scans]),
+        np.stack([scan.truth() for scan in scans]),
+    )
 
 
 @pytest.mark.parametrize("turn", [0, 180, 181.3])
-@pytest.mark.parametrize("options", [(), ("--layout", "parts", "--zingers"), ("--io", "collective")])
+@pytest.mark.parametrize(
+    "options", [(), ("--layout", "parts", "--zingers"), ("--io", "collective")]
+)
 def test_time_series(program, turn, options):
     integrals, angles, truth = series(3, turn=turn)
     path = write_scan(program.folder / "s.h5", integrals.reshape(-1, 3, 48), angles.ravel())
     options = ("--time-series", 90, "--filter", "ramp", *options)
     result = program.reconstruct(path, *options, ranks=3)
     assert error(result.volume, truth) < 0.01
-    assert error(program.reconstruct(path, *options, "--times", "2:3").volume, result.volume[2:3]) < 1e-5
+    assert (
+        error(program.reconstruct(path, *options, "--times", "2:3").volume, result.volume[2:3])
+        < 1e-5
+    )
 
 
 @pytest.mark.parametrize("rows", [1, 3])
@@ -129,26 +148,35 @@ def read_centers(program):
 
 @pytest.mark.parametrize("arc", [180, 360])
 def test_sweep(program, arc):
-    program.run("phantom", "s.h5", "--shape", "200,9,128", "--center", 66.5, "--angles", f"0:{arc - 1}")
+    program.run(
+        "phantom", "s.h5", "--shape", "200,9,128", "--center", 66.5, "--angles", f"0:{arc - 1}"
+    )
     backend = ("--backend", program.backend)
     done = program.run("sweep", "s.h5", "--center", "48:82:0.5", "--row", 3, *backend, ranks=2)
     centers, slices = read_centers(program)
     assert np.array_equal(centers, np.arange(48, 82.1, 0.5))
     assert "sharpest: centre 66.5," in done.stderr
     for index in 0, 37, 68:
-        expected = program.reconstruct("s.h5", "--center", centers[index], "--rows", "3:4", "--wide", "off").volume
+        expected = program.reconstruct(
+            "s.h5", "--center", centers[index], "--rows", "3:4", "--wide", "off"
+        ).volume
         assert error(slices[index], expected[0]) < 1e-4
     sheet = np.asarray(Image.open(program.folder / "s_sweep_preview.png"))
     assert min(sheet.shape) > 8 * 128
 
 
-@pytest.mark.parametrize(("name", "center"), [("tooth.h5", 295.75), ("wood_rings.h5", 252.5), ("neutron_dead_columns.h5", 244.9)])
+@pytest.mark.parametrize(
+    ("name", "center"),
+    [("tooth.h5", 295.75), ("wood_rings.h5", 252.5), ("neutron_dead_columns.h5", 244.9)],
+)
 def test_sweep_around_the_centre_that_is_found(program, public, name, center):
     """Each slice is labelled with the centre really used, not with its distance from that one."""
     done = program.run("sweep", public / name, "-o", "s_sweep.h5", "--backend", program.backend)
     centers, slices = read_centers(program)
     assert centers[20] == pytest.approx(center, abs=1)
-    assert float(re.search(r"sharpest: centre ([\d.]+)", done.stderr)[1]) == pytest.approx(center, abs=1)
+    assert float(re.search(r"sharpest: centre ([\d.]+)", done.stderr)[1]) == pytest.approx(
+        center, abs=1
+    )
     volume = program.reconstruct(public / name, "--center", centers[3]).volume
     assert error(slices[3], volume[len(volume) // 2]) < 1e-4
 
