@@ -31,10 +31,11 @@ template <int depth>
 __device__ inline void add_view(const cone_projection &job, int index, const voxel_line &line,
                                 const float *frame, cone_rows rows, float (&sums)[depth]) {
     const cone_ray ray = cone_ray_at(&job, job.band.views[index], line.row, line.column);
+    // Counted from the first voxel's row, the heights are constants and take no registers.
+    const float first_row = job.band.middle_row + line.height * ray.magnification;
 #pragma unroll
     for (int i = 0; i < depth; i++)
-        sums[i] +=
-            cone_sample(frame, rows, ray, job.band.middle_row, line.height + static_cast<float>(i));
+        sums[i] += cone_sample(frame, rows, ray, first_row, static_cast<float>(i));
 }
 
 template <int depth>
@@ -75,7 +76,7 @@ __device__ inline int2 tile_corner(const cone_projection &job, int index, const 
 // The pitch keeps the two or three rows that a warp sees in different banks. The next view is on
 // its way into registers while this one is summed.
 template <int width, int height, int pitch>
-__global__ void __launch_bounds__(block_threads, 2)
+__global__ void __launch_bounds__(block_threads, width *height < 2048 ? 3 : 2)
     tiled_kernel(const __grid_constant__ cone_projection job) {
     constexpr int loads = width * height / block_threads;
     static_assert(loads * block_threads == width * height, "the threads share the tile evenly");

@@ -185,18 +185,20 @@ static status add_mapping(hid_t properties, size_t index, const struct source *w
 
 /* HDF5 reads a bad source as zeros, and so too those that it has no descriptors left to open. */
 static status check_for_library(const struct stack *stack) {
-    enum { OWN_FILES = 48 };
+    enum { OWN_FILES = 256 }; /* ours, MPI's, and dozens of the GPU driver's */
     if (stack->hole_count > 0)
         return fail_input("%s", stack->holes->cause);
     int64_t files = 0;
     for (int64_t i = 0; i < stack->source_count; i++)
         files += i == 0 || strcmp(stack->sources[i].path, stack->sources[i - 1].path) != 0;
     struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || (rlim_t)files + OWN_FILES <= limit.rlim_cur)
+    const rlim_t needed = (rlim_t)files + OWN_FILES;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || needed <= limit.rlim_cur ||
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){needed, limit.rlim_max}) == 0)
         return STATUS_OK;
     return fail_input(
         "its %lld interleaved sources must all be open at once; raise `ulimit -n` to %lld",
-        (long long)files, (long long)files + OWN_FILES);
+        (long long)files, (long long)needed);
 }
 
 status stack_map_virtual(hid_t dataset, const struct source *whole, struct stack *stack) {

@@ -40,7 +40,7 @@ status particle_info(const struct settings *settings, const char *path, json_t *
             "cpu_memory_bytes", (json_int_t)needs);
         json_object_set_new(
             *info, "output",
-            json_pack("{s:I}", "bytes", (json_int_t)(MAP_COUNT * map_bytes(set->box))));
+            json_pack("{s:I}", "bytes", (json_int_t)MAP_COUNT * map_bytes(set->box)));
     }
     particle_file_close(&file);
     return result;

@@ -137,8 +137,8 @@ status scanner_convert_run(struct job *job, const char *input, const char *outpu
     status result = begin(job, output, &making);
     for (int role = 0; role < ROLE_COUNT && !result; role++) {
         const char *named = role == ROLE_PROJECTION ? input : job->settings->scan.frames[role];
-        if (named ||
-            (path_is_folder(input) && strcmp(making.raw[ROLE_PROJECTION].prefix, input) != 0))
+        const char *prefix = making.raw[ROLE_PROJECTION].prefix;
+        if (named || (prefix && path_is_folder(input) && strcmp(prefix, input) != 0))
             result = scanner_raw_open(&making.scanner, named ? named : input, (enum frame_role)role,
                                       named != NULL, &making.raw[role]);
         making.frames[role] = making.raw[role].frames;

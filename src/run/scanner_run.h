@@ -44,7 +44,7 @@ void scanner_free_plan(struct scanner_run *run);
 
 /* The bytes that are read of one sweep. */
 static inline int64_t scanner_sweep_bytes(const struct scanner_run *run, enum frame_role role) {
-    return range_length(run->projections) * scanner_detectors(&run->file.scanner) *
+    return larger(1, range_length(run->projections)) * scanner_detectors(&run->file.scanner) *
            sample_bytes(run->file.stacks[role].type);
 }
 

@@ -72,7 +72,7 @@ static void choose_best(struct tomo_run *run) {
     struct preparer *preparer = &run->preparer;
     const struct preparation *steps = &run->recipe.steps;
     const int64_t margin = preparation_margin(steps) / steps->row_bin + most_band_rows(run, 1) / 2;
-    const int64_t own_rows = range_length(sink_own_rows(&run->sink));
+    const int64_t own_rows = larger(1, range_length(sink_own_rows(&run->sink)));
     const bool is_gpu = preparer->device->is_gpu;
     maker->output_slots = is_gpu ? PIPELINE_MOST_OUTPUT_SLOTS : 2;
     maker->sample_runs = margin > 16 ? 4 : 16;

@@ -50,9 +50,8 @@ FORMULA int pack_at(const struct pack_pass *pass, int x, int y, int z) {
     DO(pack)
 // clang-format on
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared. */
 #define PASS_METHOD(name) \
-    void (*name)(struct device * device, const struct name##_pass *pass, struct grid over);
+    void (*(name))(struct device * device, const struct name##_pass *pass, struct grid over);
 
 struct passes {
     EACH_PASS(PASS_METHOD)

@@ -186,10 +186,13 @@ FORMULA int ring_stripes_at(const struct ring_stripes_pass *pass, int x, int y, 
     const int first = within(x - pass->half, (int)larger(1, pass->grid.columns - 2 * pass->half));
     const int count = (int)smaller(2 * pass->half + 1, pass->grid.columns);
     float profile[2 * RING_MOST_HALF + 1];
+    float own = 0;
     profile[0] = 0;
-    for (int i = 1; i < count; i++)
+    for (int i = 1; i < count; i++) {
         profile[i] = profile[i - 1] + jumps[first + i];
-    pass->stripes[grid_place(pass->grid, x, y, z)] = profile[x - first] - median_of(profile, count);
+        own = first + i == x ? profile[i] : own;
+    }
+    pass->stripes[grid_place(pass->grid, x, y, z)] = own - median_of(profile, count);
     return COUNT_NOTHING;
 }
 

@@ -70,7 +70,8 @@ def iradon_seconds(size):
     return time.perf_counter() - start
 
 
-# From the same file to a file, as a user would: read, correct on all cores, FDK, write.
+# From the same file to a file, as a user would: read, correct on all cores, FDK, write. ASTRA's rows
+# run upwards, so it gets the scan's mirror image.
 ASTRA_FDK = """
 import sys, time, astra, h5py, numpy as np
 from concurrent.futures import ThreadPoolExecutor
@@ -82,11 +83,12 @@ with h5py.File(scan) as file:
 count, rows, columns = frames.shape
 sinograms, volume = np.empty((rows, count, columns), "f4"), np.zeros((rows, columns, columns), "f4")
 def correct(number):
-    sinograms[:, number] = np.log(beam / (frames[number] - dark))
+    sinograms[:, number, ::-1] = np.log(beam / (frames[number] - dark))
 with ThreadPoolExecutor() as pool:
     list(pool.map(correct, range(count)))
 pixel = detector / source
-rays = astra.create_proj_geom("cone", pixel, pixel, rows, columns, angles, source, detector - source)
+behind = detector - source
+rays = astra.create_proj_geom("cone", pixel, pixel, rows, columns, np.pi - angles, source, behind)
 settings = astra.astra_dict("FDK_CUDA")
 settings["ProjectionDataId"] = astra.data3d.link("-sino", rays, sinograms)
 shape = astra.create_vol_geom(columns, columns, rows)

@@ -38,6 +38,12 @@ def ranks_of(launcher):
     return []
 
 
+def signal_ranks(launcher, number):
+    """As Slurm does."""
+    for pid in ranks_of(launcher):
+        os.kill(pid, number)
+
+
 def kill(launcher, random):
     """One rank, or all of them and mpirun. False if the job was over by then."""
     ranks = ranks_of(launcher)

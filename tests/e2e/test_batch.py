@@ -200,7 +200,7 @@ def test_two_hundred_scans_with_a_stop_and_flat_memory(program, scan):
         program, ("batch", "raw", "-o", "out", "--no-sync", "--backend", program.backend), 2
     )
     assert any(line.startswith("9 of 200") for line in job.stderr)
-    job.send_signal(signal.SIGUSR1)
+    signal_ranks(job, signal.SIGUSR1)
     job.communicate(timeout=120)
     assert (job.returncode, "pending" in states(program).values()) == (75, True)
     batch(program, "raw", "--report", "report.json", status=1)

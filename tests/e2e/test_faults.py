@@ -193,8 +193,8 @@ def test_interleaved_sources_beyond_the_limit_on_files(program):
     with h5py.File(dxchange(program.folder / "s.h5", data=None), "a") as file:
         file.create_virtual_dataset("exchange/data", layout)
     limit = ("sh", "-c", 'ulimit -n 60; exec "$@"', "sh")
-    program.refuses("s.h5", saying=["45 interleaved", "`ulimit -n` to 93"], before=limit)
-    limit = ("sh", "-c", 'ulimit -n 93; exec "$@"', "sh")
+    program.refuses("s.h5", saying=["45 interleaved", "`ulimit -n` to 301"], before=limit)
+    limit = ("sh", "-c", 'ulimit -n 301; ulimit -Sn 60; exec "$@"', "sh")
     assert error(program.reconstruct("s.h5", *GIVEN, before=limit).volume, TRUTH) < 5e-3
 
 

@@ -10,7 +10,7 @@ import time
 import h5py
 import numpy as np
 import pytest
-from killing import FORMS, finish_despite_kills, read_volume, same_volume, start
+from killing import FORMS, finish_despite_kills, read_volume, same_volume, signal_ranks, start
 from PIL import Image
 
 SLICES = 96
@@ -32,12 +32,15 @@ def slices_entered(ledger):
 
 
 def interrupt(program, arguments, name, number=signal.SIGUSR1, ranks=2):
-    """Signals mpirun, or a lone rank, once a third of the slices are computed."""
+    """Signals the ranks once a third of the slices are computed."""
     job = start(program, arguments, ranks)
     while slices_entered(program.folder / f"{name.rstrip('/')}.ledger") < SLICES // 3:
         assert job.poll() is None
         time.sleep(0.005)
-    job.send_signal(number)
+    if ranks:
+        signal_ranks(job, number)
+    else:
+        job.send_signal(number)
     log = job.communicate(timeout=120)[1]
     return job.returncode, log
 
