@@ -70,8 +70,8 @@ def iradon_seconds(size):
     return time.perf_counter() - start
 
 
-# From the same file to a file, as a user would: read, correct on all cores, FDK, write. ASTRA's rows
-# run upwards, so it gets the scan's mirror image.
+# From the same file to a file, as a user would: read, correct on all cores, FDK, write. ASTRA's
+# rows run upwards, so it gets the scan's mirror image.
 ASTRA_FDK = """
 import sys, time, astra, h5py, numpy as np
 from concurrent.futures import ThreadPoolExecutor

@@ -11,7 +11,7 @@ import signal
 import h5py
 import numpy as np
 import pytest
-from killing import read_volume, start
+from killing import read_volume, signal_ranks, start
 from PIL import Image
 from scans import Blobs, replace
 
