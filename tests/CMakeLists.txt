@@ -44,8 +44,12 @@ foreach(candidate ${RECON_PYTHON} ${python_on_path} /usr/bin/python3)
   endif()
 endforeach()
 if(python)
+  execute_process(COMMAND ${python} -c "import xdist" RESULT_VARIABLE missing OUTPUT_QUIET ERROR_QUIET)
+  if(NOT missing)
+    set(workers -n 3)
+  endif()
   foreach(backend cpu gpu)
-    add_labelled_test(end_to_end_${backend} e2e ${python} -B -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/e2e -q -rs
+    add_labelled_test(end_to_end_${backend} e2e ${python} -B -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/e2e -q -rs ${workers}
                       -p no:cacheprovider --program $<TARGET_FILE:recon_mpi> --backend ${backend})
   endforeach()
   set_tests_properties(end_to_end_gpu PROPERTIES SKIP_REGULAR_EXPRESSION "there is no GPU")

@@ -135,14 +135,19 @@ static status finish(struct making *making, status so_far, const char *output) {
 status scanner_convert_run(struct job *job, const char *input, const char *output) {
     struct making making;
     status result = begin(job, output, &making);
-    for (int role = 0; role < ROLE_COUNT && !result; role++) {
-        const char *named = role == ROLE_PROJECTION ? input : job->settings->scan.frames[role];
-        const char *prefix = making.raw[ROLE_PROJECTION].prefix;
-        if (named || (prefix && path_is_folder(input) && strcmp(prefix, input) != 0))
+    if (!result)
+        result = scanner_raw_open(&making.scanner, input, ROLE_PROJECTION, true,
+                                  &making.raw[ROLE_PROJECTION]);
+    const bool holds_all =
+        !result && path_is_folder(input) && strcmp(making.raw[ROLE_PROJECTION].prefix, input) != 0;
+    for (int role = ROLE_FLAT; role < ROLE_COUNT && !result; role++) {
+        const char *named = job->settings->scan.frames[role];
+        if (named || holds_all)
             result = scanner_raw_open(&making.scanner, named ? named : input, (enum frame_role)role,
                                       named != NULL, &making.raw[role]);
-        making.frames[role] = making.raw[role].frames;
     }
+    for (int role = 0; role < ROLE_COUNT; role++)
+        making.frames[role] = making.raw[role].frames;
     if (!result && making.frames[ROLE_FLAT] == 0)
         result = fail_input(
             "%s needs the files of the empty scanner too: --flats PREFIX, and --darks PREFIX",
