@@ -180,7 +180,7 @@ PIECES = {
 @pytest.mark.parametrize("name", PIECES)
 def test_virtual_dataset(program, plain, variant, name):
     make_virtual(variant, PIECES[name])
-    few_files = ("sh", "-c", 'ulimit -n 80; exec "$@"', "sh")
+    few_files = ("sh", "-c", 'ulimit -Sn 80; exec "$@"', "sh")
     assert error(program.reconstruct(variant, *GIVEN, before=few_files).volume, plain) < 1e-5
     program.refuses(variant, "-o", "source1.h5", "--overwrite", saying="same file as the input")
     (program.folder / "source2.h5").unlink()
