@@ -43,10 +43,10 @@ def empty(folder):
     folder.mkdir()
 
 
-def check(scan, output, first_row, scale=1, ends=True):
+def check(scan, output, first_row, scale=1, ends=True, corners=False):
     """Compares four slices with the phantom's bodies, in blocks that average the noise away.
 
-    A cone beam does not see all of the slices at the `ends`.
+    A cone beam does not see all of the slices at the `ends`. A peer may fill the `corners`.
     """
     with h5py.File(scan) as file, h5py.File(output) as result:
         bodies, volume = file["phantom/bodies"][...], result["exchange/data"]
@@ -57,6 +57,8 @@ def check(scan, output, first_row, scale=1, ends=True):
             (len(volume) - 1) * (np.linspace(0, 1, 4) if ends else np.linspace(0.3, 0.7, 4))
         ).astype(int):
             difference = volume[index].astype("f4") * scale
+            if corners:
+                difference[np.hypot(offsets, offsets[:, None]) > size / 2] = 0
             for _, value, x, y, row, a, b, c, turn in bodies.astype("f4"):
                 reach = 1 - ((first_row + index - row) / c) ** 2
                 if reach > 0:

@@ -125,7 +125,7 @@ class Stages(Bench):
                 run(peers.astra_command(scan, self.out / "a.h5", source, 4 * source))
                 for _ in range(2)
             ]
-            check(scan, self.out / "a.h5", 0, ends=False)
+            check(scan, self.out / "a.h5", 0, ends=False, corners=True)
             seconds, alone = runs[-1][0], float(runs[-1][1].split()[-1])
             self.add("ASTRA's FDK, the second of two runs", f"{seconds:.2f} s")
             self.note(

@@ -26,7 +26,7 @@ def read_volume(path):
             return file["exchange/data"][...]
     import tifffile
 
-    return tifffile.imread(sorted(path.iterdir()) if path.is_dir() else path)
+    return tifffile.imread(sorted(path.glob("*.tif")) if path.is_dir() else path)
 
 
 def ranks_of(launcher):
