@@ -142,6 +142,7 @@ void mrc_tally(const float *values, int64_t count, struct mrc_statistics *statis
         sum += values[i];
         squares += (double)values[i] * values[i];
     }
+#pragma omp critical(mrc_tally)
     *statistics =
         (struct mrc_statistics){fmin(least, statistics->least), fmax(most, statistics->most),
                                 sum + statistics->sum, squares + statistics->squares};
@@ -176,15 +177,21 @@ void mrc_make_header(int box, int64_t sections, bool is_map, double pixel_size,
     memcpy(header, words, sizeof words);
 }
 
+status mrc_write_header(int descriptor, const char *path, int box, int64_t sections, bool is_map,
+                        double pixel_size, const struct mrc_statistics *statistics) {
+    unsigned char header[MRC_HEADER_BYTES];
+    mrc_make_header(box, sections, is_map, pixel_size, statistics, header);
+    return file_write_at(descriptor, path, header, sizeof header, 0);
+}
+
 status mrc_write(int descriptor, const char *path, const float *values, int box, int64_t sections,
                  bool is_map, double pixel_size) {
     const int64_t count = sections * box * box;
     struct mrc_statistics statistics = MRC_NO_STATISTICS;
-    unsigned char header[MRC_HEADER_BYTES];
     mrc_tally(values, count, &statistics);
-    mrc_make_header(box, sections, is_map, pixel_size, &statistics, header);
-    const status result = file_write_at(descriptor, path, header, sizeof header, 0);
+    const status result =
+        mrc_write_header(descriptor, path, box, sections, is_map, pixel_size, &statistics);
     return result ? result
                   : file_write_at(descriptor, path, values, count * (int64_t)sizeof *values,
-                                  sizeof header);
+                                  MRC_HEADER_BYTES);
 }

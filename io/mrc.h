@@ -31,12 +31,15 @@ struct mrc_statistics {
 };
 
 #define MRC_NO_STATISTICS ((struct mrc_statistics){INFINITY, -INFINITY, 0, 0})
+/* Adds the values to the statistics. Any thread may call. */
 void mrc_tally(const float *values, int64_t count, struct mrc_statistics *statistics);
 
 /* An MRC2014 header for float32 data that follow it directly. */
 void mrc_make_header(int box, int64_t sections, bool is_map, double pixel_size,
                      const struct mrc_statistics *statistics,
                      unsigned char header[MRC_HEADER_BYTES]);
+status mrc_write_header(int descriptor, const char *path, int box, int64_t sections, bool is_map,
+                        double pixel_size, const struct mrc_statistics *statistics);
 
 /* Writes a whole file of float32 sections, from its start. */
 status mrc_write(int descriptor, const char *path, const float *values, int box, int64_t sections,

@@ -2,6 +2,7 @@
 
 #include "core/log.h"
 #include "io/bulk_file.h"
+#include "io/crew.h"
 #include "io/file_set.h"
 #include "io/star.h"
 #include "io/table_h5.h"
@@ -57,50 +58,32 @@ static status create_star(const struct particle_output *output, struct file_set 
                                   MRC_HEADER_BYTES + image_bytes(output) - 1);
 }
 
+struct writing {
+    const struct particle_output *output;
+    struct bulk_file *file;
+    struct mrc_statistics *statistics; /* NULL if not wanted */
+};
+
 /* Pieces end on multiples of `piece_bytes` in the file, so the images at their ends are made twice.
  */
-static status write_piece(const struct particle_output *output, struct range piece,
-                          struct bulk_file *file, struct reader *reader, struct scratch *images,
-                          struct mrc_statistics *statistics) {
+static status write_piece(const void *self, int64_t number, struct buffers *own) {
+    const struct writing *writing = self;
+    const struct particle_output *output = writing->output;
+    struct bulk_file *file = writing->file;
+    const int64_t start = number * piece_bytes - file->offset % piece_bytes;
+    const struct range piece = {larger(0, start), smaller(file->bytes, start + piece_bytes)};
     const int64_t each = particle_image_bytes(output->set);
     const struct range rows = {piece.start / each, divide_up(piece.stop, each)};
-    status result = scratch_reserve(images, smaller(piece_bytes, file->bytes) + 2 * each);
+    status result = scratch_reserve(&own->data, smaller(piece_bytes, file->bytes) + 2 * each);
     if (!result)
-        result = output->produce(output->self, rows, reader, images->data);
+        result = output->produce(output->self, rows, &own->reader, own->data.data);
     if (result)
         return result;
-    const char *first = images->data + piece.start % each;
-    if (statistics)
-        mrc_tally((const float *)first, range_length(piece) / (int64_t)sizeof(float), statistics);
+    const char *first = own->data.data + piece.start % each;
+    if (writing->statistics)
+        mrc_tally((const float *)first, range_length(piece) / (int64_t)sizeof(float),
+                  writing->statistics);
     return bulk_write(file, piece.start, first, range_length(piece));
-}
-
-static status write_pieces(const struct particle_output *output, struct range pieces,
-                           struct bulk_file *file, struct mrc_statistics *statistics) {
-    const int64_t lead = file->offset % piece_bytes;
-    struct failure failure = {0};
-#pragma omp parallel num_threads(output->threads)
-    {
-        struct reader reader = {0};
-        struct scratch images = {0};
-        struct mrc_statistics own = MRC_NO_STATISTICS;
-#pragma omp for schedule(dynamic)
-        for (int64_t i = pieces.start; i < pieces.stop; i++) {
-            const struct range piece = {larger(0, i * piece_bytes - lead),
-                                        smaller(file->bytes, (i + 1) * piece_bytes - lead)};
-            if (!failure_happened(&failure))
-                failure_record(&failure, write_piece(output, piece, file, &reader, &images,
-                                                     statistics ? &own : NULL));
-        }
-#pragma omp critical
-        if (statistics)
-            *statistics = (struct mrc_statistics){
-                fmin(own.least, statistics->least), fmax(own.most, statistics->most),
-                own.sum + statistics->sum, own.squares + statistics->squares};
-        scratch_free(&images);
-        reader_free(&reader);
-    }
-    return failure_adopt(&failure);
 }
 
 /* Collective. In rounds, between which the ranks compare progress and failures. */
@@ -116,8 +99,10 @@ static status write_images(const struct ranks *ranks, const struct particle_outp
         const struct range round = {next, smaller(own.stop, next + (int64_t)16 * output->threads)};
         next = round.stop;
         done = next - own.start;
-        result =
-            ranks_agree_and_sum(ranks, write_pieces(output, round, &file, statistics), &done, 1);
+        result = ranks_agree_and_sum(ranks,
+                                     crew_run(round, output->threads, write_piece,
+                                              &(struct writing){output, &file, statistics}),
+                                     &done, 1);
         if (!result)
             progress_show(&progress, output->set->count * done / count);
     }
@@ -131,11 +116,9 @@ static status finish_stack(const struct ranks *ranks, const struct particle_outp
     ranks_reduce(ranks, &statistics->most, 1, MPI_DOUBLE, MPI_MAX);
     ranks_reduce(ranks, &statistics->sum, 1, MPI_DOUBLE, MPI_SUM);
     ranks_reduce(ranks, &statistics->squares, 1, MPI_DOUBLE, MPI_SUM);
-    unsigned char header[MRC_HEADER_BYTES];
-    mrc_make_header(output->set->box, output->set->count, false, output->set->pixel_size,
-                    statistics, header);
     return ranks->rank == 0
-               ? file_write_at(stack->descriptor, stack->partial, header, sizeof header, 0)
+               ? mrc_write_header(stack->descriptor, stack->partial, output->set->box,
+                                  output->set->count, false, output->set->pixel_size, statistics)
                : STATUS_OK;
 }
 

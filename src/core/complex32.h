@@ -15,6 +15,11 @@ FORMULA struct complex32 complex_product(struct complex32 a, struct complex32 b)
     return product;
 }
 
+FORMULA struct complex32 complex_scaled(struct complex32 a, float factor) {
+    const struct complex32 scaled = {factor * a.re, factor * a.im};
+    return scaled;
+}
+
 /* exp(i·angle). */
 FORMULA struct complex32 complex_phase(float angle) {
     struct complex32 phase;

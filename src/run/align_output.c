@@ -229,27 +229,26 @@ static status write_stack(const struct align_run *run, const struct claim *claim
     const struct particle_set *set = &run->file.set;
     const int64_t pixels = align_pixels(run);
     const int64_t bytes = pixels * (int64_t)sizeof(float);
+    const int64_t stored = round_up(particle_image_bytes(set), sizeof(float));
     struct mrc_statistics statistics = MRC_NO_STATISTICS;
     struct reader reader = {0};
     struct scratch image = {0};
-    status result = scratch_reserve(&image, 2 * bytes + particle_image_bytes(set));
+    status result = scratch_reserve(&image, stored + bytes);
     for (int64_t row = 0; row < set->count && !result; row++) {
-        float *values = (float *)image.data;
-        result = particle_file_read(&run->file, (struct range){row, row + 1}, &reader,
-                                    image.data + 2 * bytes);
+        float *values = (float *)(image.data + stored);
+        result = particle_file_read(&run->file, (struct range){row, row + 1}, &reader, image.data);
         for (int64_t i = 0; i < pixels; i++)
-            values[i] = sample_load(set->type, image.data + 2 * bytes, i);
+            values[i] = sample_load(set->type, image.data, i);
         mrc_tally(values, pixels, &statistics);
         if (!result)
             result = file_write_at(claim->descriptor, claim->partial, values, bytes,
                                    MRC_HEADER_BYTES + row * bytes);
     }
-    unsigned char header[MRC_HEADER_BYTES];
-    mrc_make_header(set->box, set->count, false, pixel_size_of(run), &statistics, header);
     scratch_free(&image);
     reader_free(&reader);
     return result ? result
-                  : file_write_at(claim->descriptor, claim->partial, header, sizeof header, 0);
+                  : mrc_write_header(claim->descriptor, claim->partial, set->box, set->count, false,
+                                     pixel_size_of(run), &statistics);
 }
 
 status align_write_outputs(struct align_run *run) {

@@ -4,6 +4,7 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "io/angle_list.h"
+#include "io/crew.h"
 #include "io/phantom_file.h"
 #include "io/scan_output.h"
 #include "mpi/placement.h"
@@ -86,9 +87,19 @@ static status create_file(const void *self, const char *path, int64_t offsets[RO
     return phantom_file_create(path, &phantom->scan, &truth, offsets);
 }
 
+struct writing {
+    const struct phantom *phantom;
+    enum frame_role role;
+    struct bulk_file *file;
+};
+
 /* Makes the lines that the piece touches, and writes the piece. */
-static status write_piece(const struct phantom *phantom, enum frame_role role, int64_t start,
-                          struct bulk_file *file, struct scratch *scratch) {
+static status write_piece(const void *self, int64_t piece, struct buffers *own) {
+    const struct writing *writing = self;
+    const struct phantom *phantom = writing->phantom;
+    struct bulk_file *file = writing->file;
+    struct scratch *scratch = &own->data;
+    const int64_t start = piece * piece_bytes;
     const struct scan *scan = &phantom->scan;
     const int64_t line = line_bytes(scan);
     const int64_t work_bytes = PHANTOM_WORK_ROWS * scan->columns * (int64_t)sizeof(float);
@@ -100,7 +111,7 @@ static status write_piece(const struct phantom *phantom, enum frame_role role, i
     const int64_t rows = larger(1, scan->rows);
     char *lines = scratch->data + work_bytes;
     for (int64_t i = start / line; i * line < stop; i++)
-        phantom_row(phantom, role, i / rows, i % rows, (float *)scratch->data,
+        phantom_row(phantom, writing->role, i / rows, i % rows, (float *)scratch->data,
                     lines + (i - start / line) * line);
     return bulk_write(file, start, lines + start % line, stop - start);
 }
@@ -108,19 +119,9 @@ static status write_piece(const struct phantom *phantom, enum frame_role role, i
 static status write_frames(const void *self, enum frame_role role, struct bulk_file *file) {
     const struct simulation *simulation = self;
     const struct ranks *ranks = simulation->job->ranks;
-    const struct range own = placement_slab(file->bytes, piece_bytes, ranks->rank, ranks->size);
-    struct failure failure = {0};
-#pragma omp parallel num_threads(simulation->job->threads)
-    {
-        struct scratch scratch = {0};
-#pragma omp for schedule(dynamic)
-        for (int64_t start = own.start; start < own.stop; start += piece_bytes)
-            if (!failure_happened(&failure))
-                failure_record(&failure,
-                               write_piece(&simulation->phantom, role, start, file, &scratch));
-        scratch_free(&scratch);
-    }
-    return failure_adopt(&failure);
+    return crew_run(
+        placement_slab(divide_up(file->bytes, piece_bytes), 1, ranks->rank, ranks->size),
+        simulation->job->threads, write_piece, &(struct writing){&simulation->phantom, role, file});
 }
 
 status phantom_job_run(struct job *job, const char *path) {

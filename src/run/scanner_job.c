@@ -2,7 +2,6 @@
 #include "core/checksum.h"
 #include "core/log.h"
 #include "core/text.h"
-#include "run/roster.h"
 #include "run/scanner_jobs.h"
 #include "run/scanner_run.h"
 #include "run/tally.h"
@@ -133,18 +132,6 @@ static status open_output(struct scanner_run *run) {
     return result;
 }
 
-static status reconstruct(struct scanner_run *run) {
-    struct job *job = run->job;
-    status result = context_wait(job->context, job->ranks, job->threads);
-    job_end_phase(job, PHASE_DEVICE);
-    if (!result)
-        result = ranks_agree(job->ranks, scanner_plan(run));
-    if (!result)
-        result = roster_gather(job, sink_own_rows(&run->sink), (int)run->sink.maker.batch_slices);
-    return volume_output_close(&run->sink.output, result ? result : sink_fill(&run->sink),
-                               job->threads);
-}
-
 static status report(struct scanner_run *run) {
     const int64_t readings = volume_count(&run->volume) * range_length(run->projections) *
                              scanner_detectors(&run->file.scanner);
@@ -177,7 +164,7 @@ status scanner_job_run(struct job *job, const char *input) {
         result = open_output(&run);
     job_end_phase(job, PHASE_CREATE);
     if (!result)
-        result = reconstruct(&run);
+        result = sink_fill(&run.sink);
     result =
         sink_finish(&run.sink, result,
                     run.sink.preview.runs_in_time ? "plane 0, time runs down" : "the middle frame");

@@ -2,6 +2,7 @@
 #include "core/clock.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "io/crew.h"
 #include "io/dxchange_write.h"
 #include "io/scan_output.h"
 #include "io/scanner_file.h"
@@ -57,42 +58,40 @@ static status create_file(const void *self, const char *path, int64_t offsets[RO
             (!making->bubbles.rays || write_truth(file, making)));
 }
 
-static status write_sweeps(const struct making *making, enum frame_role role, struct range sweeps,
-                           struct scratch buffers[2], struct bulk_file *file) {
+struct writing {
+    const struct making *making;
+    enum frame_role role;
+    int64_t step; /* sweeps in a piece */
+    struct bulk_file *file;
+};
+
+static status write_piece(const void *self, int64_t piece, struct buffers *own) {
+    const struct writing *writing = self;
+    const struct making *making = writing->making;
+    const enum frame_role role = writing->role;
+    const struct range sweeps = {piece * writing->step,
+                                 smaller((piece + 1) * writing->step, making->scan.frames[role])};
     const int64_t pixels = scanner_sweep_pixels(&making->scanner);
     const int64_t each = pixels * (int64_t)sizeof(uint16_t);
-    status result = scratch_reserve(&buffers[0], range_length(sweeps) * each);
-    uint16_t *readings = (uint16_t *)buffers[0].data;
+    status result = scratch_reserve(&own->data, range_length(sweeps) * each);
+    uint16_t *readings = (uint16_t *)own->data.data;
     for (int64_t sweep = sweeps.start; sweep < sweeps.stop && making->bubbles.rays && !result;
          sweep++)
         bubbles_sweep(&making->bubbles, role, sweep, readings + (sweep - sweeps.start) * pixels);
     if (!result && !making->bubbles.rays)
-        result = scanner_raw_read(&making->raw[role], sweeps, &buffers[1], readings);
+        result = scanner_raw_read(&making->raw[role], sweeps, &own->reader.stored, readings);
     return result ? result
-                  : bulk_write(file, sweeps.start * each, readings, range_length(sweeps) * each);
+                  : bulk_write(writing->file, sweeps.start * each, readings,
+                               range_length(sweeps) * each);
 }
 
 static status write_frames(const void *self, enum frame_role role, struct bulk_file *file) {
     const struct making *making = self;
     const struct job *job = making->job;
     const int64_t step = divide_up(piece_bytes, 2 * scanner_sweep_pixels(&making->scanner));
-    const struct range own =
-        placement_slab(making->scan.frames[role], step, job->ranks->rank, job->ranks->size);
-    struct failure failure = {0};
-#pragma omp parallel num_threads(job->threads)
-    {
-        struct scratch buffers[2] = {0};
-#pragma omp for schedule(dynamic)
-        for (int64_t first = own.start; first < own.stop; first += step)
-            if (!failure_happened(&failure))
-                failure_record(&failure,
-                               write_sweeps(making, role,
-                                            (struct range){first, smaller(first + step, own.stop)},
-                                            buffers, file));
-        scratch_free(&buffers[0]);
-        scratch_free(&buffers[1]);
-    }
-    return failure_adopt(&failure);
+    return crew_run(placement_slab(divide_up(making->scan.frames[role], step), 1, job->ranks->rank,
+                                   job->ranks->size),
+                    job->threads, write_piece, &(struct writing){making, role, step, file});
 }
 
 static status begin(struct job *job, const char *output, struct making *making) {

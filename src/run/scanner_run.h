@@ -36,10 +36,8 @@ struct scanner_run {
 
 /* scanner_slices.c. Collective: makes the host's tables, and finds the defective detectors. */
 status scanner_survey(struct scanner_run *run);
-/* Gives the sink's maker the functions that read and compute. */
+/* Gives the sink's maker the functions that plan, read and compute. */
 void scanner_connect(struct scanner_run *run);
-/* Sizes the batches, plans the back end and sends it the tables. */
-status scanner_plan(struct scanner_run *run);
 void scanner_free_plan(struct scanner_run *run);
 
 /* The bytes that are read of one sweep. */

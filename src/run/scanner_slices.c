@@ -155,19 +155,6 @@ static void restart(void *self) {
     memset(run->counts, 0, sizeof run->counts);
 }
 
-void scanner_connect(struct scanner_run *run) {
-    run->sink.maker =
-        (struct slice_maker){.self = run,
-                             .size = run->file.scanner.bins,
-                             .period = volume_count(&run->volume),
-                             .least_transfer = scanner_sweep_bytes(run, ROLE_PROJECTION),
-                             .sample_runs = 32,
-                             .input_piece = input_piece,
-                             .read = read_piece,
-                             .make = make,
-                             .restart = restart};
-}
-
 static status make_geometry(struct scanner_run *run) {
     const struct scanner *scanner = &run->file.scanner;
     const struct settings *settings = run->job->settings;
@@ -210,9 +197,10 @@ static int64_t settle(struct scanner_run *run, int64_t slices) {
                                          planned_slices(run));
 }
 
-status scanner_plan(struct scanner_run *run) {
-    if (run->sink.own_count == 0)
-        return STATUS_OK;
+/* Sizes the batches, plans the back end and sends it the tables. */
+static status plan(void *self, struct range *share) {
+    struct scanner_run *run = self;
+    *share = sink_own_rows(&run->sink);
     struct device *device = run->job->context->device;
     const int64_t budget = job_device_budget(run->job);
     int64_t slices = smaller(device->is_gpu ? GPU_BATCH : CPU_BATCH, run->sink.own_count);
@@ -231,6 +219,20 @@ status scanner_plan(struct scanner_run *run) {
     context_passes(run->job->context)
         ->copy(device, run->workspace, run->host_memory.data, run->host_memory.bytes);
     return run->backend->plan(device, &run->geometry, planned_slices(run), &run->plan);
+}
+
+void scanner_connect(struct scanner_run *run) {
+    run->sink.maker =
+        (struct slice_maker){.self = run,
+                             .size = run->file.scanner.bins,
+                             .period = volume_count(&run->volume),
+                             .least_transfer = scanner_sweep_bytes(run, ROLE_PROJECTION),
+                             .plan = plan,
+                             .sample_runs = 32,
+                             .input_piece = input_piece,
+                             .read = read_piece,
+                             .make = make,
+                             .restart = restart};
 }
 
 void scanner_free_plan(struct scanner_run *run) {

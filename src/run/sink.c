@@ -5,6 +5,7 @@
 #include "core/stop.h"
 #include "core/text.h"
 #include "core/version.h"
+#include "io/crew.h"
 #include "mpi/placement.h"
 
 #include <stdlib.h>
@@ -101,32 +102,39 @@ static bool is_whole(struct sink *sink, struct range slices, char *data) {
     return true;
 }
 
+struct read_back {
+    struct sink *sink;
+    int64_t pair_bytes;
+    unsigned char *done;
+};
+
+/* The ranks take turns, since what is done lies in a few runs. */
+static status read_pair_back(const void *self, int64_t turn, struct buffers *own) {
+    const struct read_back *back = self;
+    const int64_t pair = back->sink->job->ranks->rank + turn * back->sink->job->ranks->size;
+    const status result =
+        stop_is_requested() ? stop_now() : scratch_reserve(&own->data, back->pair_bytes);
+    back->done[pair] = !result && is_whole(back->sink, pair_at(back->sink, pair), own->data.data);
+    return result;
+}
+
 /* Collective. Reads back what the ledger lists, and marks the pairs that are as they were computed.
  * Each rank keeps the checksums of those that it read. */
 static status find_done(struct sink *sink, unsigned char *done) {
     const struct job *job = sink->job;
-    const int64_t bytes = 2 * volume_slice_bytes(sink_volume(sink));
+    const struct read_back back = {sink, 2 * volume_slice_bytes(sink_volume(sink)), done};
     const int64_t pairs = pair_count(sink);
-    struct failure failure = {0};
-#pragma omp parallel num_threads(clamped(job->memory / bytes, 1, job->threads))
-    {
-        struct scratch data = {0};
-#pragma omp for schedule(dynamic)
-        for (int64_t pair = job->ranks->rank; pair < pairs; pair += job->ranks->size) {
-            failure_record(&failure,
-                           stop_is_requested() ? stop_now() : scratch_reserve(&data, bytes));
-            done[pair] =
-                !failure_happened(&failure) && is_whole(sink, pair_at(sink, pair), data.data);
-        }
-        scratch_free(&data);
-    }
+    const struct range turns = {0,
+                                divide_up(larger(0, pairs - job->ranks->rank), job->ranks->size)};
+    const status result = ranks_agree(
+        job->ranks, crew_run(turns, smaller(job->memory / back.pair_bytes, job->threads),
+                             read_pair_back, &back));
     for (int64_t pair = 0; pair < pairs; pair++) {
         const struct range slices = pair_at(sink, pair);
         if (!done[pair])
             memset(sink->output.checksums + slices.start, 0,
                    (size_t)range_length(slices) * sizeof(uint64_t));
     }
-    const status result = ranks_agree(job->ranks, failure_adopt(&failure));
     if (!result)
         ranks_reduce(job->ranks, done, (int)pairs, MPI_UNSIGNED_CHAR, MPI_MAX);
     return result;

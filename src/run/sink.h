@@ -21,7 +21,9 @@ struct slice_maker {
     json_t *(*describe_settings)(const void *self);
     json_t *(*describe_input)(const void *self);
 
-    /* For sink_fill. */
+    /* For sink_fill. `plan` comes first, once the device is up: it sets the sizes that follow, and
+     * says which `share` of the input this rank reads. */
+    status (*plan)(void *self, struct range *share);
     int64_t band_slices, batch_slices;
     int loads; /* that a band absorbs first. With 0 it is one batch, and `make` gets its input. */
     int64_t input_bytes, least_transfer;
@@ -74,13 +76,14 @@ struct range sink_own_rows(const struct sink *sink);
 
 /* sink_pump.c. What the sink and the pipeline take of the device, for the maker's sizes. */
 int64_t sink_device_bytes(const struct sink *sink);
-/* Collective. Makes and writes this rank's slices. */
+/* Collective. Waits for the device, plans, makes and writes this rank's slices, and closes the
+ * files. */
 status sink_fill(struct sink *sink);
 /* Collective. Makes the output's files, once the volume's range is known. */
 status sink_create(struct sink *sink);
 
 /* Collective. Saves the preview, and gives the output its name; after a failure, keeps or removes
- * the work. Call volume_output_close first. */
+ * the work. */
 status sink_finish(struct sink *sink, status so_far, const char *caption);
 /* Every option, with the values that the sink has settled; a new reference. */
 json_t *sink_describe_settings(const struct sink *sink);

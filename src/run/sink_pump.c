@@ -1,4 +1,5 @@
 /* A rank's slices through the pipeline: all of them to the output, or a sample for their range. */
+#include "run/roster.h"
 #include "run/sink.h"
 
 #include <stdlib.h>
@@ -300,14 +301,29 @@ static status find_range(struct sink *sink) {
     return sink_create(sink);
 }
 
-status sink_fill(struct sink *sink) {
-    status result = sink_knows_range(sink) ? STATUS_OK : find_range(sink);
+/* Collective. */
+static status prepare(struct sink *sink) {
+    struct job *job = sink->job;
+    struct range share = {0, 0};
+    status result = context_wait(job->context, job->ranks, job->threads);
+    job_end_phase(job, PHASE_DEVICE);
     if (!result)
-        result = volume_output_start(&sink->output, sink->own);
+        result =
+            ranks_agree(job->ranks, sink->own_count > 0 ? sink->maker.plan(sink->maker.self, &share)
+                                                        : STATUS_OK);
+    if (!result)
+        result = roster_gather(job, share, (int)sink->maker.batch_slices);
+    if (!result && !sink_knows_range(sink))
+        result = find_range(sink);
+    return result ? result : volume_output_start(&sink->output, sink->own);
+}
+
+status sink_fill(struct sink *sink) {
+    status result = prepare(sink);
     job_end_phase(sink->job, PHASE_PLAN);
     struct pump pump = {sink, .volume = *sink_volume(sink)};
     if (!result)
         result = run(&pump);
     job_end_phase(sink->job, PHASE_PIPELINE);
-    return result;
+    return volume_output_close(&sink->output, result, sink->job->threads);
 }

@@ -4,6 +4,7 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "io/angle_list.h"
+#include "io/crew.h"
 #include "io/dxchange_write.h"
 #include "io/scan_output.h"
 #include "io/tiff_frames.h"
@@ -131,37 +132,30 @@ static status create_file(const void *self, const char *path, int64_t offsets[RO
     return h5_finish_file(file, path, file >= 0 && dxchange_write(file, scan, offsets));
 }
 
-struct target {
+struct copy {
+    const struct tiff_frames *frames;
     struct bulk_file *file;
-    int64_t frame_bytes;
 };
 
 static status write_frame(void *self, int64_t frame, const char *pixels) {
-    struct target *target = self;
-    return bulk_write(target->file, frame * target->frame_bytes, pixels, target->frame_bytes);
+    const struct copy *copy = self;
+    const int64_t bytes = tiff_frame_bytes(copy->frames);
+    return bulk_write(copy->file, frame * bytes, pixels, bytes);
+}
+
+static status copy_file(const void *self, int64_t number, struct buffers *own) {
+    struct copy copy = *(const struct copy *)self;
+    const status result = scratch_reserve(&own->data, tiff_frame_bytes(copy.frames));
+    return result ? result
+                  : tiff_read_file(copy.frames, number, own->data.data, write_frame, &copy);
 }
 
 static status copy_frames(const void *self, enum frame_role role, struct bulk_file *file) {
     const struct conversion *conversion = self;
     const struct job *job = conversion->job;
-    const struct tiff_frames *frames = &conversion->frames[role];
-    struct target target = {file, tiff_frame_bytes(frames)};
-    const struct range own =
-        placement_slab(frames->files.count, 1, job->ranks->rank, job->ranks->size);
-    struct failure failure = {0};
-#pragma omp parallel num_threads(job->threads)
-    {
-        struct scratch buffer = {0};
-#pragma omp for schedule(dynamic)
-        for (int64_t i = own.start; i < own.stop; i++) {
-            failure_record(&failure, scratch_reserve(&buffer, target.frame_bytes));
-            if (!failure_happened(&failure))
-                failure_record(&failure,
-                               tiff_read_file(frames, i, buffer.data, write_frame, &target));
-        }
-        scratch_free(&buffer);
-    }
-    return failure_adopt(&failure);
+    const struct copy copy = {&conversion->frames[role], file};
+    return crew_run(placement_slab(copy.frames->files.count, 1, job->ranks->rank, job->ranks->size),
+                    job->threads, copy_file, &copy);
 }
 
 status tiff_job_run(struct job *job, const char *input, const char *output) {

@@ -3,6 +3,7 @@
  * clears almost every frame; only the others are read further. */
 #include "core/log.h"
 #include "core/text.h"
+#include "io/crew.h"
 #include "mpi/placement.h"
 #include "run/tomo_run.h"
 
@@ -33,11 +34,21 @@ static status keep_zeros(const struct stack *stack, struct range rows, int64_t *
     return result;
 }
 
-/* Marks the blank frames in a part of the role's picks. */
-static status mark_part(const struct scan_file *file, enum frame_role role, struct range part,
-                        struct reader *reader, struct scratch *pixels, unsigned char *marks) {
-    const struct stack *stack = &file->stacks[role];
-    const struct picks *picks = &file->frames[role];
+struct search {
+    const struct scan_file *file;
+    enum frame_role role;
+    int64_t group; /* the frames of one, which are whole chunks */
+    unsigned char *marks;
+};
+
+/* Marks the blank frames among those that are picked from a group. */
+static status mark_group(const void *self, int64_t number, struct buffers *own) {
+    const struct search *search = self;
+    const struct scan_file *file = search->file;
+    const struct stack *stack = &file->stacks[search->role];
+    const struct picks *picks = &file->frames[search->role];
+    const struct range part = {picks_below(picks, number * search->group),
+                               picks_below(picks, (number + 1) * search->group)};
     int64_t *frames = memory_zeroed(range_length(part), sizeof *frames);
     if (!frames)
         return fail_memory("the list of frames");
@@ -47,16 +58,16 @@ static status mark_part(const struct scan_file *file, enum frame_role role, stru
             frames[count++] = picks_at(picks, i);
     const int64_t middle = (file->rows.start + file->rows.stop) / 2;
     status result = count > 0 ? keep_zeros(stack, (struct range){middle, middle + 1}, frames,
-                                           &count, reader, pixels)
+                                           &count, &own->reader, &own->data)
                               : STATUS_OK;
     const int64_t line = file->detector_columns * sample_bytes(stack->type);
     const int64_t band =
         round_up(divide_up(MEBIBYTE / 4, larger(1, count) * line), stack_grain(stack, AXIS_ROW));
     for (int64_t row = 0; row < file->scan.rows && count > 0 && !result; row += band)
         result = keep_zeros(stack, (struct range){row, smaller(row + band, file->scan.rows)},
-                            frames, &count, reader, pixels);
+                            frames, &count, &own->reader, &own->data);
     for (int64_t i = 0; i < count; i++)
-        marks[picks_below(picks, frames[i])] = 1;
+        search->marks[picks_below(picks, frames[i])] = 1;
     free(frames);
     return result;
 }
@@ -68,7 +79,7 @@ static int affordable_threads(const struct job *job, const struct stack *stack, 
     return (int)clamped(job->memory / 2 / (4 * band), 1, larger(1, job->threads));
 }
 
-/* The ranks and threads share out groups of frames, which are whole chunks. */
+/* The ranks and threads share out the groups. */
 static status mark_blanks(const struct tomo_run *run, enum frame_role role, unsigned char *marks) {
     const struct stack *stack = &run->file.stacks[role];
     const struct picks *picks = &run->file.frames[role];
@@ -78,23 +89,9 @@ static status mark_blanks(const struct tomo_run *run, enum frame_role role, unsi
     const int64_t groups = picks_at(picks, picks->count - 1) / group + 1 - first;
     const struct range own =
         placement_slab(groups, 1, run->job->ranks->rank, run->job->ranks->size);
-    struct failure failure = {0};
-#pragma omp parallel num_threads(affordable_threads(run->job, stack, group))
-    {
-        struct reader reader = {0};
-        struct scratch pixels = {0};
-#pragma omp for schedule(dynamic)
-        for (int64_t i = first + own.start; i < first + own.stop; i++) {
-            const struct range part = {picks_below(picks, i * group),
-                                       picks_below(picks, (i + 1) * group)};
-            if (range_length(part) > 0 && !failure_happened(&failure))
-                failure_record(&failure,
-                               mark_part(&run->file, role, part, &reader, &pixels, marks));
-        }
-        scratch_free(&pixels);
-        reader_free(&reader);
-    }
-    return failure_adopt(&failure);
+    return crew_run((struct range){first + own.start, first + own.stop},
+                    affordable_threads(run->job, stack, group), mark_group,
+                    &(struct search){&run->file, role, group, marks});
 }
 
 static status judge(struct scan_file *file, enum frame_role role, const unsigned char *marks) {

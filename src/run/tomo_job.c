@@ -3,7 +3,6 @@
 #include "core/checksum.h"
 #include "core/log.h"
 #include "core/text.h"
-#include "run/roster.h"
 #include "run/tomo_run.h"
 
 #include <stdlib.h>
@@ -76,12 +75,6 @@ static status open_output(struct tomo_run *run) {
     return result;
 }
 
-/* The detector rows that this rank reads. */
-static struct range own_raw_rows(const struct tomo_run *run) {
-    return run->sink.own_count > 0 ? tomo_raw_rows(run, sink_own_rows(&run->sink))
-                                   : (struct range){0, 0};
-}
-
 static status stage_frames(struct tomo_run *run) {
     const struct job *job = run->job;
     char *beside_output = path_folder(run->sink.output.claim.partial);
@@ -96,7 +89,7 @@ static status stage_frames(struct tomo_run *run) {
                                 .scratch_folder =
                                     job->settings->scratch ? job->settings->scratch : beside_output,
                                 .threads = job->threads};
-    const struct range own = own_raw_rows(run);
+    const struct range own = tomo_own_raw_rows(run);
     const bool has_work = run->sink.resumed < volume_count(&run->recipe.volume);
     status result =
         ranks_agree(job->ranks, beside_output && slabs ? STATUS_OK : fail_memory("staging"));
@@ -115,20 +108,6 @@ static status stage_frames(struct tomo_run *run) {
     free(slabs);
     free(beside_output);
     return result;
-}
-
-static status reconstruct(struct tomo_run *run) {
-    struct job *job = run->job;
-    status result = context_wait(job->context, job->ranks, job->threads);
-    job_end_phase(job, PHASE_DEVICE);
-    if (!result)
-        result = ranks_agree(job->ranks, tomo_plan(run));
-    if (!result)
-        result = roster_gather(job, own_raw_rows(run), (int)run->sink.maker.batch_slices);
-    if (!result)
-        result = sink_fill(&run->sink);
-    result = volume_output_close(&run->sink.output, result, job->threads);
-    return !result && run->is_sweep ? tomo_review_sweep(run) : result;
 }
 
 static status finish(struct tomo_run *run, status so_far) {
@@ -166,7 +145,9 @@ status tomo_job_run(struct job *job, const char *input, bool is_sweep) {
         result = stage_frames(&run);
     job_end_phase(job, PHASE_STAGE);
     if (!result)
-        result = reconstruct(&run);
+        result = sink_fill(&run.sink);
+    if (!result && is_sweep)
+        result = tomo_review_sweep(&run);
     result = finish(&run, result);
     job_end_phase(job, PHASE_FINISH);
     if (!result)

@@ -133,9 +133,9 @@ static status make_plan(struct tomo_run *run) {
                               (int)run->sink.maker.batch_slices, &run->plan);
 }
 
-status tomo_plan(struct tomo_run *run) {
-    if (run->sink.own_count == 0)
-        return STATUS_OK;
+status tomo_plan(void *self, struct range *share) {
+    struct tomo_run *run = self;
+    *share = tomo_own_raw_rows(run);
     const struct context *context = run->job->context;
     struct device *device = context->device;
     const struct range frames = longest_time(&run->file);

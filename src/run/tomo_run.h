@@ -79,16 +79,17 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
 struct scan tomo_seen_scan(const struct scan_file *file, const struct tomo_recipe *recipe,
                            struct range frames);
 
-/* tomo_slices.c. The binned rows, and the raw ones, that those slices of one time are made from. */
+/* tomo_slices.c. The binned rows that those slices of one time are made from. */
 struct range tomo_rows(const struct tomo_run *run, struct range slices);
-struct range tomo_raw_rows(const struct tomo_run *run, struct range slices);
+/* The detector rows that this rank reads. */
+struct range tomo_own_raw_rows(const struct tomo_run *run);
 /* The bytes of an input slot. */
 int64_t tomo_input_bytes(const struct tomo_run *run, int64_t rows, int64_t projections);
 /* Gives the sink's maker its functions. */
 void tomo_connect(struct tomo_run *run);
 
 /* tomo_plan.c. Sizes the bands and batches to the memory, and plans the back end. */
-status tomo_plan(struct tomo_run *run);
+status tomo_plan(void *self, struct range *share);
 /* Plans it again, unless those projections have the angles and flats of the last ones. */
 status tomo_replan(struct tomo_run *run, struct range frames);
 void tomo_free_plan(struct tomo_run *run);

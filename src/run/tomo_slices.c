@@ -23,8 +23,13 @@ struct range tomo_rows(const struct tomo_run *run, struct range slices) {
                : heights_of(run, slices);
 }
 
-struct range tomo_raw_rows(const struct tomo_run *run, struct range slices) {
+static struct range raw_rows(const struct tomo_run *run, struct range slices) {
     return preparation_raw_rows(&run->recipe.steps, &run->file.scan, tomo_rows(run, slices));
+}
+
+struct range tomo_own_raw_rows(const struct tomo_run *run) {
+    return run->sink.own_count > 0 ? raw_rows(run, sink_own_rows(&run->sink))
+                                   : (struct range){0, 0};
 }
 
 static struct load load_of(const struct tomo_run *run, struct range band, int number) {
@@ -34,7 +39,7 @@ static struct load load_of(const struct tomo_run *run, struct range band, int nu
     const int64_t group = run->sink.maker.loads > 0 ? run->preparer.group : range_length(time);
     const int64_t first = smaller(time.start + number * group, time.stop);
     return (struct load){tomo_rows(run, band),
-                         tomo_raw_rows(run, band),
+                         raw_rows(run, band),
                          time,
                          {{first, smaller(first + group, time.stop)},
                           {0, number == 0 ? scan->frames[ROLE_FLAT] : 0},
@@ -228,6 +233,7 @@ void tomo_connect(struct tomo_run *run) {
                                            .shares_by_row = is_compressed,
                                            .describe_settings = tomo_describe_settings,
                                            .describe_input = tomo_describe_input,
+                                           .plan = tomo_plan,
                                            .input_piece = input_piece,
                                            .read = read_piece,
                                            .absorb = absorb,

@@ -1,6 +1,8 @@
 /* A sweep's contact sheet: every slice, small, with its centre, and the sharpest in a frame. */
 #include "core/log.h"
+#include "io/crew.h"
 #include "io/picture.h"
+#include "mpi/placement.h"
 #include "run/tomo_run.h"
 #include "tomo/sharpness.h"
 
@@ -10,6 +12,7 @@
 enum { SHEET_SIDE = 2600, LEAST_TILE = 120, MOST_TILE = 600, GAP = 12, FRAME = 4 };
 
 struct sheet {
+    const struct volume_output *output;
     const struct volume *volume;
     int across, step, zoom; /* tiles in a row; voxels to a cell; pixels to a cell */
     int64_t width, height;  /* a tile's cells */
@@ -32,36 +35,27 @@ static void shrink(const struct sheet *sheet, const float *slice, float *tile) {
     }
 }
 
-static status look_at(const struct sink *sink, const struct sheet *sheet, int64_t slice,
-                      struct scratch *voxels) {
+static status look_at(const void *self, int64_t slice, struct buffers *own) {
+    const struct sheet *sheet = self;
     const struct volume *volume = sheet->volume;
     const int64_t count = volume->rows * volume->columns;
-    status result = scratch_reserve(voxels, count * (int64_t)sizeof(float));
+    status result = scratch_reserve(&own->data, count * (int64_t)sizeof(float));
+    float *voxels = (float *)own->data.data;
     if (!result)
-        result = volume_output_read(&sink->output, slice, voxels->data);
+        result = volume_output_read(sheet->output, slice, voxels);
     if (result)
         return result;
     if (volume->type != SAMPLE_FLOAT32)
-        samples_widen(volume->type, voxels->data, count);
-    shrink(sheet, (float *)voxels->data, sheet->tiles + slice * sheet->width * sheet->height);
-    sheet->sharpness[slice] = sharpness_of((float *)voxels->data, volume->rows, volume->columns);
+        samples_widen(volume->type, voxels, count);
+    shrink(sheet, voxels, sheet->tiles + slice * sheet->width * sheet->height);
+    sheet->sharpness[slice] = sharpness_of(voxels, volume->rows, volume->columns);
     return STATUS_OK;
 }
 
-static status look_at_all(const struct sink *sink, const struct sheet *sheet) {
-    const struct job *job = sink->job;
-    struct failure failure = {0};
-#pragma omp parallel num_threads( \
-    clamped(job->memory / 4 / volume_slice_bytes(sheet->volume), 1, job->threads))
-    {
-        struct scratch voxels = {0};
-#pragma omp for schedule(dynamic)
-        for (int64_t slice = job->ranks->rank; slice < sheet->volume->slices;
-             slice += job->ranks->size)
-            failure_record(&failure, look_at(sink, sheet, slice, &voxels));
-        scratch_free(&voxels);
-    }
-    return failure_adopt(&failure);
+static status look_at_all(const struct job *job, const struct sheet *sheet) {
+    return crew_run(placement_slab(sheet->volume->slices, 1, job->ranks->rank, job->ranks->size),
+                    smaller(job->memory / 4 / volume_slice_bytes(sheet->volume), job->threads),
+                    look_at, sheet);
 }
 
 static status draw(const struct sheet *sheet, int64_t sharpest, int64_t row, const char *path) {
@@ -128,7 +122,8 @@ status tomo_review_sweep(struct tomo_run *run) {
     const struct ranks *ranks = run->job->ranks;
     const struct volume *volume = sink_volume(&run->sink);
     const int64_t longer = larger(volume->rows, volume->columns);
-    struct sheet sheet = {volume, .across = (int)ceil(sqrt((double)volume->slices))};
+    struct sheet sheet = {&run->sink.output, volume,
+                          .across = (int)ceil(sqrt((double)volume->slices))};
     const int64_t tile = clamped(SHEET_SIDE / sheet.across, LEAST_TILE, MOST_TILE);
     sheet.step = (int)divide_up(longer, tile);
     sheet.zoom = (int)larger(1, smaller(tile, MOST_TILE / 2) / longer);
@@ -138,7 +133,7 @@ status tomo_review_sweep(struct tomo_run *run) {
     sheet.tiles = memory_zeroed(cells, sizeof *sheet.tiles);
     sheet.sharpness = memory_zeroed(volume->slices, sizeof *sheet.sharpness);
     const bool has_room = sheet.tiles && sheet.sharpness;
-    const status result = ranks_agree(ranks, has_room ? look_at_all(&run->sink, &sheet)
+    const status result = ranks_agree(ranks, has_room ? look_at_all(run->job, &sheet)
                                                       : fail_memory("the contact sheet"));
     if (!result && has_room) {
         ranks_reduce(ranks, sheet.tiles, (int)cells, MPI_FLOAT, MPI_SUM);

@@ -2,31 +2,34 @@
 
 #include "core/checksum.h"
 #include "core/text.h"
+#include "io/crew.h"
 #include "io/volume_input.h"
 #include "mpi/placement.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-static status mark_damaged(const struct job *job, const struct volume_input *input,
-                           unsigned char *damaged) {
-    const struct volume *volume = &input->volume;
-    const struct range own =
-        placement_slab(volume_count(volume), 1, job->ranks->rank, job->ranks->size);
-    struct failure failure = {0};
-#pragma omp parallel num_threads(clamped(job->memory / volume_slice_bytes(volume), 1, job->threads))
-    {
-        struct scratch data = {0};
-#pragma omp for schedule(dynamic)
-        for (int64_t slice = own.start; slice < own.stop; slice++) {
-            failure_record(&failure, scratch_reserve(&data, volume_slice_bytes(volume)));
-            damaged[slice] = !data.data || volume_input_read(input, slice, data.data) ||
-                             checksum_of(data.data, volume->rows * volume->columns,
-                                         sample_bytes(volume->type)) != input->checksums[slice];
-        }
-        scratch_free(&data);
-    }
-    return failure_adopt(&failure);
+struct inspection {
+    const struct volume_input *input;
+    unsigned char *damaged;
+};
+
+static status inspect(const void *self, int64_t slice, struct buffers *own) {
+    const struct inspection *inspection = self;
+    const struct volume_input *input = inspection->input;
+    const status result = scratch_reserve(&own->data, volume_slice_bytes(&input->volume));
+    inspection->damaged[slice] =
+        result || volume_input_read(input, slice, own->data.data) ||
+        checksum_of(own->data.data, input->volume.rows * input->volume.columns,
+                    sample_bytes(input->volume.type)) != input->checksums[slice];
+    return result;
+}
+
+static status mark_damaged(const struct job *job, const struct inspection *inspection) {
+    const struct volume *volume = &inspection->input->volume;
+    return crew_run(placement_slab(volume_count(volume), 1, job->ranks->rank, job->ranks->size),
+                    smaller(job->memory / volume_slice_bytes(volume), job->threads), inspect,
+                    inspection);
 }
 
 static status judge(const char *path, const unsigned char *damaged, int64_t count) {
@@ -58,7 +61,8 @@ status verify_job_run(struct job *job, const char *path) {
     const int64_t count = result ? 0 : volume_count(&input.volume);
     unsigned char *damaged = memory_zeroed(count, 1);
     if (!result)
-        result = damaged ? mark_damaged(job, &input, damaged) : fail_memory("the list of slices");
+        result = damaged ? mark_damaged(job, &(struct inspection){&input, damaged})
+                         : fail_memory("the list of slices");
     result = ranks_agree(ranks, result);
     if (!result && damaged) {
         ranks_reduce(ranks, damaged, (int)count, MPI_UNSIGNED_CHAR, MPI_MAX);

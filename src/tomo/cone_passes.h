@@ -78,8 +78,7 @@ struct cone_filter_pass {
 FORMULA int cone_filter_at(const struct cone_filter_pass *pass, int x, int y, int z) {
     const float gain = centered_response(pass->response, x, pass->frames.grid.columns);
     struct complex32 *pair = &pass->frames.pairs[grid_place(pass->frames.grid, x, y, z)];
-    const struct complex32 filtered = {gain * pair->re, gain * pair->im};
-    *pair = filtered;
+    *pair = complex_scaled(*pair, gain);
     return COUNT_NOTHING;
 }
 

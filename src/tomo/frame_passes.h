@@ -251,8 +251,7 @@ FORMULA int paganin_at(const struct paganin_pass *pass, int x, int y, int z) {
     const float gain = 1.0F / ((1.0F + pass->spread * (u * u + v * v)) * (float)pass->grid.columns *
                                (float)pass->grid.rows);
     struct complex32 *pair = &pass->pairs[grid_place(pass->grid, x, y, z)];
-    const struct complex32 filtered = {gain * pair->re, gain * pair->im};
-    *pair = filtered;
+    *pair = complex_scaled(*pair, gain);
     return COUNT_NOTHING;
 }
 

@@ -111,9 +111,9 @@ int64_t preparer_carve(struct preparer *preparer, struct carver *carver) {
         preparer->work.levels = carve(carver, grid_size(raw), sizeof(uint32_t));
         preparer->work.table = carve(carver, integral_elements(raw), sizeof(struct moments));
     }
-    preparer->rings = (struct rings){preparer->device, preparer->passes,
-                                     .strength = steps->ring_strength, finds_stripes_early(steps)};
     const bool is_early = finds_stripes_early(steps);
+    preparer->rings = (struct rings){preparer->device, preparer->passes,
+                                     .strength = steps->ring_strength, is_early};
     if (steps->ring_strength > 0)
         rings_carve(&preparer->rings, carver, is_early ? raw.rows : preparer->most_rows,
                     is_early ? raw.columns : columns);
