@@ -153,7 +153,7 @@ void launch_correction(const tomo_plan *plan, const tomo_batch *batch, const bat
                             geometry->view_count,
                             batch->slices,
                             geometry->padded,
-                            geometry->method.wide};
+                            geometry->method.blends};
     const bool usual = shape.kind == INPUT_COUNTS && shape.types[ROLE_PROJECTION] == SAMPLE_UINT16;
     const auto kernel = shape.flat_series > 1
                             ? (usual ? correct_kernel<true, true> : correct_kernel<false, true>)

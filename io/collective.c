@@ -12,9 +12,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Free the result even after failure. */
+/* Free the result even after failure. With no `info` it only checks, and needs no MPI. */
 static status parse_hints(const char *hints, MPI_Info *info) {
-    MPI_Info_create(info);
+    if (info)
+        MPI_Info_create(info);
     char *copy = strdup(hints ? hints : "");
     status result = copy ? STATUS_OK : fail_memory("the hints");
     for (char *rest = copy; rest && *rest && !result;) {
@@ -25,7 +26,7 @@ static status parse_hints(const char *hints, MPI_Info *info) {
             strlen(value) >= MPI_MAX_INFO_VAL)
             result =
                 fail_input("--io-hints takes KEY=VALUE,KEY=VALUE; '%s' is not of that form", hints);
-        else
+        else if (info)
             MPI_Info_set(*info, key, value);
     }
     free(copy);
@@ -33,10 +34,7 @@ static status parse_hints(const char *hints, MPI_Info *info) {
 }
 
 status collective_check_hints(const char *hints) {
-    MPI_Info info;
-    const status result = parse_hints(hints, &info);
-    MPI_Info_free(&info);
-    return result;
+    return parse_hints(hints, NULL);
 }
 
 /* ROMIO takes what precedes a colon for a file system's name, and Open MPI's own I/O fails on long

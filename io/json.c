@@ -1,5 +1,6 @@
 #include "io/json.h"
 
+#include "core/checksum.h"
 #include "core/text.h"
 #include "io/files.h"
 
@@ -77,4 +78,11 @@ status json_save(const json_t *value, const char *path) {
     const status result = text ? file_replace(path, text, strlen(text)) : fail_memory("a report");
     free(text);
     return result;
+}
+
+uint64_t json_hash(uint64_t hash, const json_t *value) {
+    char *text = json_dumps(value, JSON_SORT_KEYS);
+    hash = hash_bytes(hash, text, text ? strlen(text) : 0);
+    free(text);
+    return hash;
 }

@@ -26,6 +26,8 @@ struct json_field {
 json_t *json_with(json_t *object, const struct json_field *fields, size_t count);
 /* Indented, ending in a new line, newly allocated; NULL when out of memory. */
 char *json_to_text(const json_t *value);
+/* Adds the value to a hash, whatever the order of its keys. */
+uint64_t json_hash(uint64_t hash, const json_t *value);
 status json_save(const json_t *value, const char *path);
 
 #endif

@@ -1,6 +1,7 @@
 #include "io/particle_file.h"
 
 #include "io/files.h"
+#include "io/inputs.h"
 #include "io/star.h"
 #include "io/table_h5.h"
 
@@ -55,6 +56,10 @@ static status open_star(struct particle_file *file) {
     struct table *table = tables_find(&file->tables, "particles");
     for (int i = 0; i < file->tables.count && !table; i++)
         if (table_find(file->tables.list[i], "rlnImageName"))
+            table = file->tables.list[i];
+    /* RELION's tables of classes have another name for the images. */
+    for (int i = 0; i < file->tables.count && !table; i++)
+        if (table_copy_texts(file->tables.list[i], "rlnReferenceImage", "rlnImageName"))
             table = file->tables.list[i];
     if (!table || !table_find(table, "rlnImageName"))
         return fail_input("%s has no table with the column rlnImageName, so it names no particles",
@@ -177,13 +182,9 @@ status particle_file_bad_image(const struct particle_file *file, int64_t row) {
                       file->stacks[file->places[row].stack].path);
 }
 
-bool particle_file_uses(const struct particle_file *file, const char *path) {
-    if (access(path, F_OK) != 0)
-        return false;
-    bool uses = path_same(file->path, path);
-    for (int32_t i = 0; i < file->stack_count && !uses; i++)
-        uses = path_same(file->stacks[i].path, path);
-    for (int64_t i = 0; i < file->images.source_count && !uses; i++)
-        uses = path_same(file->images.sources[i].path, path);
-    return uses;
+status particle_file_list(const struct particle_file *file, struct name_list *inputs) {
+    status result = inputs_add(inputs, file->path);
+    for (int32_t i = 0; i < file->stack_count && !result; i++)
+        result = inputs_add(inputs, file->stacks[i].path);
+    return result ? result : stack_list_files(&file->images, inputs);
 }

@@ -53,8 +53,8 @@ status particle_file_read(const struct particle_file *file, struct range rows,
                           struct reader *reader, void *target);
 /* The error for a row whose image has a pixel that is not finite. */
 status particle_file_bad_image(const struct particle_file *file, int64_t row);
-/* True if the table or any image is in the file at `path`. */
-bool particle_file_uses(const struct particle_file *file, const char *path);
+/* Adds the files of the table and the images to the inputs. */
+status particle_file_list(const struct particle_file *file, struct name_list *inputs);
 
 /* Sets rlnImageName so that the rows name the images of one stack, in order. */
 status particle_name_images(struct table *table, const char *stack);

@@ -43,7 +43,7 @@ static status create_hdf5(const struct particle_output *output, const char *part
 
 static status create_star(const struct particle_output *output, struct file_set *files) {
     const struct particle_set *set = output->set;
-    const char *stack = path_name(files->claims[FILE_STACK].path);
+    const char *stack = files->claims[FILE_STACK].path;
     status result = particle_name_images(tables_find(output->tables, "particles"), stack);
     if (!result)
         result = star_write(files->claims[FILE_MAIN].descriptor, files->claims[FILE_MAIN].partial,

@@ -1,4 +1,5 @@
 /* The MRC stacks that a table's rlnImageName column points into. */
+#include "core/log.h"
 #include "io/files.h"
 #include "io/json.h"
 #include "io/particle_file.h"
@@ -28,6 +29,50 @@ static char *locate(const char *star_path, const char *name) {
     return found;
 }
 
+/* The stack that was written with the table may have moved with it. */
+static char *locate_companion(const char *star_path, const char *name) {
+    char *stem = path_stem(star_path);
+    const char *own = stem ? path_name(stem) : NULL;
+    const char *ending =
+        own && name_matches(path_name(name), own, "") ? path_name(name) + strlen(own) : "";
+    char *found = strcmp(ending, ".mrcs") == 0 || strcmp(ending, "_images.mrcs") == 0
+                      ? text_format("%s%s", stem, ending)
+                      : NULL;
+    free(stem);
+    if (found && access(found, F_OK) == 0)
+        return found;
+    free(found);
+    return NULL;
+}
+
+/* Allocates the name without cryoSPARC's mark of a relative path, and RELION's of a format. */
+static char *plain_name(const char *name) {
+    const bool is_plain = access(name, F_OK) == 0;
+    name += !is_plain && *name == '>';
+    const bool has_format =
+        !is_plain && (text_ends_with(name, ":mrcs") || text_ends_with(name, ":mrc"));
+    return has_format ? strndup(name, (size_t)(strrchr(name, ':') - name)) : strdup(name);
+}
+
+static status find_stack(const struct particle_file *file, const char *cell, char **path) {
+    char *name = plain_name(cell);
+    char *companion =
+        name && file->format == FORMAT_STAR ? locate_companion(file->path, name) : NULL;
+    *path = name ? locate(file->path, name) : NULL;
+    if (*path && companion && !path_same(*path, companion))
+        log_warning("the images are read from %s, not from %s beside the table", *path, companion);
+    if (*path)
+        free(companion);
+    else
+        *path = companion;
+    free(name);
+    return *path ? STATUS_OK
+                 : fail_input("the stack %s is missing; it was looked for from the working folder, "
+                              "the STAR file's "
+                              "folder and those above it",
+                              cell);
+}
+
 static status add_stack(struct particle_file *file, const char *name) {
     if ((file->stack_count & (file->stack_count - 1)) == 0) {
         struct mrc_stack *stacks =
@@ -37,15 +82,12 @@ static status add_stack(struct particle_file *file, const char *name) {
         file->stacks = stacks;
     }
     struct mrc_stack *stack = &file->stacks[file->stack_count];
-    stack->path = locate(file->path, name);
-    if (!stack->path)
-        return fail_input(
-            "the stack %s is missing; it was looked for from the working folder, the STAR file's "
-            "folder and those above it",
-            name);
+    status result = find_stack(file, name, &stack->path);
+    if (result)
+        return result;
     file->stack_count++;
     const struct mrc *first = &file->stacks->header;
-    status result = mrc_describe(stack->path, &stack->header);
+    result = mrc_describe(stack->path, &stack->header);
     if (!result)
         result = particle_check_box(stack->path, stack->header.rows, stack->header.columns);
     if (!result && stack->header.columns != first->columns)

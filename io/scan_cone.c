@@ -2,6 +2,8 @@
 #include "core/log.h"
 #include "io/scan_layout.h"
 
+#include <stdio.h>
+
 /* Synchrotrons record their source too. Under this half angle, in radians, the beam is parallel. */
 static const double least_half_fan = 0.5 * PI / 180;
 
@@ -42,6 +44,11 @@ status scan_settle_cone(const struct scan_request *request, struct scan_file *fi
     scan->source_detector = request->source_detector > 0 ? request->source_detector
                             : scan->distance > 0         ? scan->source_axis + scan->distance
                                                          : 0;
+    /* The file's distance belongs to a geometry that the user has replaced. */
+    if (is_asked && request->distance == 0) {
+        scan->distance = fmax(0, scan->source_detector - scan->source_axis);
+        snprintf(file->origins[QUANTITY_DISTANCE], ORIGIN_SIZE, "the source's two distances");
+    }
     if (!is_asked)
         log_info("the file gives a cone beam, with the source %g mm from the axis and %g mm from "
                  "the detector; --no-cone takes it as parallel",

@@ -3,6 +3,7 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "io/files.h"
+#include "io/inputs.h"
 #include "io/scan_layout.h"
 #include "io/tiff_frames.h"
 
@@ -276,11 +277,11 @@ uint64_t scan_file_signature(const struct scan_file *file) {
     return hash;
 }
 
-bool scan_file_uses(const struct scan_file *file, const char *path) {
-    bool uses = path_same(file->path, path);
-    for (int64_t i = 0; i < file->other_files.count && !uses; i++)
-        uses = path_same(file->other_files.names[i], path);
-    for (int role = 0; role < ROLE_COUNT && !uses; role++)
-        uses = stack_uses(&file->stacks[role], path);
-    return uses;
+status scan_file_list(const struct scan_file *file, struct name_list *inputs) {
+    status result = inputs_add(inputs, file->path);
+    for (int64_t i = 0; i < file->other_files.count && !result; i++)
+        result = inputs_add(inputs, file->other_files.names[i]);
+    for (int role = 0; role < ROLE_COUNT && !result; role++)
+        result = stack_list_files(&file->stacks[role], inputs);
+    return result;
 }

@@ -91,7 +91,7 @@ status scan_check_cone(const struct scan *scan);
 /* A hash that changes with the scan's files, frames, angles and quantities. */
 uint64_t scan_file_signature(const struct scan_file *file);
 
-/* True if part of the scan is in the file at `path`. */
-bool scan_file_uses(const struct scan_file *file, const char *path);
+/* Adds the files that hold a part of the scan to the inputs. */
+status scan_file_list(const struct scan_file *file, struct name_list *inputs);
 
 #endif

@@ -124,9 +124,16 @@ static status check(const struct scanner *scanner) {
             return fail_input(
                 "the source, at %g mm, is inside the field of view, which reaches %g mm",
                 scanner->target_radius[plane], radius);
-    return arc > 180 && arc <= 360
+    /* Lines in the outer tenth of the field may be missing: a pipe does not reach them. */
+    double least_arc = 0;
+    for (int plane = 0; plane < scanner->planes; plane++)
+        least_arc =
+            fmax(least_arc, 180 + 360 / PI * asin(0.9 * radius / scanner->target_radius[plane]));
+    return arc >= least_arc && arc <= 360
                ? STATUS_OK
-               : fail_input("the arc covers %g degrees; it must be over 180, and at most 360", arc);
+               : fail_input("the arc covers %g degrees; a field of view of %g mm needs %.1f, which "
+                            "is 180 and the fan, and at most 360",
+                            arc, scanner->field_of_view, least_arc);
 }
 
 status scanner_parse(const char *text, const char *name, struct scanner *scanner) {

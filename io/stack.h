@@ -89,8 +89,8 @@ enum codec stack_codec(const struct stack *stack);
 /* The length of the largest chunk that must be decoded whole; 1 if none must. */
 int64_t stack_grain(const struct stack *stack, enum stack_axis axis);
 
-/* True if part of it is in the file at `path`. */
-bool stack_uses(const struct stack *stack, const char *path);
+/* Adds its files to the inputs. */
+status stack_list_files(const struct stack *stack, struct name_list *inputs);
 /* Adds to a hash the size, time and samples of each of its files, of which `frames` are in use. */
 uint64_t stack_signature(uint64_t hash, const struct stack *stack, int64_t frames);
 

@@ -1,20 +1,20 @@
 /* Which files a stack is in, and whether they are still those that an earlier run read. */
 #include "core/checksum.h"
 #include "core/numbers.h"
-#include "io/files.h"
+#include "io/inputs.h"
 #include "io/stack.h"
 
 #include <sys/stat.h>
 
-enum { SAMPLES = 32, SAMPLE_BYTES = 1024 };
+enum { SAMPLES = 32 };
 
-bool stack_uses(const struct stack *stack, const char *path) {
-    bool uses = false;
-    for (int64_t i = 0; i < stack->source_count && !uses; i++)
-        uses = path_same(stack->sources[i].path, path);
-    for (int64_t i = 0; i < stack->hidden_count && !uses; i++)
-        uses = path_same(stack->hidden[i].path, path);
-    return uses;
+status stack_list_files(const struct stack *stack, struct name_list *inputs) {
+    status result = STATUS_OK;
+    for (int64_t i = 0; i < stack->source_count && !result; i++)
+        result = inputs_add(inputs, stack->sources[i].path);
+    for (int64_t i = 0; i < stack->hidden_count && !result; i++)
+        result = inputs_add(inputs, stack->hidden[i].path);
+    return result;
 }
 
 /* The samples show most changes by a program that kept the file's time. */
@@ -24,14 +24,8 @@ static uint64_t add_source(uint64_t hash, const struct source *source, int64_t s
         return hash_bytes(hash, source->memory, (size_t)source_chunk_bytes(source));
     stat(source->path, &about);
     const int64_t identity[] = {about.st_size, about.st_mtim.tv_sec, about.st_mtim.tv_nsec};
-    hash = hash_bytes(hash, identity, sizeof identity);
-    for (int64_t i = 0; i < samples; i++) {
-        char sample[SAMPLE_BYTES] = {0};
-        file_read_part(source->path, sample, sizeof sample,
-                       about.st_size / samples * i + about.st_size / samples / 2);
-        hash = hash_bytes(hash, sample, sizeof sample);
-    }
-    return hash;
+    return inputs_sample(hash_bytes(hash, identity, sizeof identity), source->path, about.st_size,
+                         samples);
 }
 
 uint64_t stack_signature(uint64_t hash, const struct stack *stack, int64_t frames) {

@@ -110,6 +110,14 @@ static status save(const char *folder, const char *name, void (*put)(FILE *, con
     return result;
 }
 
+/* False for the entry of a run with other settings, or of an output that is gone. */
+static bool still_holds(const json_t *entry, const json_t *scan) {
+    const json_t *request = json_object_get(entry, "request");
+    return (!request || json_equal(request, json_object_get(scan, "request"))) &&
+           (strcmp(json_text_at(entry, "status"), "done") != 0 ||
+            access(json_text_at(scan, "output"), F_OK) == 0);
+}
+
 static json_t *collect(const char *folder, const json_t *scans) {
     json_t *rows = json_array();
     for (size_t i = 0; i < json_array_size(scans); i++) {
@@ -117,7 +125,12 @@ static json_t *collect(const char *folder, const json_t *scans) {
         json_t *row = json_pack("{s:o, s:o, s:s}", "scan",
                                 json_from_text(json_text_at(json_array_get(scans, i), "input")),
                                 "output", json_from_text(output), "status", "pending");
-        json_array_append_new(rows, json_merged(row, summary_load_entry(folder, output)));
+        json_t *entry = summary_load_entry(folder, output);
+        if (still_holds(entry, json_array_get(scans, i)))
+            json_object_update(row, entry);
+        json_object_del(row, "request");
+        json_decref(entry);
+        json_array_append_new(rows, row);
     }
     return rows;
 }

@@ -10,6 +10,8 @@
 
 /* The head of a file: the header, the description, the resolution, and the first page's tags. */
 enum { DESCRIPTION_AT = 16, RESOLUTION_AT = 504, TAGS_AT = 512, PAGE_BYTES = 320 };
+/* So much of a page's tags depends on the shape and type alone. */
+enum { SHAPE_TAGS_BYTES = 62 };
 
 struct tag {
     uint16_t name, type;
@@ -107,6 +109,22 @@ status tiff_stack_describe(const char *path, const struct volume *volume, int64_
         result = file_write_part(path, pages, larger(1, later * PAGE_BYTES), tail, false);
     free(pages);
     return result;
+}
+
+bool tiff_page_is_there(const char *path, const struct volume *volume, bool is_stack, int64_t page,
+                        int64_t offset) {
+    char expected[TIFF_SLICE_OFFSET];
+    char found[TIFF_SLICE_OFFSET];
+    if (page == 0) {
+        put_head(expected, volume, is_stack, offset, 0);
+        return !file_read_part(path, found, sizeof found, 0) &&
+               memcmp(found, expected, DESCRIPTION_AT) == 0 &&
+               memcmp(found + TAGS_AT, expected + TAGS_AT, SHAPE_TAGS_BYTES) == 0;
+    }
+    put_page(expected, volume, true, 0, 0, 0);
+    return !file_read_part(path, found, PAGE_BYTES,
+                           round_up(offset + volume_bytes(volume), 8) + (page - 1) * PAGE_BYTES) &&
+           memcmp(found, expected, SHAPE_TAGS_BYTES) == 0;
 }
 
 static int digits_for(int64_t count) {

@@ -12,6 +12,9 @@ enum { TIFF_SLICE_OFFSET = 1024 };
 /* Writes all but the pixels of one BigTIFF file, whose slices follow each other from `offset` on.
  */
 status tiff_stack_describe(const char *path, const struct volume *volume, int64_t offset);
+/* False if the file has lost the tags of that page. `offset` is where its pixels begin. */
+bool tiff_page_is_there(const char *path, const struct volume *volume, bool is_stack, int64_t page,
+                        int64_t offset);
 
 /* The file of a slice in a folder; newly allocated, NULL when out of memory. */
 char *tiff_slice_path(const char *folder, const struct volume *volume, int64_t slice);

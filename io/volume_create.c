@@ -6,14 +6,12 @@
 
 #include <stdlib.h>
 
-static status check_request(struct volume_output *output) {
-    const struct output_request *request = &output->request;
-    char *folder = path_folder(output->claim.partial);
-    output->places.is_collective =
-        request->io == IO_COLLECTIVE || (request->io == IO_AUTO && output->form == FORM_SINGLE &&
-                                         folder && file_system_at(folder) == FILE_SYSTEM_PARALLEL);
-    free(folder);
+status volume_check_request(const struct output_request *request, const char *folder,
+                            bool *is_collective) {
     const bool is_tiff = record_is_beside(request->path);
+    *is_collective = request->io == IO_COLLECTIVE ||
+                     (request->io == IO_AUTO && !is_tiff && request->layout == LAYOUT_SINGLE &&
+                      folder && file_system_at(folder) == FILE_SYSTEM_PARALLEL);
     if (!is_tiff && volume_check_name(request->path))
         return fail_input("%s, in .tif for a stack, or in / for a TIFF for each slice",
                           status_message());
@@ -22,9 +20,16 @@ static status check_request(struct volume_output *output) {
                           request->layout == LAYOUT_PARTS ? "--layout parts" : "--io collective");
     if (request->layout == LAYOUT_PARTS && request->io == IO_COLLECTIVE)
         return fail_input("--io collective applies to --layout single, not to parts");
-    if (request->hints && !output->places.is_collective)
+    if (request->hints && !*is_collective)
         return fail_input("--io-hints applies to collective writing; add --io collective");
-    const status result = collective_check_hints(request->hints);
+    return collective_check_hints(request->hints);
+}
+
+static status check_request(struct volume_output *output) {
+    const struct output_request *request = &output->request;
+    char *folder = path_folder(output->claim.partial);
+    const status result = volume_check_request(request, folder, &output->places.is_collective);
+    free(folder);
     return result ? result : claim_check(request->path, request->overwrite);
 }
 

@@ -46,6 +46,9 @@ struct volume_output {
     struct bulk_file files[MOST_PARTS]; /* the one file, or the parts, if this rank writes to it */
 };
 
+/* Refuses options that do not go together, for an output on the file system of `folder`. */
+status volume_check_request(const struct output_request *request, const char *folder,
+                            bool *is_collective);
 /* Collective. Checks the request and the place, and settles the form and the route. Finish the
  * output even after failure. */
 status volume_output_check(const struct ranks *ranks, const struct output_request *request,

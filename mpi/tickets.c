@@ -24,16 +24,23 @@ void tickets_open(const struct ranks *ranks, int taker, int takers, struct ticke
     }
 }
 
-int64_t tickets_take(struct tickets *tickets) {
-    const int64_t one = 1;
+static int64_t advance(struct tickets *tickets, int64_t count) {
     int64_t ticket = tickets->next;
-    tickets->next += tickets->step;
+    tickets->next += count * tickets->step;
     if (tickets->window != MPI_WIN_NULL) {
         MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, tickets->window);
-        MPI_Fetch_and_op(&one, &ticket, MPI_INT64_T, 0, 0, MPI_SUM, tickets->window);
+        MPI_Fetch_and_op(&count, &ticket, MPI_INT64_T, 0, 0, MPI_SUM, tickets->window);
         MPI_Win_unlock(0, tickets->window);
     }
     return ticket;
+}
+
+int64_t tickets_take(struct tickets *tickets) {
+    return advance(tickets, 1);
+}
+
+void tickets_discard(struct tickets *tickets, int64_t count) {
+    advance(tickets, count);
 }
 
 void tickets_close(struct tickets *tickets) {

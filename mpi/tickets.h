@@ -13,6 +13,8 @@ struct tickets {
 /* Collective. This rank is number `taker` of the `takers` that will ask. */
 void tickets_open(const struct ranks *ranks, int taker, int takers, struct tickets *tickets);
 int64_t tickets_take(struct tickets *tickets);
+/* No rank gets the next `count` numbers; with fixed turns, only this one is affected. */
+void tickets_discard(struct tickets *tickets, int64_t count);
 /* Collective. */
 void tickets_close(struct tickets *tickets);
 

@@ -30,8 +30,9 @@ static void work(struct batch *batch, const struct ranks *group, struct tickets 
     const struct settings *settings = batch->job->settings;
     double next_summary = clock_seconds() + summary_interval;
     for (;;) {
-        int64_t number =
-            group->rank == 0 && !stop_is_requested() ? tickets_take(tickets) : batch->own_count;
+        if (group->rank == 0 && (stop_is_requested() || batch->outcomes[SCAN_STOPPED] > 0))
+            tickets_discard(tickets, batch->own_count);
+        int64_t number = group->rank == 0 ? tickets_take(tickets) : 0;
         ranks_broadcast(group, &number, sizeof number);
         if (number >= batch->own_count)
             return;

@@ -1,5 +1,6 @@
 /* What the files of `recon_mpi batch` share. A scan is a JSON object with `input` and `output` and,
- * from a manifest, `cells` (options and their texts) and `origin` (the file and line). */
+ * from a manifest, `cells` (options and their texts) and `origin` (the file and line). Once shared,
+ * it has a `request`: a hash of what it is asked to be. */
 #ifndef CLI_BATCH_H
 #define CLI_BATCH_H
 
@@ -23,7 +24,22 @@ static inline const json_t *batch_scan(const struct batch *batch, int64_t number
 
 /* batch_share.c. Collective: sets the scans and their count. */
 status batch_share_list(struct batch *batch);
-/* batch_dry_run.c. On one rank. */
+/* A scan as bytes, newly allocated or NULL, and back again, as a new reference. */
+char *batch_pack_scan(const json_t *scan, size_t *bytes);
+json_t *batch_unpack_scan(const char *packed, size_t bytes);
+
+/* batch_probe.c. Fails if opening the scan would crash or never end. Without an output, it only
+ * looks at the kind. */
+status batch_probe(const json_t *scan);
+
+struct trial {
+    bool is_done;
+    int64_t bytes; /* of the output that is still to make */
+};
+
+/* batch_dry_run.c. Checks a scan as far as can be without reading its frames. */
+status batch_try_scan(const struct arguments *batch, const json_t *scan, struct trial *trial);
+/* On one rank. */
 status batch_dry_run(const struct batch *batch);
 
 /* batch_manifest.c. Adds the manifest's rows to the list. */

@@ -99,11 +99,13 @@ static bool is_repeat(const json_t *scan, const json_t *earlier) {
 }
 
 /* A format applies to the inputs that it fits. Only a format that needs it makes us open them. */
-static const char *ending_of(const struct settings *settings, const char *input) {
+static const char *ending_of(const struct settings *settings, const json_t *scan) {
+    const char *input = json_text_at(scan, "input");
     static const char *const endings[] = {".h5", ".tif", ".tiff", "/", ".mrc"};
     const int format = settings->batch.format;
     const bool fits = format == BATCH_H5 ||
-                      (format == BATCH_MRC) == (command_kind_of(settings, input) == FOR_MAP);
+                      (!batch_probe(scan) &&
+                       (format == BATCH_MRC) == (command_kind_of(settings, input) == FOR_MAP));
     return endings[fits ? format : BATCH_H5];
 }
 
@@ -111,7 +113,7 @@ static const char *ending_of(const struct settings *settings, const char *input)
  * earlier one if this only repeats it. */
 static json_t *name_output(const struct listing *listing, json_t *taken, json_t *scan) {
     const char *input = json_text_at(scan, "input");
-    const char *ending = ending_of(listing->settings, input);
+    const char *ending = ending_of(listing->settings, scan);
     char *whole = path_absolute(input);
     char *stem = whole && strlen(whole) > strlen(listing->parent)
                      ? path_stem(whole + strlen(listing->parent) + 1)
@@ -155,6 +157,46 @@ static status name_outputs(const struct listing *listing, json_t *kept) {
     return result;
 }
 
+struct identity {
+    char text[40]; /* empty if there is no such file */
+};
+
+static struct identity identity_of(const char *path) {
+    struct identity identity = {""};
+    struct stat about;
+    if (path && stat(path, &about) == 0)
+        text_append(identity.text, sizeof identity.text, "%llx:%llx",
+                    (unsigned long long)about.st_dev, (unsigned long long)about.st_ino);
+    return identity;
+}
+
+/* A scan's job guards its own input, but knows nothing of the others'. */
+static status guard_inputs(const struct arguments *arguments, const json_t *scans) {
+    json_t *inputs = json_object();
+    for (size_t i = 0; i < json_array_size(scans); i++)
+        json_object_set_new(
+            inputs, identity_of(json_text_at(json_array_get(scans, i), "input")).text, json_true());
+    for (int i = 0; i < arguments->operand_count; i++)
+        json_object_set_new(inputs, identity_of(arguments->operands[i]).text, json_true());
+    json_object_set_new(inputs, identity_of(arguments->settings.config).text, json_false());
+    json_object_del(inputs, "");
+    const char *report = arguments->settings.report;
+    status result =
+        json_object_get(inputs, identity_of(report).text)
+            ? fail_input("the report %s is an input of the batch; choose another name", report)
+            : STATUS_OK;
+    for (size_t i = 0; i < json_array_size(scans) && !result; i++) {
+        const json_t *scan = json_array_get(scans, i);
+        const char *output = json_text_at(scan, "output");
+        /* The config may be an earlier output that is now made again. */
+        if (json_is_true(json_object_get(inputs, identity_of(output).text)))
+            result = fail_input("%s, the output of %s, is an input of the batch", output,
+                                json_text_at(scan, "input"));
+    }
+    json_decref(inputs);
+    return result;
+}
+
 status batch_list(const struct arguments *arguments, json_t **scans) {
     struct listing listing = {&arguments->settings, json_array(), NULL};
     status result = STATUS_OK;
@@ -167,6 +209,8 @@ status batch_list(const struct arguments *arguments, json_t **scans) {
                             arguments->operands[0]);
     if (!result && listing.parent)
         result = name_outputs(&listing, *scans);
+    if (!result)
+        result = guard_inputs(arguments, *scans);
     json_decref(listing.scans);
     free(listing.parent);
     return result;

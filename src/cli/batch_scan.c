@@ -58,16 +58,6 @@ static const char *changed_option(const struct arguments *own, unsigned kind, js
     return changed;
 }
 
-/* An input that has since gone to tape has not changed. */
-static bool has_changed(const char *path, const json_t *earlier) {
-    json_t *now = job_describe_file(path);
-    const bool is_same =
-        json_equal(json_object_get(now, "bytes"), json_object_get(earlier, "bytes")) &&
-        json_equal(json_object_get(now, "modified"), json_object_get(earlier, "modified"));
-    json_decref(now);
-    return !is_same && access(path, F_OK) == 0;
-}
-
 static status compare(const struct arguments *own, unsigned kind, const json_t *scan,
                       const json_t *record) {
     const char *output = own->settings.output.path;
@@ -76,43 +66,56 @@ static status compare(const struct arguments *own, unsigned kind, const json_t *
     const char *option = changed_option(own, kind, json_object_get(record, "asked"));
     if (option)
         return fail_input("%s was made with other settings: --%s has changed", output, option);
-    return has_changed(json_text_at(scan, "input"), json_object_get(record, "input"))
-               ? fail_input("%s was made from another input, or the input has changed since",
-                            output)
+    return inputs_compare(json_text_at(scan, "input"), json_object_get(record, "input"))
+               ? fail_input("%s %s", output, status_message())
                : STATUS_OK;
+}
+
+/* A TIFF's record is replaced just before the volume is, so it may be that of the partial file. */
+static bool may_await_rename(const char *output) {
+    char *partial = text_format("%.*s.partial", path_bare_length(output), output);
+    const bool awaits = record_is_beside(output) && partial && access(partial, F_OK) == 0;
+    free(partial);
+    return awaits;
 }
 
 status batch_check_output(const struct arguments *own, unsigned kind, const json_t *scan,
                           json_t *entry, bool *is_done) {
     const char *output = own->settings.output.path;
     *is_done = false;
-    if (access(output, F_OK) != 0)
+    if (access(output, F_OK) != 0) {
+        json_object_clear(entry);
         return STATUS_OK;
+    }
     json_t *record = NULL;
     record_read(output, &record);
     /* An MRC file has no record but the entry. */
-    *is_done =
+    const bool is_current =
         !compare(own, kind, scan, record || !text_ends_with(output, ".mrc") ? record : entry);
+    *is_done = is_current && !may_await_rename(output);
     const json_t *resolved = json_object_get(record, "resolved");
     if (*is_done && resolved)
         json_merged(entry, json_pack("{s:O*, s:O*}", "center", json_object_get(resolved, "center"),
                                      "confidence", json_object_get(resolved, "center-confidence")));
     json_decref(record);
-    return *is_done || own->settings.output.overwrite
+    return is_current || own->settings.output.overwrite
                ? STATUS_OK
                : fail_input("%s; --overwrite redoes it", status_message());
 }
 
 static json_t *entry_from(const struct job *job) {
     json_t *report = job->report;
-    return json_pack("{s:O*, s:O*, s:O*, s:O*, s:O*, s:O*, s:O, s:O*}", "seconds",
+    json_t *input = json_deep_copy(json_object_get(report, "input"));
+    if (text_ends_with(job->settings->output.path, ".mrc"))
+        json_merged(input, inputs_fingerprint(&job->inputs));
+    return json_pack("{s:O*, s:O*, s:O*, s:O*, s:O*, s:O*, s:O, s:o*}", "seconds",
                      json_object_get(report, "seconds"), "center",
                      json_object_get(report, "center"), "confidence",
                      json_object_get(json_object_get(report, "center_search"), "confidence"),
                      "resolution", json_object_get(report, "resolution"), "warnings",
                      json_object_get(report, "warnings"), "peak_memory_bytes",
                      json_object_get(report, "peak_memory_bytes"), "asked", job->settings->asked,
-                     "input", json_object_get(report, "input"));
+                     "input", input);
 }
 
 /* Sets the entry's status and message, and the status message. */
@@ -147,10 +150,8 @@ static status prepare(const struct arguments *own, unsigned kind, const json_t *
     char *folder = whole ? path_folder(whole) : NULL;
     status result =
         folder ? batch_check_output(own, kind, scan, entry, is_done) : fail_memory("a path");
-    if (!result && !*is_done) {
-        json_object_clear(entry);
+    if (!result && !*is_done)
         result = folder_make(folder);
-    }
     free(folder);
     free(whole);
     return result;
@@ -160,13 +161,15 @@ enum scan_outcome batch_run_scan(const struct job *batch_job, const struct ranks
                                  const struct arguments *batch, const json_t *scan) {
     const char *folder = batch->settings.output.path;
     const char *output = json_text_at(scan, "output");
-    struct arguments own;
+    struct arguments own = {0};
     struct job job = job_begin(group, batch_job->context, &own.settings, clock_seconds());
     json_t *entry = group->rank == 0 ? summary_load_entry(folder, output) : json_object();
     unsigned kind = 0;
     bool is_done = false;
     log_forget_warnings();
-    status result = batch_arguments(batch, scan, &kind, &own);
+    status result = ranks_agree(group, group->rank == 0 ? batch_probe(scan) : STATUS_OK);
+    if (!result)
+        result = batch_arguments(batch, scan, &kind, &own);
     if (!result && group->rank == 0)
         result = prepare(&own, kind, scan, entry, &is_done);
     result = ranks_agree(group, result);
@@ -183,8 +186,12 @@ enum scan_outcome batch_run_scan(const struct job *batch_job, const struct ranks
                                 : result == STATUS_STOPPED ? SCAN_STOPPED
                                                            : SCAN_FAILED;
     if (group->rank == 0) {
-        if (outcome == SCAN_DONE)
+        /* Until then the entry is that of the output that is there. */
+        if (outcome == SCAN_DONE) {
+            json_object_clear(entry);
             json_merged(entry, entry_from(&job));
+        }
+        json_object_set(entry, "request", json_object_get(scan, "request"));
         conclude(entry, outcome, &own.settings);
         if (summary_save_entry(folder, output, entry) && outcome != SCAN_STOPPED)
             outcome = SCAN_FAILED;

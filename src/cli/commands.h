@@ -32,6 +32,9 @@ status command_describe(const struct settings *settings, const char *input, json
 
 status command_info(struct job *job, const struct arguments *arguments);
 status command_batch(struct job *job, const struct arguments *arguments);
+/* Around a batch: the first before MPI, CUDA or any thread starts. */
+void batch_probe_start(struct arguments *arguments);
+void batch_probe_end(void);
 
 /* Both on standard output. */
 void help_print(const struct command *command);

@@ -6,6 +6,7 @@
 #include "io/text_file.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 /* `info` and `sweep` can be given a reconstruction's file; they take the keys that concern them. */
 static unsigned accepted_commands(const struct arguments *arguments) {
@@ -57,13 +58,22 @@ static status apply_earlier_output(struct arguments *arguments, const char *path
     char taken[1024] = "";
     for (size_t i = 0; i < option_count; i++) {
         const struct option *option = &options[i];
-        const json_t *value = option->shapes_result ? json_object_get(asked, option->name) : NULL;
+        const json_t *value =
+            option->shapes_result || option->locates ? json_object_get(asked, option->name) : NULL;
         /* A sweep's list of centres is no centre, nor the reverse. */
         const bool is_list = json_is_string(value) && strchr(json_string_value(value), ':');
         if (!value || !is_open(arguments, option) ||
             (strcmp(option->name, "center") == 0 && is_list != (option->kind == OPTION_SWEEP)))
             continue;
         const char *text = arguments_recorded_text(value);
+        if (option->locates)
+            log_warning(
+                "%s was made with --%s %s, which is not taken from it; give it again if it applies",
+                path, option->name, text);
+        const char *dtype = json_text_at(arguments->settings.asked, "dtype");
+        if (option->locates ||
+            (strcmp(option->name, "range") == 0 && strncasecmp(dtype, "float", 5) == 0))
+            continue;
         if (arguments_set(arguments, option, text))
             return fail_input("%s: %s", path, status_message());
         text_append(taken, sizeof taken, " --%s %s", option->name, text);

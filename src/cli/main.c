@@ -1,4 +1,4 @@
-/* The only file that names MPI_COMM_WORLD, or ends the process. */
+/* The only file that names MPI_COMM_WORLD, or ends a rank. */
 #include "cli/commands.h"
 #include "core/clock.h"
 #include "core/log.h"
@@ -47,6 +47,8 @@ static status run_command(const struct command *command, struct arguments *argum
 
 static status run_under_mpi(const struct command *command, struct arguments *arguments,
                             status parsed, double started) {
+    if (!parsed && (command->bit & FOR_BATCH))
+        batch_probe_start(arguments);
     launch_prepare();
     h5_start();
     int granted = 0;
@@ -64,6 +66,7 @@ static status run_under_mpi(const struct command *command, struct arguments *arg
         log_warning("%s", status_message());
     else if (result)
         log_error(status_message());
+    batch_probe_end();
     job_free(&job);
     context_close(&context);
     /* The launcher kills all ranks when one ends in failure, so none may end before rank 0 has

@@ -1,6 +1,7 @@
 #include "core/table.h"
 
 #include "core/memory.h"
+#include "core/numbers.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -72,6 +73,13 @@ double *table_set_numbers(struct table *table, const char *name) {
     return column->numbers;
 }
 
+bool table_fill(struct table *table, const char *name, double value) {
+    double *column = table_set_numbers(table, name);
+    for (int64_t row = 0; row < table->rows && column; row++)
+        column[row] = value;
+    return column != NULL;
+}
+
 char *table_set_texts(struct table *table, const char *name, int64_t width) {
     struct column *column = table_set(table, name);
     if (!column)
@@ -83,6 +91,20 @@ char *table_set_texts(struct table *table, const char *name, int64_t width) {
     for (int64_t row = 0; row < table->rows && column->storage; row++)
         column->texts[row] = column->storage + row * width;
     return column->storage;
+}
+
+bool table_copy_texts(struct table *table, const char *from, const char *to) {
+    const struct column *source = table_find(table, from);
+    const char **texts = source ? source->texts : NULL;
+    if (!texts)
+        return false;
+    int64_t width = 1;
+    for (int64_t row = 0; row < table->rows; row++)
+        width = larger(width, (int64_t)strlen(texts[row]) + 1);
+    char *copies = table_set_texts(table, to, width);
+    for (int64_t row = 0; row < table->rows && copies; row++)
+        snprintf(copies + row * width, (size_t)width, "%s", texts[row]);
+    return copies != NULL;
 }
 
 void table_remove(struct table *table, const char *name) {

@@ -39,6 +39,10 @@ struct column *table_set(struct table *table, const char *name);
 double *table_set_numbers(struct table *table, const char *name);
 /* The same with room for texts shorter than `width`, which it gives: row r is at r·width. */
 char *table_set_texts(struct table *table, const char *name, int64_t width);
+/* A column with one number throughout; false on failure. */
+bool table_fill(struct table *table, const char *name, double value);
+/* False if there is no such column of texts, or on failure. */
+bool table_copy_texts(struct table *table, const char *from, const char *to);
 void table_remove(struct table *table, const char *name);
 void tables_free(struct tables *tables);
 

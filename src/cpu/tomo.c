@@ -106,8 +106,8 @@ void tomo_transform_pair(const struct tomo_plan *plan, const struct tomo_batch *
         const struct line line = batch_line(
             &geometry->scan, batch->frames[ROLE_PROJECTION], batch->pitch, plan->dark, plan->open,
             batch->slices, geometry->views[view].frame, geometry->views[view].flat_mix, slice);
-        plan->loops->pad_line(&line, axis_at(batch->centers[slice]), padded, geometry->method.wide,
-                              bench->values, bench->halves[half], faults);
+        plan->loops->pad_line(&line, axis_at(batch->centers[slice]), padded,
+                              geometry->method.blends, bench->values, bench->halves[half], faults);
     }
     struct complex32 *restrict row = bench->spare;
     const float *restrict first = bench->halves[0];

@@ -17,36 +17,43 @@ static float outside_share(int x, int y, int z, int box) {
     return beyond <= 0 ? 0 : beyond >= 1 ? 1 : 0.5F - 0.5F * cosf((float)PI * beyond);
 }
 
+/* The images' mean level fills the padded grid evenly, and was not interpolated. So the level
+ * outside the sphere comes off before the division by the gain, which would bend it into a bowl. */
 void map_finish(float *map, int box, double total, int threads) {
-    float gains[PARTICLE_MOST_BOX];
+    float boosts[PARTICLE_MOST_BOX];
     for (int i = 0; i < box; i++)
-        gains[i] = (float)interpolation_gain(i, box);
-    const float scale = (float)pow(2 * box, -3);
-    double sum = 0;
-    double weight = 0;
-    double whole = 0;
-#pragma omp parallel for num_threads(threads) collapse(2) reduction(+ : sum, weight, whole)
+        boosts[i] = (float)(1 / (2 * box * interpolation_gain(i, box)));
+    /* The first four are sums outside the sphere, the others over the box. */
+    enum { SHARE, RAW, BOOST, BOOSTED, ALL_BOOST, ALL_BOOSTED, SUMS };
+    double sums[SUMS] = {0};
+#pragma omp parallel for num_threads(threads) collapse(2) reduction(+ : sums[:SUMS])
     for (int z = 0; z < box; z++) {
         for (int y = 0; y < box; y++) {
-            float *row = map + ((int64_t)z * box + y) * box;
+            const float *row = map + ((int64_t)z * box + y) * box;
             for (int x = 0; x < box; x++) {
-                const float gain = gains[z] * gains[y] * gains[x];
+                const float boost = boosts[z] * boosts[y] * boosts[x];
                 const float share = outside_share(x, y, z, box);
-                row[x] *= scale / gain;
-                sum += share * row[x];
-                weight += share;
-                whole += row[x];
+                sums[SHARE] += share;
+                sums[RAW] += share * row[x];
+                sums[BOOST] += share * boost;
+                sums[BOOSTED] += share * boost * row[x];
+                sums[ALL_BOOST] += boost;
+                sums[ALL_BOOSTED] += boost * row[x];
             }
         }
     }
-    const float background = (float)(sum / weight);
-    const float offset = (float)((total - whole) / pow(box, 3));
+    const float level = (float)(sums[RAW] / sums[SHARE]);
+    const float background = (float)((sums[BOOSTED] - level * sums[BOOST]) / sums[SHARE]);
+    const float offset =
+        (float)((total - sums[ALL_BOOSTED] + level * sums[ALL_BOOST]) / pow(box, 3));
 #pragma omp parallel for num_threads(threads) collapse(2)
     for (int z = 0; z < box; z++) {
         for (int y = 0; y < box; y++) {
             float *row = map + ((int64_t)z * box + y) * box;
-            for (int x = 0; x < box; x++)
-                row[x] += offset + outside_share(x, y, z, box) * (background - row[x]);
+            for (int x = 0; x < box; x++) {
+                const float value = (row[x] - level) * boosts[z] * boosts[y] * boosts[x];
+                row[x] = value + offset + outside_share(x, y, z, box) * (background - value);
+            }
         }
     }
 }

@@ -29,15 +29,6 @@ static status open_map(const char *path, struct particle_file *file) {
     return result;
 }
 
-/* Many programs write 1 Å into a header when they know no pixel size. */
-static void forget_unit_pixels(struct align_run *run) {
-    if (run->given.set.pixel_size == 1)
-        run->given.set.pixel_size = 0;
-    if (run->file.set.pixel_size == 1 && run->file.format == FORMAT_MRC &&
-        run->job->settings->particles.angpix == 0)
-        run->file.set.pixel_size = 0;
-}
-
 static status check_sizes(const struct align_run *run) {
     const struct particle_set *set = &run->file.set;
     const struct particle_set *given = &run->given.set;
@@ -135,7 +126,9 @@ status align_read_references(struct align_run *run) {
         result = asked->map
                      ? open_map(asked->map, &run->given)
                      : particle_input_open(&plain, asked->references, NEEDS_IMAGES, &run->given);
-    forget_unit_pixels(run);
+    /* A map of ours says 1 Å where its pixel size was unknown. */
+    if (run->given.set.pixel_size == 1)
+        run->given.set.pixel_size = 0;
     if (!result)
         result = check_sizes(run);
     if (result)

@@ -12,6 +12,23 @@
 /* A batch on the CPU is slow, and progress shows only between batches. */
 enum { CPU_IMAGES_PER_THREAD = 8 };
 
+static void warn_of_limits(const struct align_run *run) {
+    const struct align_settings *asked = &run->job->settings->align;
+    if (run->file.set.pixel_size == 0)
+        log_warning("the pixel size is unknown and is taken as 1 Å, also for the origins; give "
+                    "--angpix now, not to a later step");
+    if (run->shape.has_map && asked->iterations == 1 && asked->lowpass == 0)
+        log_info(
+            "both halves meet the same unfiltered map, so their FSC will flatter the resolution");
+    const char *unfit = NULL;
+    for (int32_t i = 0; i < run->file.stack_count && !run->writes_stack; i++)
+        if (run->file.stacks[i].header.sections > 1 &&
+            text_ends_with(run->file.stacks[i].path, ".mrc"))
+            unfit = run->file.stacks[i].path;
+    if (unfit)
+        log_warning("RELION will read the output only if stacks such as %s are named .mrcs", unfit);
+}
+
 static status open_inputs(struct align_run *run, const char *input) {
     struct job *job = run->job;
     const struct polar *polar = &run->shape.polar;
@@ -25,6 +42,7 @@ static status open_inputs(struct align_run *run, const char *input) {
         return result;
     job_take_resources(job, range_length(particle_slab(&run->file.set, job->ranks)) > 0);
     particle_announce(&run->file);
+    warn_of_limits(run);
     if (run->shape.has_map)
         map_count_halves(&run->file.set, (int64_t[2]){0, 0});
     log_info(

@@ -68,11 +68,13 @@ status align_take_outputs(struct align_run *run) {
         return result;
     const int64_t images =
         (run->writes_stack ? run->file.set.count : 0) + (has_map ? 0 : run->shape.references);
-    result =
-        particle_check_outputs(run->job, &run->file, &run->outputs, run->preview_path, &run->given);
+    result = particle_file_list(&run->file, &run->job->inputs);
+    if (!result)
+        result = particle_file_list(&run->given, &run->job->inputs);
+    if (!result)
+        result = particle_check_outputs(run->job, &run->outputs, run->preview_path);
     if (!result && has_map)
-        result = particle_check_outputs(run->job, &run->file, &run->map_outputs, run->preview_path,
-                                        &run->given);
+        result = particle_check_outputs(run->job, &run->map_outputs, run->preview_path);
     if (!result)
         result = star_check(&run->file.tables);
     if (!result)
@@ -80,13 +82,6 @@ status align_take_outputs(struct align_run *run) {
     return result || !has_map
                ? result
                : file_set_take(&run->map_outputs, MAP_COUNT * map_bytes(run->file.set.box));
-}
-
-static bool fill(struct table *table, const char *name, double value) {
-    double *column = table_set_numbers(table, name);
-    for (int64_t row = 0; row < table->rows && column; row++)
-        column[row] = value;
-    return column != NULL;
 }
 
 static double pixel_size_of(const struct align_run *run) {
@@ -107,13 +102,14 @@ static bool add_optics(struct align_run *run) {
     text_append(name, 16, "opticsGroup1");
     file->tables.list[file->tables.count - 1] = file->tables.list[0];
     file->tables.list[0] = optics;
-    bool good = fill(optics, "rlnOpticsGroup", 1) && fill(file->table, "rlnOpticsGroup", 1) &&
-                fill(optics, "rlnImageDimensionality", 2);
+    bool good = table_fill(optics, "rlnOpticsGroup", 1) &&
+                table_fill(file->table, "rlnOpticsGroup", 1) &&
+                table_fill(optics, "rlnImageDimensionality", 2);
     for (size_t i = 0; i < COUNT_OF(names) && good; i++) {
         const struct column *own = table_find(file->table, names[i]);
         double value = 0;
-        good =
-            fill(optics, names[i], own && column_number(own, 0, &value) ? value : placeholders[i]);
+        good = table_fill(optics, names[i],
+                          own && column_number(own, 0, &value) ? value : placeholders[i]);
     }
     return good;
 }
@@ -127,10 +123,10 @@ static bool set_optics(struct align_run *run) {
         return true;
     if (!file->optics && !add_optics(run))
         return false;
-    return fill(file->optics, "rlnImagePixelSize", pixel_size_of(run)) &&
-           fill(file->optics, "rlnImageSize", file->set.box) &&
+    return table_fill(file->optics, "rlnImagePixelSize", pixel_size_of(run)) &&
+           table_fill(file->optics, "rlnImageSize", file->set.box) &&
            (!table_find(file->table, "rlnImagePixelSize") ||
-            fill(file->table, "rlnImagePixelSize", pixel_size_of(run)));
+            table_fill(file->table, "rlnImagePixelSize", pixel_size_of(run)));
 }
 
 /* So that the output needs no --phase-flipped of its own. */
@@ -138,8 +134,8 @@ static bool mark_flipped(struct align_run *run) {
     static const char name[] = "rlnCtfDataArePhaseFlipped";
     struct particle_file *file = &run->file;
     return !run->job->settings->particles.phase_flipped ||
-           fill(file->optics && !table_find(file->table, name) ? file->optics : file->table, name,
-                1);
+           table_fill(file->optics && !table_find(file->table, name) ? file->optics : file->table,
+                      name, 1);
 }
 
 static bool set_poses(struct align_run *run) {
@@ -187,16 +183,8 @@ static bool set_poses(struct align_run *run) {
 /* Before they are replaced, as they are what ties a particle to the rest of its project. */
 static bool keep_original_names(struct table *table) {
     const struct column *names = table_find(table, "rlnImageName");
-    if (!names || !names->texts || table_find(table, "rlnImageOriginalName"))
-        return true;
-    const char **texts = names->texts;
-    int64_t width = 1;
-    for (int64_t row = 0; row < table->rows; row++)
-        width = larger(width, (int64_t)strlen(texts[row]) + 1);
-    char *copies = table_set_texts(table, "rlnImageOriginalName", width);
-    for (int64_t row = 0; row < table->rows && copies; row++)
-        snprintf(copies + row * width, (size_t)width, "%s", texts[row]);
-    return copies != NULL;
+    return !names || !names->texts || table_find(table, "rlnImageOriginalName") ||
+           table_copy_texts(table, "rlnImageName", "rlnImageOriginalName");
 }
 
 /* Names that led to their stacks only from the input's folder would not from the output's. */
@@ -204,7 +192,7 @@ static bool set_image_names(struct align_run *run) {
     const struct particle_file *file = &run->file;
     if (run->writes_stack && !keep_original_names(file->table))
         return false;
-    const char *own_stack = path_name(run->outputs.claims[run->outputs.count - 1].path);
+    const char *own_stack = run->outputs.claims[run->outputs.count - 1].path;
     char *from = path_folder(file->path);
     char *to = path_folder(run->outputs.claims->path);
     const bool stays = from && to && path_same(from, to);

@@ -24,13 +24,29 @@ static status copy_images(const void *self, struct range rows, struct reader *re
     return result;
 }
 
+/* A reader takes the table's pixel size before that of the images. */
+static status set_pixel_size(struct particle_file *file) {
+    static const char name[] = "rlnImagePixelSize";
+    struct table *tables[] = {file->table, file->optics};
+    bool good = true;
+    for (size_t i = 0; i < COUNT_OF(tables) && good; i++)
+        if (table_find(tables[i], name) || table_find(tables[i], "rlnMagnification") ||
+            table_find(tables[i], "rlnPixelSize"))
+            good = table_fill(tables[i], name, file->set.pixel_size);
+    return good ? STATUS_OK : STATUS_FAILED;
+}
+
 status convert_job_run(struct job *job, const char *input, const char *output) {
     const struct settings *settings = job->settings;
     struct particle_file file = {0};
     status result = volume_check_name(output);
     if (!result)
         result = particle_input_open(&settings->particles, input, NEEDS_IMAGES, &file);
-    if (!result && particle_file_uses(&file, output))
+    if (!result && settings->particles.angpix > 0)
+        result = set_pixel_size(&file);
+    if (!result)
+        result = particle_file_list(&file, &job->inputs);
+    if (!result && inputs_hold(&job->inputs, output))
         result =
             fail_input("the output %s is the same file as the input; choose another name", output);
     result = ranks_agree(job->ranks, result);

@@ -31,6 +31,7 @@ void job_end_phase(struct job *job, enum phase phase) {
 }
 
 void job_free(struct job *job) {
+    name_list_free(&job->inputs);
     json_decref(job->roster);
     json_decref(job->report);
     job->roster = job->report = NULL;
@@ -88,8 +89,7 @@ status job_check_batch(const struct job *job, int64_t bytes) {
                : job_refuse_size(job, "the smallest batch", bytes);
 }
 
-status job_check_paths(const struct job *job, const struct written_file *files, int count,
-                       bool (*is_input)(const void *input, const char *path), const void *input) {
+status job_check_paths(const struct job *job, const struct written_file *files, int count) {
     const struct settings *settings = job->settings;
     const struct written_file report = {"report", settings->report};
     for (int i = 0; i <= count; i++) {
@@ -97,7 +97,7 @@ status job_check_paths(const struct job *job, const struct written_file *files, 
         if (!file->path)
             continue;
         /* Only the main output may replace the config, which is then an earlier output. */
-        if (is_input(input, file->path) ||
+        if (inputs_hold(&job->inputs, file->path) ||
             (i > 0 && settings->config && path_same(settings->config, file->path)))
             return fail_input("the %s %s is the same file as the input; choose another name",
                               file->noun, file->path);

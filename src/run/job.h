@@ -2,6 +2,7 @@
 #ifndef RUN_JOB_H
 #define RUN_JOB_H
 
+#include "io/inputs.h"
 #include "run/context.h"
 #include "run/pipeline.h"
 #include "run/settings.h"
@@ -25,9 +26,10 @@ struct job {
     struct context *context;
     const struct settings *settings;
     int threads;
-    int64_t memory; /* host bytes not yet spoken for */
-    json_t *roster; /* on rank 0 */
-    json_t *report; /* once the job is over */
+    int64_t memory;          /* host bytes not yet spoken for */
+    struct name_list inputs; /* on rank 0: the files that it reads */
+    json_t *roster;          /* on rank 0 */
+    json_t *report;          /* once the job is over */
     double busy[STAGE_COUNT];
     double started, phase_began, phases[PHASE_COUNT];
 };
@@ -54,10 +56,9 @@ struct written_file {
     const char *noun, *path;
 };
 
-/* Refuses to write over the input, of which `is_input` knows, or to write one file twice. The
- * report is added to the list. */
-status job_check_paths(const struct job *job, const struct written_file *files, int count,
-                       bool (*is_input)(const void *input, const char *path), const void *input);
+/* Refuses to write over one of the job's inputs, or to write one file twice. The report is added to
+ * the list. */
+status job_check_paths(const struct job *job, const struct written_file *files, int count);
 
 /* <stem of `input`><ending> in the working folder, and <stem of `output`>_preview.png. Newly
  * allocated. */
@@ -67,8 +68,6 @@ char *job_preview_path(const char *output);
 /* The texts of an output's record. It takes over `resolved` and `input`. */
 struct record job_make_record(const struct job *job, json_t *resolved, json_t *input);
 void job_free_record(struct record *record);
-/* The input's path, size and time of change; a new reference. */
-json_t *job_describe_file(const char *path);
 
 /* Collective. Takes the busiest rank's time for each stage, prints them, and gives the fields that
  * all reports have, as a new reference. */

@@ -7,10 +7,10 @@
 
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 
 struct record job_make_record(const struct job *job, json_t *resolved, json_t *input) {
     json_t *command = json_from_text(job->settings->command);
+    json_merged(input, inputs_fingerprint(&job->inputs));
     const struct record record = {
         RECON_MPI_VERSION, command ? strdup(json_string_value(command)) : NULL,
         json_to_text(job->settings->asked), json_to_text(resolved), json_to_text(input)};
@@ -25,17 +25,6 @@ void job_free_record(struct record *record) {
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         free((char *)texts[i]);
     *record = (struct record){0};
-}
-
-json_t *job_describe_file(const char *path) {
-    struct stat about = {0};
-    stat(path, &about);
-    char *absolute = realpath(path, NULL);
-    json_t *file =
-        json_pack("{s:o, s:I, s:I}", "path", json_from_text(absolute ? absolute : path), "bytes",
-                  (json_int_t)about.st_size, "modified", (json_int_t)about.st_mtime);
-    free(absolute);
-    return file;
 }
 
 json_t *named_seconds(const char *const *names, const double *seconds, int count) {

@@ -28,7 +28,9 @@ static status take_outputs(struct map_run *run) {
     free(by_default);
     if (result || run->job->ranks->rank != 0)
         return result;
-    result = particle_check_outputs(run->job, &run->file, &run->outputs, run->preview_path, NULL);
+    result = particle_file_list(&run->file, &run->job->inputs);
+    if (!result)
+        result = particle_check_outputs(run->job, &run->outputs, run->preview_path);
     return result ? result : file_set_take(&run->outputs, MAP_COUNT * map_bytes(run->file.set.box));
 }
 

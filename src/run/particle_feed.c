@@ -85,20 +85,8 @@ status particle_feed_run(struct job *job, const struct particle_feed *feed) {
     return result;
 }
 
-struct inputs {
-    const struct particle_file *file;
-    const struct particle_file *other;
-};
-
-static bool is_input(const void *self, const char *path) {
-    const struct inputs *inputs = self;
-    return particle_file_uses(inputs->file, path) ||
-           (inputs->other && particle_file_uses(inputs->other, path));
-}
-
-status particle_check_outputs(const struct job *job, const struct particle_file *file,
-                              const struct file_set *outputs, const char *preview,
-                              const struct particle_file *also_read) {
+status particle_check_outputs(const struct job *job, const struct file_set *outputs,
+                              const char *preview) {
     struct written_file files[2 * MOST_FILES_IN_SET + 1];
     int count = 0;
     for (int i = 0; i < outputs->count; i++) {
@@ -106,7 +94,7 @@ status particle_check_outputs(const struct job *job, const struct particle_file 
         files[count++] = (struct written_file){"output's work file", outputs->claims[i].partial};
     }
     files[count++] = (struct written_file){"preview", job->settings->preview ? preview : NULL};
-    return job_check_paths(job, files, count, is_input, &(struct inputs){file, also_read});
+    return job_check_paths(job, files, count);
 }
 
 void particle_announce(const struct particle_file *file) {

@@ -23,10 +23,9 @@ int particle_batch(const struct job *job, const struct particle_set *set, struct
 /* Collective. Adds to the job's busy times. */
 status particle_feed_run(struct job *job, const struct particle_feed *feed);
 
-/* job_check_paths for a set of outputs. `also_read` may be a second input. */
-status particle_check_outputs(const struct job *job, const struct particle_file *file,
-                              const struct file_set *outputs, const char *preview,
-                              const struct particle_file *also_read);
+/* job_check_paths for a set of outputs. */
+status particle_check_outputs(const struct job *job, const struct file_set *outputs,
+                              const char *preview);
 /* The line that says what was found. */
 void particle_announce(const struct particle_file *file);
 

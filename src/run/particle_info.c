@@ -7,7 +7,7 @@
 json_t *particle_input_describe(const struct particle_file *file) {
     const struct particle_set *set = &file->set;
     return json_merged(
-        job_describe_file(file->path),
+        inputs_describe_file(file->path),
         json_pack("{s:s, s:[I,i,i], s:s}", "layout", particle_format_name(file->format), "shape",
                   (json_int_t)set->count, set->box, set->box, "dtype", sample_name(set->type)));
 }

@@ -76,10 +76,13 @@ static void join_optics(struct reading *reading) {
 
 /* Gives 0 if the table has none. */
 static double table_pixel_size(struct reading *reading) {
-    const struct field direct = field_named(reading, "rlnImagePixelSize");
+    struct field direct = field_named(reading, "rlnImagePixelSize");
     const struct field detector = field_named(reading, "rlnDetectorPixelSize");
     const struct field magnification = field_named(reading, "rlnMagnification");
-    if (!direct.column && !(detector.column && magnification.column))
+    const bool is_magnified = detector.column && magnification.column;
+    if (!direct.column && !is_magnified)
+        direct = field_named(reading, "rlnPixelSize");
+    if (!direct.column && !is_magnified)
         return 0;
     double first = 0;
     for (int64_t row = 0; row < reading->file->set.count && !reading->result; row++) {
@@ -182,17 +185,64 @@ static void read_poses(struct reading *reading, const struct field *fields) {
     }
 }
 
-/* With no column, or one of zeros, a seeded toss puts one of every two neighbours in each half. */
+struct named_row {
+    const char *name;
+    int64_t row;
+};
+
+static int by_name(const void *left, const void *right) {
+    const struct named_row *a = left;
+    const struct named_row *b = right;
+    const int order = strcmp(a->name, b->name);
+    return order ? order : (a->row > b->row) - (a->row < b->row);
+}
+
+/* For each row, the first that names the same image; newly allocated, NULL when out of memory. */
+static int64_t *find_first_rows(const struct table *table) {
+    const struct column *names = table_find(table, "rlnImageName");
+    const int64_t named = names && names->texts ? table->rows : 0;
+    struct named_row *sorted = memory_zeroed(named, sizeof *sorted);
+    int64_t *firsts = sorted ? memory_zeroed(table->rows, sizeof *firsts) : NULL;
+    for (int64_t row = 0; row < table->rows && firsts; row++)
+        firsts[row] = row;
+    for (int64_t row = 0; row < named && firsts; row++)
+        sorted[row] = (struct named_row){names->texts[row], row};
+    if (firsts)
+        qsort(sorted, (size_t)named, sizeof *sorted, by_name);
+    for (int64_t i = 1; i < named && firsts; i++)
+        if (strcmp(sorted[i].name, sorted[i - 1].name) == 0)
+            firsts[sorted[i].row] = firsts[sorted[i - 1].row];
+    free(sorted);
+    return firsts;
+}
+
+/* A seeded toss puts one of every two neighbouring images in each half. The rows of one image, as
+ * after symmetry expansion, stay together: else the halves would share their noise. */
+static status split_in_halves(const struct reading *reading) {
+    const struct particle_set *set = &reading->file->set;
+    int64_t *firsts = find_first_rows(reading->file->table);
+    if (!firsts)
+        return fail_memory("the halves");
+    for (int64_t row = 0, image = 0; row < set->count; image += firsts[row] == row, row++) {
+        const uint32_t toss =
+            scramble(scramble((uint32_t)reading->settings->seed + 1) + (uint32_t)(image / 2)) >> 31;
+        set->particles[row].half =
+            firsts[row] == row ? (toss + image) % 2 == 1 : set->particles[firsts[row]].half;
+    }
+    free(firsts);
+    return STATUS_OK;
+}
+
+/* A column of zeros is none. */
 static void read_halves(struct reading *reading) {
     struct particle_set *set = &reading->file->set;
     const struct field field = field_named(reading, "rlnRandomSubset");
     for (int64_t row = 0; row < set->count && field.column && !set->has_halves; row++)
         set->has_halves = value_of(reading, &field, row, 0) != 0;
-    for (int64_t row = 0; row < set->count && !reading->result; row++) {
-        const uint32_t toss =
-            scramble(scramble((uint32_t)reading->settings->seed + 1) + (uint32_t)(row / 2)) >> 31;
-        const double subset =
-            set->has_halves ? value_of(reading, &field, row, 1) : (double)((toss + row) % 2 + 1);
+    if (!set->has_halves && !reading->result)
+        reading->result = split_in_halves(reading);
+    for (int64_t row = 0; row < set->count && set->has_halves && !reading->result; row++) {
+        const double subset = value_of(reading, &field, row, 1);
         require(reading, subset == 1 || subset == 2, &field, row, "1 or 2");
         set->particles[row].half = subset == 2;
     }
@@ -231,12 +281,15 @@ static void read_table(struct reading *reading, enum particle_needs needs) {
     struct particle_file *file = reading->file;
     struct particle_set *set = &file->set;
     join_optics(reading);
+    const struct field dimensions = field_named(reading, "rlnImageDimensionality");
+    require(reading, value_of(reading, &dimensions, 0, 2) != 3, &dimensions, 0,
+            "2: subtomograms are not supported");
     const double stated =
         reading->settings->angpix > 0 ? reading->settings->angpix : table_pixel_size(reading);
     if (!reading->result)
         reading->result = particle_file_find_images(file);
     /* Many programs write 1 Å into a stack's header when they know no pixel size. */
-    if (file->format == FORMAT_STAR && set->pixel_size == 1)
+    if (file->stacks && set->pixel_size == 1)
         set->pixel_size = 0;
     set->pixel_size = stated > 0 ? stated : set->pixel_size;
     struct field pose[POSE_FIELDS];

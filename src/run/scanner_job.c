@@ -43,7 +43,7 @@ static status open_frames(const struct settings *settings, const char *path,
 
 static json_t *describe_input(const void *self) {
     const struct scanner_file *file = &((const struct scanner_run *)self)->file;
-    return json_merged(job_describe_file(file->path),
+    return json_merged(inputs_describe_file(file->path),
                        json_pack("{s:s, s:[I,i,i,i], s:s}", "layout", "ring scanner", "shape",
                                  (json_int_t)file->frames[ROLE_PROJECTION], file->scanner.planes,
                                  file->scanner.projections, scanner_detectors(&file->scanner),
@@ -111,13 +111,12 @@ static status judge_detectors(const struct scanner_run *run) {
     return STATUS_OK;
 }
 
-static bool is_input(const void *self, const char *path) {
+static status list_inputs(const void *self, struct name_list *inputs) {
     const struct scanner_run *run = self;
-    const char *scanner = run->job->settings->scanner;
-    bool uses = path_same(run->file.path, path) || (scanner && path_same(scanner, path));
-    for (int role = 0; role < ROLE_COUNT; role++)
-        uses |= stack_uses(&run->file.stacks[role], path);
-    return uses;
+    status result = inputs_add(inputs, run->file.path);
+    for (int role = 0; role < ROLE_COUNT && !result; role++)
+        result = stack_list_files(&run->file.stacks[role], inputs);
+    return result ? result : inputs_add(inputs, run->job->settings->scanner);
 }
 
 static status open_output(struct scanner_run *run) {
@@ -149,7 +148,7 @@ status scanner_job_run(struct job *job, const char *input) {
     struct scanner_run run = {.job = job};
     status result = ranks_agree(job->ranks, open_frames(job->settings, input, &run));
     if (!result)
-        result = sink_name(&run.sink, job, input, "_rec.h5", is_input, &run);
+        result = sink_name(&run.sink, job, input, "_rec.h5", list_inputs, &run);
     if (!result) {
         log_info("%s: %s of a ring scanner, in %s", input,
                  text_counted(run.volume.times, "frame").text,

@@ -10,8 +10,7 @@
 
 #include <stdlib.h>
 
-static status check_paths(const struct sink *sink, const char *path,
-                          bool (*is_input)(const void *self, const char *path), const void *self) {
+static status check_paths(const struct sink *sink, const char *path) {
     char *partial = text_format("%.*s.partial", path_bare_length(path), path);
     char *record = record_is_beside(path) ? record_path(path) : NULL;
     const struct written_file files[] = {
@@ -19,14 +18,15 @@ static status check_paths(const struct sink *sink, const char *path,
         {"output's work file", partial},
         {"output's record", record},
         {"preview", sink->job->settings->preview ? sink->preview_path : NULL}};
-    const status result = job_check_paths(sink->job, files, COUNT_OF(files), is_input, self);
+    const status result = job_check_paths(sink->job, files, COUNT_OF(files));
     free(partial);
     free(record);
     return result;
 }
 
 status sink_name(struct sink *sink, struct job *job, const char *input, const char *ending,
-                 bool (*is_input)(const void *self, const char *path), const void *self) {
+                 status (*list_inputs)(const void *self, struct name_list *inputs),
+                 const void *self) {
     struct output_request request = job->settings->output;
     sink->job = job;
     if (!request.path)
@@ -34,7 +34,9 @@ status sink_name(struct sink *sink, struct job *job, const char *input, const ch
     sink->preview_path = job_preview_path(request.path);
     status result = sink->preview_path ? STATUS_OK : fail_memory("a path");
     if (!result && job->ranks->rank == 0)
-        result = check_paths(sink, request.path, is_input, self);
+        result = list_inputs(self, &job->inputs);
+    if (!result && job->ranks->rank == 0)
+        result = check_paths(sink, request.path);
     result = ranks_agree(job->ranks, result);
     return result ? result : volume_output_check(job->ranks, &request, &sink->output);
 }
@@ -174,11 +176,7 @@ status sink_create(struct sink *sink) {
 
 /* Another release may compute other values, so its work is not taken up. */
 static uint64_t settings_signature(const struct settings *settings) {
-    char *text = json_dumps(settings->shaping, JSON_SORT_KEYS);
-    const uint64_t hash = hash_bytes(0, RECON_MPI_VERSION, sizeof RECON_MPI_VERSION);
-    const uint64_t signature = hash_bytes(hash, text, text ? strlen(text) : 0);
-    free(text);
-    return signature;
+    return json_hash(hash_bytes(0, RECON_MPI_VERSION, sizeof RECON_MPI_VERSION), settings->shaping);
 }
 
 status sink_open(struct sink *sink, const struct volume *volume, uint64_t input_signature,

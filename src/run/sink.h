@@ -59,7 +59,8 @@ struct sink {
 /* Collective. Names and checks the outputs; by default they are the input's stem and `ending`.
  * Free the sink even after failure. */
 status sink_name(struct sink *sink, struct job *job, const char *input, const char *ending,
-                 bool (*is_input)(const void *self, const char *path), const void *self);
+                 status (*list_inputs)(const void *self, struct name_list *inputs),
+                 const void *self);
 void sink_free(struct sink *sink);
 
 /* Gives a volume of slices of `size` its rows, columns, type and range from the settings. */

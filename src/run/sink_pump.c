@@ -170,15 +170,21 @@ static status measure_piece(void *self, int64_t batch, struct range piece, const
     return STATUS_OK;
 }
 
-/* The sample is a few runs of slices, spread evenly, and the same for any number of ranks. */
+/* The sample is a few runs of slices, one in each equal share, and the same for any number of
+ * ranks. In a series, the middles of the shares could all be the same row; steps of the golden
+ * ratio are not. */
 static bool is_wanted(const struct pump *pump, int64_t slice) {
     const int64_t count = volume_count(&pump->volume);
     if (!pump->sink->own[slice] || !pump->samples || count <= WHOLE_SAMPLE)
         return pump->sink->own[slice];
     const int64_t runs = pump->sink->maker.sample_runs;
-    const int64_t middle = (2 * (slice * runs / count) + 1) * count / (2 * runs);
-    const int64_t first = (middle - SAMPLE_SLICES / runs / 2) / 2 * 2;
-    return slice >= first && slice < first + SAMPLE_SLICES / runs;
+    const int64_t share = slice * runs / count;
+    const int64_t length = SAMPLE_SLICES / runs;
+    const double place = pump->volume.times > 1 ? fmod(0.5 + 0.6180339887 * (double)share, 1) : 0.5;
+    const int64_t room = count / runs - length - 1;
+    const int64_t first =
+        round_up(divide_up(share * count, runs) + (int64_t)(place * (double)room), 2);
+    return slice >= first && slice < first + length;
 }
 
 /* Gives the number of bands. */

@@ -109,7 +109,7 @@ status tomo_settle_center(struct tomo_run *run) {
         result = list_centers(run, ends);
     if (!result)
         result = tomo_choose_method(settings, &run->file, ends, &run->recipe);
-    if (!result && run->recipe.method.wide)
+    if (!result && run->recipe.is_wide)
         log_info("the axis of this full turn is off the middle: slices are %d wide (--wide off "
                  "keeps %lld)",
                  run->recipe.method.size,

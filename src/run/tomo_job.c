@@ -6,12 +6,11 @@
 #include "run/tomo_run.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
-static bool is_input(const void *self, const char *path) {
+static status list_inputs(const void *self, struct name_list *inputs) {
     const struct tomo_run *run = self;
-    const char *angles = run->job->settings->scan.angles;
-    return scan_file_uses(&run->file, path) || (angles && path_same(angles, path));
+    const status result = scan_file_list(&run->file, inputs);
+    return result ? result : inputs_add(inputs, run->job->settings->scan.angles);
 }
 
 static void announce(const struct scan_file *file) {
@@ -35,12 +34,10 @@ static status open_scan(struct tomo_run *run, const char *input) {
     status result = scan_file_open(input, &settings->scan, &run->file);
     if (!result)
         result = tomo_choose_steps(settings, &run->file, run->is_sweep, &run->recipe);
-    if (!result && settings->scratch && access(settings->scratch, W_OK | X_OK) != 0)
-        result = fail_input("--scratch %s is not a writable folder", settings->scratch);
     result = ranks_agree(ranks, result);
     if (!result)
         result = sink_name(&run->sink, run->job, input, run->is_sweep ? "_sweep.h5" : "_rec.h5",
-                           is_input, run);
+                           list_inputs, run);
     if (result)
         return result;
     job_take_resources(run->job, run->is_sweep || ranks->rank < larger(1, volume->times) *

@@ -1,7 +1,10 @@
 /* From the scan and the settings to the steps, the method and the volume. */
+#include "core/log.h"
 #include "core/text.h"
 #include "run/tomo_run.h"
 #include "tomo/angles.h"
+
+#include <unistd.h>
 
 /* The share of the detector by which the axis of a full turn must be off to widen the slice. */
 static const double wide_offset = 1.0 / 8;
@@ -74,6 +77,8 @@ status tomo_choose_steps(const struct settings *settings, const struct scan_file
                   .bin = (int)settings->bin,
                   .row_bin = (int)smaller(settings->bin, scan->rows),
                   .ring_strength = cleaning->rings ? (float)cleaning->ring_strength : 0}};
+    if (settings->scratch && access(settings->scratch, W_OK | X_OK) != 0)
+        return fail_input("--scratch %s is not a writable folder", settings->scratch);
     if (settings->bin > 1 && settings->bin * 2 > scan->columns)
         return fail_input("--bin %lld leaves less than 2 of the %lld columns in use",
                           (long long)settings->bin, (long long)scan->columns);
@@ -103,18 +108,27 @@ static status check_centers(const struct scan_file *file, const double centers[2
 }
 
 static status choose_wide(const struct settings *settings, const struct scan_file *file,
-                          double local, bool *wide) {
+                          double local, bool *blends) {
     const double columns = (double)file->scan.columns;
     const struct range frames = scan_file_time(file, file->times.start);
     struct coverage coverage = {0};
     const status result =
         angles_coverage(file->scan.angles + frames.start, range_length(frames), &coverage);
-    if (!result && settings->wide == WIDE_ON && !coverage.full_turn)
+    const bool is_offset = fabs(local - (columns - 1) / 2) > wide_offset * columns;
+    const bool is_nearly_full = !coverage.full_turn && coverage.gap < PI / 2;
+    const bool can_blend = coverage.full_turn || (is_nearly_full && file->scan.source_axis == 0);
+    if (!result && settings->wide == WIDE_ON && !can_blend)
         return fail_input("--wide on needs a full turn, but the angles span %.1f degrees",
                           coverage.span * 180 / PI);
-    const bool is_offset = fabs(local - (columns - 1) / 2) > wide_offset * columns;
-    *wide = settings->wide == WIDE_ON ||
-            (settings->wide == WIDE_AUTO && coverage.full_turn && is_offset);
+    *blends = settings->wide == WIDE_ON || (coverage.full_turn && is_offset);
+    if (is_nearly_full && *blends)
+        log_warning("the full turn has a gap of %.1f degrees, which leaves streaks",
+                    coverage.gap * 180 / PI);
+    else if (is_nearly_full && is_offset)
+        log_warning(
+            "the axis is far off the middle, but the turn has a gap of %.1f degrees, so its halves "
+            "are not joined. The slices are wrong if the sample reaches beyond the near edge%s",
+            coverage.gap * 180 / PI, can_blend ? "; --wide on joins them, with streaks" : "");
     return result;
 }
 
@@ -144,18 +158,19 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
     const double local = volume->center - (double)file->columns.start;
     steps->axis = local - volume->tilt / 2;
     steps->axis_step = volume->tilt / (double)larger(1, file->scan.rows - 1);
-    bool wide = false;
+    bool blends = false;
     status result = check_centers(file, centers, volume->centers != NULL);
     if (!result)
-        result = choose_wide(settings, file, local, &wide);
+        result = choose_wide(settings, file, local, &blends);
+    recipe->is_wide = blends && settings->wide != WIDE_OFF;
     int size = (int)columns;
-    for (int end = 0; end < 2 && wide; end++)
+    for (int end = 0; end < 2 && recipe->is_wide; end++)
         size = (int)larger(
             size,
             tomo_wide_size(binned_position(centers[end] - (double)file->columns.start, steps->bin),
                            columns));
     /* The sample covers the edge that is near the axis. */
-    if (wide) {
+    if (blends) {
         const bool is_left = 2 * local < (double)file->scan.columns - 1;
         steps->air_starts[!is_left] = steps->air_starts[is_left];
     }
@@ -163,7 +178,7 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
         result = sink_shape(settings, size, volume);
     recipe->method =
         (struct tomo_method){(enum algorithm)settings->algorithm, (enum filter)settings->filter,
-                             size, wide, sink_made_type(volume, size)};
+                             size, blends, sink_made_type(volume, size)};
     return result || !tomo_is_cone(recipe) ? result : check_cone(settings, file, recipe, local);
 }
 

@@ -11,7 +11,7 @@ static json_t *range_json(struct range range) {
 json_t *tomo_describe_input(const void *self) {
     const struct scan_file *file = &((const struct tomo_run *)self)->file;
     const struct stack *projections = &file->stacks[ROLE_PROJECTION];
-    return json_merged(job_describe_file(file->path),
+    return json_merged(inputs_describe_file(file->path),
                        json_pack("{s:s, s:o, s:[I,I,I], s:s}", "layout", file->layout, "dataset",
                                  json_from_text(projections->label), "shape",
                                  (json_int_t)file->all_projections, (json_int_t)file->scan.rows,
@@ -34,7 +34,7 @@ json_t *tomo_describe_settings(const void *self) {
          run->center_was_found ? json_string(confidence_name(run->center.confidence)) : NULL},
         {"row", run->is_sweep ? json_integer(recipe->first_row * recipe->steps.row_bin) : NULL},
         {"algorithm", tomo_is_cone(recipe) ? json_string("direct") : NULL},
-        {"wide", json_string(recipe->method.wide ? "on" : "off")},
+        {"wide", json_string(recipe->is_wide ? "on" : "off")},
         {"rows", range_json(file->rows)},
         {"columns", range_json(file->columns)},
         {"projections", range_json(file->projections)},

@@ -12,6 +12,7 @@
 struct tomo_recipe {
     struct preparation steps;
     struct tomo_method method;
+    bool is_wide; /* the slices hold all that an offset-axis scan saw */
     struct cone_shape cone;
     struct volume volume;
     int64_t first_row; /* the binned row of slice 0 or, in a sweep, of all slices */

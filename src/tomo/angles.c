@@ -94,6 +94,7 @@ status angles_coverage(const double *angles, int64_t count, struct coverage *cov
         }
         *coverage = (struct coverage){.span = greatest - least,
                                       .step = sides.usual,
+                                      .gap = sides.widest,
                                       .missing = lines.has_wedge ? lines.widest - lines.usual : 0,
                                       .full_turn = !sides.has_wedge && sides.widest < 0.6 * PI};
     }
@@ -102,13 +103,13 @@ status angles_coverage(const double *angles, int64_t count, struct coverage *cov
     return have_both ? STATUS_OK : fail_memory("the angles");
 }
 
-status angles_weights(const double *angles, int64_t count, double *weights) {
-    struct folded_angle *folded = angles_fold(angles, count, PI);
+status angles_weights(const double *angles, int64_t count, double period, double *weights) {
+    struct folded_angle *folded = angles_fold(angles, count, period);
     if (!folded)
         return fail_memory("the angles");
-    const struct gaps gaps = measure_gaps(folded, count, PI);
+    const struct gaps gaps = measure_gaps(folded, count, period);
     const double outer_gap = gaps.has_wedge && gaps.usual > 0 ? gaps.usual : gaps.widest;
-    const double scale = PI / (PI - gaps.widest + outer_gap);
+    const double scale = PI / (period - gaps.widest + outer_gap);
 
     /* Start behind the widest gap, so that no group of repeats is cut in two. */
     const int64_t origin = gaps.widest_at + 1;
@@ -116,11 +117,11 @@ status angles_weights(const double *angles, int64_t count, double *weights) {
     for (int64_t first = 0; first < count;) {
         int64_t last = first;
         double inside = 0;
-        for (; last + 1 < count && gap_after(folded, count, PI, origin + last) <= gaps.repeat;
+        for (; last + 1 < count && gap_after(folded, count, period, origin + last) <= gaps.repeat;
              last++)
-            inside += gap_after(folded, count, PI, origin + last);
+            inside += gap_after(folded, count, period, origin + last);
         const double after =
-            last + 1 < count ? gap_after(folded, count, PI, origin + last) : outer_gap;
+            last + 1 < count ? gap_after(folded, count, period, origin + last) : outer_gap;
         const double share = scale * (inside + (before + after) / 2) / (double)(last - first + 1);
         for (; first <= last; first++)
             weights[folded[(origin + first) % count].index] = share;

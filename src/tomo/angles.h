@@ -18,6 +18,7 @@ struct folded_angle *angles_unroll(const double *angles, int64_t count);
 struct coverage {
     double span;    /* from the least angle to the greatest */
     double step;    /* the usual gap between neighbouring angles on the circle */
+    double gap;     /* the widest one */
     double missing; /* the wedge of a half turn that has no projections; 0 if none */
     bool full_turn; /* every line is measured from both sides */
 };
@@ -25,7 +26,8 @@ struct coverage {
 status angles_coverage(const double *angles, int64_t count, struct coverage *coverage);
 
 /* The arc that each projection stands for; together π. Repeats of an angle share its arc. The arc
- * of a missing wedge is spread over all, which keeps grey values and avoids two bright streaks. */
-status angles_weights(const double *angles, int64_t count, double *weights);
+ * of a missing wedge is spread over all, which keeps grey values and avoids two bright streaks.
+ * `period` is π, or 2π where opposite projections measure different lines. */
+status angles_weights(const double *angles, int64_t count, double period, double *weights);
 
 #endif

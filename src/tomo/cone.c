@@ -76,17 +76,13 @@ int64_t cone_carve(struct cone *cone, struct carver *carver) {
     return pairs * (int64_t)sizeof *cone->pairs;
 }
 
-/* The circle is weighted as a half turn would be, at half the angles. */
 static status fill_views(const struct cone *cone, const struct scan *seen,
                          const struct orbit *orbit, struct cone_view *views) {
     const int64_t count = seen->frames[ROLE_PROJECTION];
-    double *halves = memory_zeroed(2 * count, sizeof *halves);
-    if (!halves)
+    double *weights = memory_zeroed(count, sizeof *weights);
+    if (!weights)
         return fail_memory("the angles");
-    double *weights = halves + count;
-    for (int64_t i = 0; i < count; i++)
-        halves[i] = seen->angles[i] / 2;
-    const status result = angles_weights(halves, count, weights);
+    const status result = angles_weights(seen->angles, count, 2 * PI, weights);
     const double scale = orbit->length / PI * 1e4 / seen->pixel_size / cone->padded;
     for (int64_t i = 0; i < count; i++) {
         const struct folded_angle *at = &orbit->angles[i];
@@ -94,7 +90,7 @@ static status fill_views(const struct cone *cone, const struct scan *seen,
                                               (float)(weights[at->index] * scale),
                                               (float)(at->angle - orbit->start)};
     }
-    free(halves);
+    free(weights);
     return result;
 }
 
@@ -137,7 +133,7 @@ status cone_filter(struct cone *cone, const float *sinograms, struct range rows,
         const struct grid lines = {cone->padded, 1, frames.grid.rows * frames.grid.frames};
         passes->cone_weigh(device,
                            &(struct cone_weigh_pass){frames, cone->band, from, sinograms,
-                                                     cone->spare, cone->method.wide},
+                                                     cone->spare, cone->method.blends},
                            frames.grid);
         result = passes->transform(device, cone->pairs, lines, false);
         passes->cone_filter(device, &(struct cone_filter_pass){frames, cone->response},

@@ -139,7 +139,8 @@ FORMULA int correct_at(const struct correct_pass *pass, int x, int y, int z) {
 }
 
 /* A zinger is `threshold` standard deviations above the mean of the window's other pixels. It gets
- * the median of its neighbours, as the table still has them. */
+ * the median of its neighbours, as the table still has them, or that mean if they are zingers too.
+ */
 struct zinger_pass {
     struct frames frames;
     int half_width, half_height;
@@ -175,13 +176,16 @@ FORMULA int zinger_at(const struct zinger_pass *pass, int x, int y, int z) {
     /* Each of these is `count` times what its name says. */
     const float excess = (float)((int32_t)(count * level) - (int32_t)sum);
     const float deviation = quick_sqrt((float)(count * (all.squares - level * level) - sum * sum));
-    if (excess <=
-        pass->threshold * deviation + least_excess * (float)(uint32_t)sum + (float)(uint32_t)count)
+    const float most_excess =
+        pass->threshold * deviation + least_excess * (float)(uint32_t)sum + (float)(uint32_t)count;
+    if (excess <= most_excess)
         return COUNT_NOTHING;
     const float median = neighbours_median(frames, x, y, z);
-    frames->levels[place] = (uint32_t)median;
+    const bool is_inside = median * (float)(uint32_t)count - (float)(uint32_t)sum > most_excess / 2;
+    const float mended = is_inside ? floorf((float)(uint32_t)sum / (float)(uint32_t)count) : median;
+    frames->levels[place] = (uint32_t)mended;
     if (frames->values)
-        frames->values[place] = quick_log(OPEN_LEVEL / median);
+        frames->values[place] = quick_log(OPEN_LEVEL / mended);
     return counted(frames, y, COUNT_ZINGER);
 }
 

@@ -24,7 +24,8 @@ static status fill_views(const struct scan *scan, struct tomo_geometry *geometry
         geometry->directions[i] = scan->angles[i] + PI / 2;
     struct folded_angle *sorted = angles_fold(geometry->directions, count, PI);
     const status result =
-        sorted ? angles_weights(scan->angles, count, weights) : fail_memory("the angles");
+        sorted ? angles_weights(scan->angles, count, geometry->method.blends ? 2 * PI : PI, weights)
+               : fail_memory("the angles");
 
     const double per_length = scan->pixel_size > 0 ? 1e4 / scan->pixel_size : 1;
     const double cells = (double)geometry->grid / geometry->padded;

@@ -14,8 +14,8 @@ enum algorithm { ALGORITHM_FOURIER, ALGORITHM_DIRECT };
 struct tomo_method {
     enum algorithm algorithm;
     enum filter filter;
-    int size;  /* of a slice; need not be the detector's width */
-    bool wide; /* an offset-axis scan, whose two halves are blended */
+    int size;    /* of a slice; need not be the detector's width */
+    bool blends; /* the two halves of an offset-axis scan */
     enum sample_type output_type;
 };
 

@@ -44,7 +44,7 @@ FORMULA int pack_at(const struct pack_pass *pass, int x, int y, int z) {
     DO(calibrate) DO(flat_lowest) DO(flat_levels) DO(flat_mend) DO(correct) DO(zinger) DO(air) \
     DO(pad) DO(paganin) DO(unpad) DO(bin) \
     DO(ring_blocks) DO(ring_total) DO(ring_dead) DO(ring_mend) DO(ring_jumps) DO(ring_pool) \
-    DO(ring_stripes) DO(ring_bends) DO(ring_edges) DO(ring_level) DO(ring_take) DO(ring_refine) \
+    DO(ring_stripes) DO(ring_bends) DO(ring_edges) DO(ring_level) DO(ring_take) DO(ring_refine) DO(ring_rims) DO(ring_spare) \
     DO(ring_sort) DO(ring_apply) \
     DO(cone_weigh) DO(cone_filter) DO(cone_keep) DO(sweep_correct) DO(sweep_rebin) \
     DO(pack)

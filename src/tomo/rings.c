@@ -111,6 +111,18 @@ static void sort(const struct rings *rings, bool undoes) {
         rings->grid);
 }
 
+static void spare_centred_rims(const struct rings *rings) {
+    const struct passes *passes = rings->passes;
+    const struct grid grid = rings->grid;
+    passes->ring_rims(rings->device, &(struct ring_rims_pass){grid, rings->original, rings->spare},
+                      grid);
+    pool(rings, 0, rings->pooled);
+    passes->ring_spare(rings->device,
+                       &(struct ring_spare_pass){grid, rings->pooled, rings->levels,
+                                                 rings->original, rings->axis, rings->means},
+                       one_block(rings));
+}
+
 void rings_gather(struct rings *rings, const float *sinograms, struct grid grid, int64_t first,
                   int64_t total) {
     const int64_t blocks = smaller(RING_BLOCKS, total);
@@ -164,6 +176,7 @@ void rings_find(struct rings *rings, int64_t total, struct mirror_line axis) {
     sort(rings, true);
     take_stripes(rings, &partial, rings->means);
     refine(rings, partial.pool_half);
+    spare_centred_rims(rings);
 }
 
 void rings_apply(const struct rings *rings, const float *before, const float *after,

@@ -103,6 +103,26 @@ static float usual(const float *values, int x, int count) {
     return known > 0 ? median_of(near, known) : NAN;
 }
 
+/* Several dead modules in a row would outvote their neighbours. So what is far below the whole ring
+ * is dead, and loses its say. `spare` has room for a ring. */
+static void find_silent(const struct vitals *vitals, int count, float *spare, uint8_t *states) {
+    const float *measures[] = {vitals->signal, vitals->variation};
+    for (size_t i = 0; i < COUNT_OF(measures); i++) {
+        int known = 0;
+        for (int x = 0; x < count; x++) {
+            spare[known] = measures[i][x];
+            known += !isnan(spare[known]);
+        }
+        const float least = known > 0 ? 0.02F * median_of(spare, known) : 0;
+        for (int x = 0; x < count; x++) {
+            if (vitals->signal[x] == 0 || measures[i][x] < least) {
+                states[x] = DETECTOR_DEAD;
+                vitals->signal[x] = vitals->variation[x] = vitals->unrest[x] = NAN;
+            }
+        }
+    }
+}
+
 static enum detector_state judge(const struct vitals *vitals, int x, int count) {
     const float signal = usual(vitals->signal, x, count);
     const float variation = usual(vitals->variation, x, count);
@@ -120,7 +140,7 @@ status scanner_calibrate(const struct scanner *scanner, const struct scanner_sum
                          float *dark, float *open, uint8_t *states) {
     const struct grid grid = sums->grid;
     const int count = grid.columns;
-    float *numbers = memory_zeroed(3 * count, sizeof *numbers);
+    float *numbers = memory_zeroed(4 * count, sizeof *numbers);
     if (!numbers)
         return fail_memory("the reference");
     const struct vitals vitals = {numbers, numbers + count, numbers + 2 * count};
@@ -131,8 +151,11 @@ status scanner_calibrate(const struct scanner *scanner, const struct scanner_sum
                               (double)larger(1, frames[ROLE_DARK] * grid.rows));
             measure(sums, plane, x, (double)frames[ROLE_FLAT], dark[x], open, &vitals);
         }
+        memset(states, DETECTOR_GOOD, (size_t)count);
+        find_silent(&vitals, count, numbers + 3 * count, states);
         for (int x = 0; x < count; x++) {
-            states[x] = (uint8_t)(vitals.signal[x] == 0 ? DETECTOR_DEAD : judge(&vitals, x, count));
+            if (states[x] == DETECTOR_GOOD)
+                states[x] = (uint8_t)judge(&vitals, x, count);
             for (int y = 0; y < grid.rows && states[x] != DETECTOR_GOOD; y++)
                 open[grid_place(grid, x, y, plane)] = fminf(open[grid_place(grid, x, y, plane)], 0);
         }

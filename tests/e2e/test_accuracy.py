@@ -130,7 +130,20 @@ def test_offset_axis_gives_the_wider_slice(program, algorithm, center):
     size = int(np.ceil(2 * max(center + 0.5, 127.5 - center)))
     volume = exact(program, blobs, "--algorithm", algorithm).volume
     assert error(volume, blobs.truth(size)) < BOUNDS[algorithm]
-    assert exact(program, blobs, "--wide", "off").volume.shape == (2, 128, 128)
+    narrow = exact(program, blobs, "--algorithm", algorithm, "--wide", "off").volume
+    inside = np.hypot(*pixel_positions(128)) < 63
+    assert error(narrow * inside, blobs.truth(128) * inside) < BOUNDS[algorithm]
+
+
+def test_offset_axis_with_a_gap_in_the_turn(program):
+    def scan_to(stop):
+        return Blobs(128, 2, center=20.3, angles=np.arange(stop), radius=95)
+
+    # A gap leaves streaks, but each line still counts once.
+    volume, truth = exact(program, scan_to(352)).volume, scan_to(352).truth(215)
+    assert np.vdot(volume, truth) / np.vdot(truth, truth) == pytest.approx(1, abs=0.01)
+    assert "its halves are not joined" in exact(program, scan_to(345)).log
+    assert exact(program, scan_to(345), "--wide", "on").volume.shape == (2, 215, 215)
 
 
 @pytest.mark.parametrize("algorithm", BOUNDS)

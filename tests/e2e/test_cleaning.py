@@ -68,14 +68,17 @@ def test_rings_spare_a_sample_without_stripes(program, name):
     assert error(cleaned, plain) < 1.02 * error(noisy, plain)
 
 
-def test_rings_spare_a_centred_tube(program):
+@pytest.mark.parametrize("binning", [1, 2])
+@pytest.mark.parametrize(("outer", "inner"), [(100, 88), (100, 97), (3, 0), (6, 0)])
+def test_rings_spare_a_centred_tube_or_wire(program, outer, inner, binning):
     t = np.arange(256) - 129.3
-    wall = np.sqrt(np.maximum(0, 100**2 - t**2)) - np.sqrt(np.maximum(0, 88**2 - t**2))
+    wall = np.sqrt(np.maximum(0, outer**2 - t**2)) - np.sqrt(np.maximum(0, inner**2 - t**2))
     path = write_scan(
-        program.folder / "t.h5", np.tile(wall / 50, (300, 2, 1)), np.arange(300) * 0.6
+        program.folder / "t.h5", np.tile(wall / wall.max(), (300, 2, 1)), np.arange(300) * 0.6
     )
-    plain = program.reconstruct(path, "--center", 129.3).volume
-    assert error(program.reconstruct(path, "--center", 129.3, "--rings").volume, plain) < 0.02
+    options = (path, "--center", 129.3, "--bin", binning)
+    plain = program.reconstruct(*options).volume
+    assert error(program.reconstruct(*options, "--rings").volume, plain) < 0.02
 
 
 def ring_power(image):
@@ -129,12 +132,13 @@ def test_zingers_are_counted_and_noise_is_left(program):
     assert found == pytest.approx(96**3 / 1000, rel=0.2)
 
 
-def test_a_wider_window_finds_larger_zingers(program):
+@pytest.mark.parametrize("size", [3, 5])
+def test_a_wider_window_finds_larger_zingers(program, size):
     blobs = Blobs(128, 24)
     frames = frames_of(blobs.integrals())
-    frames[0][::16, 10:13, 20:23] = 60000
+    frames[0][::16, 10 : 10 + size, 20 : 20 + size] = 60000
     assert left_over(program, blobs, frames, "--zingers") > 0.9
-    assert left_over(program, blobs, frames, "--zingers", "--zinger-window", 11) < 0.1
+    assert left_over(program, blobs, frames, "--zingers", "--zinger-window", 3 * size + 2) < 0.1
 
 
 def test_air_follows_a_drifting_and_tilting_beam(program):

@@ -233,3 +233,17 @@ def test_real_fan_beam(program, public):
 )
 def test_bad_geometry(program, scan, options, saying):
     program.refuses(scan, *options, saying=saying, ranks=2)
+
+
+def test_a_fan_that_is_just_short_of_a_full_turn(program):
+    beam = ("--source-axis", 100, "--source-detector", 200, "--pixel-size", 300)
+    program.run("phantom", "f.h5", "--shape", "360,1,128", "--object", "blobs", "--no-noise", *beam)
+    whole = program.reconstruct("f.h5").volume
+    assert error(program.reconstruct("f.h5", "--projections", ":343").volume, whole) < 0.01
+
+
+def test_given_distances_replace_the_files_for_paganin(program):
+    beam = ("--source-axis", 100, "--pixel-size", 300, "--energy", 20)
+    program.run("phantom", "f.h5", "--shape", "90,1,64", *beam, "--source-detector", 200)
+    result = program.reconstruct("f.h5", "--source-detector", 250, "--delta-beta", 100)
+    assert result.report["settings"]["distance"] == 150

@@ -124,3 +124,13 @@ def test_what_the_sample_of_slices_missed_gets_a_warning(program):
 )
 def test_wrong_usage(program, scan, options, saying):
     program.refuses(scan, *options, saying=saying)
+
+
+def test_the_range_of_a_series_comes_from_all_rows(program):
+    blobs = Blobs(32, 20, angles=np.arange(16) * 11.25)
+    integrals = blobs.integrals() * (np.abs(np.arange(20) - 9.5) < 4)[:, None]
+    path = write_scan(
+        program.folder / "t.h5", np.tile(integrals, (32, 1, 1)), np.tile(blobs.angles, 32)
+    )
+    options = ("--time-series", 16, "--center", blobs.center, "--dtype", "uint16")
+    assert "clipped" not in program.reconstruct(path, *options).log

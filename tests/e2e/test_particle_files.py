@@ -273,3 +273,60 @@ def test_one_angstrom_in_a_header_is_no_pixel_size(program, particles, plain):
         error(make_map(program, particles.write(program.folder, images, pixel=4.0))[0], plain)
         < 1e-4
     )
+
+
+def renamed(program, particles, names):
+    """The particles' table without its halves, and with other names for the images."""
+    particles.write(program.folder)
+    write_mrc(program.folder / "s.mrcs", particles.images(), 1.25)
+    rows = np.arange(len(names)) * 30 // len(names)
+    table = {name: values[rows] for name, values in particles.table.items()}
+    table.pop("rlnRandomSubset", None)
+    return table | {"rlnImageName": names}
+
+
+@pytest.mark.parametrize("form", ["{}@>s.mrcs", "{}@s.mrcs:mrcs"])
+def test_names_as_other_programs_write_them(program, particles, plain, form):
+    table = renamed(program, particles, [form.format(row + 1) for row in range(30)])
+    star = write_star(program.folder / "a.star", optics=particles.optics, particles=table)
+    assert error(make_map(program, star)[0], plain) < 1e-4
+
+
+def test_rows_of_one_image_stay_in_one_half(program, particles):
+    halves = []
+    for copies in 1, 2:
+        names = [f"{row // copies + 1}@s.mrcs" for row in range(30 * copies)]
+        table = renamed(program, particles, names)
+        star = write_star(program.folder / "a.star", optics=particles.optics, particles=table)
+        halves.append(make_map(program, star)[1])
+    assert error(halves[1], halves[0]) < 1e-4
+
+
+def test_a_background_only_shifts_the_map(program, particles, plain):
+    lifted = make_map(program, particles.write(program.folder, particles.images() + 100))[0]
+    assert error(lifted - lifted.mean(), plain - plain.mean()) < 0.02
+
+
+def test_a_written_table_finds_its_own_stack(program):
+    (program.folder / "sub").mkdir()
+    for seed, name in enumerate(["a.star", "sub/a.star"]):
+        program.run("phantom", name, "--particles", 30, "--box", 24, "--seed", seed)
+    own = make_map(program, "sub/a.star")[0]
+    (program.folder / "sub").rename(program.folder / "moved")
+    (program.folder / "a.mrcs").unlink()
+    assert error(make_map(program, "moved/a.star")[0], own) < 1e-4
+
+
+def test_convert_keeps_a_given_pixel_size(program, particles):
+    program.run("convert", particles.write(program.folder), "c.h5", "--angpix", 5.5)
+    assert json.loads(program.run("info", "c.h5", "--json").stdout)["angpix"] == 5.5
+
+
+def test_tables_of_classes_and_of_subtomograms(program, particles):
+    write_mrc(program.folder / "s.mrcs", particles.images(), 1.25)
+    table = {"rlnReferenceImage": ["1@s.mrcs", "2@s.mrcs"], "rlnPixelSize": [5, 5]}
+    star = write_star(program.folder / "a.star", model_classes=table)
+    info = json.loads(program.run("info", star, "--json").stdout)
+    assert (info["count"], info["angpix"]) == (2, 5)
+    write_star(star, model_classes=table | {"rlnImageDimensionality": [3, 3]})
+    program.refuses(star, saying="subtomograms")

@@ -193,3 +193,13 @@ def test_verify_sees_missing_files(program, scan):
     next(program.folder.glob("v.h5.parts-*/*")).unlink()
     program.refuses("verify", "v.h5", saying="14 of 14", status=1)
     program.refuses("verify", scan, saying="no checksums")
+
+
+def test_verify_sees_lost_tiff_tags(program, scan):
+    program.run(scan, "-o", "v.tif")
+    path = program.folder / "v.tif"
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-400])
+    program.refuses("verify", "v.tif", saying="(5:7)", status=1)
+    path.write_bytes(bytes(8) + whole[8:])
+    program.refuses("verify", "v.tif", saying="(0:1)", status=1)

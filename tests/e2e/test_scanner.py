@@ -131,6 +131,16 @@ def test_defective_detectors(program):
     assert worst(result.volume, truth(3)) < 0.02
 
 
+@pytest.mark.parametrize("is_stuck", [False, True])
+def test_dead_modules_side_by_side(program, is_stuck):
+    sets = simulate(1)
+    for readings in sets[:2]:
+        readings[..., 64:96] = 65535 if is_stuck else sets[2][0][..., 64:96]
+    result = program.reconstruct(write(program.folder / "r.h5", sets), "--scanner", "rofex3")
+    assert result.report["detectors"]["dead"] == [list(range(64, 96))] * 2
+    assert "32 of the 432 detectors are defective" in result.log
+
+
 def test_another_scanner_needs_only_a_file(program):
     """One plane, and an arc that runs across the start of the sweep."""
     text = (
@@ -188,6 +198,7 @@ def test_bad_raw_files(program):
         ("modules = 27", "modules = 26", ["432 detectors", "500 and 416"]),
         ("182.5, 185", "182.5, 90", ["source, at 90 mm, is inside", "95 mm"]),
         ("60, 300", "60, 200", "140 degrees"),
+        ("60, 300", "60, 250", ["190 degrees", "needs 235.9"]),
         ("1417, 1430", "1, 2, 3", "3 numbers, not 2"),
         ("bins = 256", "", "bins is missing"),
         ("bins = 256", "bins = many", ["line 23", "whole number"]),

@@ -156,7 +156,8 @@ def test_sweep(program, arc):
     centers, slices = read_centers(program)
     assert np.array_equal(centers, np.arange(48, 82.1, 0.5))
     assert "sharpest: centre 66.5," in done.stderr
-    for index in 0, 37, 68:
+    # Far off the middle, a run of its own would join the halves of a full turn.
+    for index in 0, 37, 68 if arc == 180 else 62:
         expected = program.reconstruct(
             "s.h5", "--center", centers[index], "--rows", "3:4", "--wide", "off"
         ).volume

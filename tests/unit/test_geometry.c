@@ -14,7 +14,7 @@ static void weights_are_the_arcs_covered(void **state) {
     double weights[COUNT_OF(degrees)];
     for (size_t i = 0; i < COUNT_OF(degrees); i++)
         angles[i] = degrees[i] * PI / 180;
-    assert_int_equal(angles_weights(angles, COUNT_OF(angles), weights), STATUS_OK);
+    assert_int_equal(angles_weights(angles, COUNT_OF(angles), PI, weights), STATUS_OK);
     for (size_t i = 0; i < COUNT_OF(degrees); i++)
         assert_near(weights[i] * 180 / PI, expected[i], 1e-9);
 }
@@ -30,7 +30,7 @@ static void weights_of_any_angles_make_a_half_turn(void **state) {
         for (int i = 0; i < count; i++)
             angles[i] = i > 0 && random_below(&seed, 5) == 0 ? angles[i - 1]
                                                              : arc * (random_unit(&seed) - 0.5);
-        assert_int_equal(angles_weights(angles, count, weights), STATUS_OK);
+        assert_int_equal(angles_weights(angles, count, PI, weights), STATUS_OK);
         double sum = 0;
         for (int i = 0; i < count; i++) {
             assert_true(weights[i] > 0);
