@@ -193,34 +193,34 @@ const char *stack_hole_at(const struct stack *stack, int64_t frame) {
 }
 
 /* Looks at the frame's first chunk in the segment, if all of that belongs to the frame. */
-static bool chunk_shows_content(const struct stack *stack, const struct segment *segment,
-                                int64_t frame) {
+static int64_t chunk_content_bytes(const struct stack *stack, const struct segment *segment,
+                                   int64_t frame) {
     const struct source *source = &stack->sources[segment->source];
     if (!source->shrinks_zeros || !source->extents)
-        return false;
+        return 0;
     int64_t cell[3];
     for (int axis = 0; axis < 3; axis++) {
         const bool along = axis == stack->order[AXIS_FRAME];
         const int64_t start = segment->from[axis] + (along ? frame - segment->origin[axis] : 0);
         if (start % source->chunk[axis] != 0 ||
             source->chunk[axis] > (along ? 1 : segment->shape[axis]))
-            return false;
+            return 0;
         cell[axis] = start / source->chunk[axis];
     }
     const struct extent *extent = &source->extents[source_chunk_number(source, cell)];
-    return !extent->unusual && extent->bytes > source_chunk_bytes(source) / 4 + 128;
+    return !extent->unusual && extent->bytes > source_chunk_bytes(source) / 4 + 128 ? extent->bytes
+                                                                                    : 0;
 }
 
-bool stack_shows_content(const struct stack *stack, int64_t frame) {
+int64_t stack_content_bytes(const struct stack *stack, int64_t frame) {
     const int axis = stack->order[AXIS_FRAME];
-    for (int64_t k = 0; k < stack->segment_count; k++) {
+    int64_t bytes = 0;
+    for (int64_t k = 0; k < stack->segment_count && bytes == 0; k++) {
         const struct segment *segment = &stack->segments[k];
-        if (frame >= segment->origin[axis] &&
-            frame < segment->origin[axis] + segment->shape[axis] &&
-            chunk_shows_content(stack, segment, frame))
-            return true;
+        if (frame >= segment->origin[axis] && frame < segment->origin[axis] + segment->shape[axis])
+            bytes = chunk_content_bytes(stack, segment, frame);
     }
-    return false;
+    return bytes;
 }
 
 int64_t stack_first_unwritten(const struct stack *stack, const struct picks *frames) {

@@ -82,8 +82,9 @@ int64_t stack_first_unwritten(const struct stack *stack, const struct picks *fra
 bool stack_has_none_written(const struct stack *stack, const struct picks *frames);
 /* Why a source cannot give the frame; NULL if none is at fault. */
 const char *stack_hole_at(const struct stack *stack, int64_t frame);
-/* True if a compressed chunk of this frame alone is too large to hold only zeros. */
-bool stack_shows_content(const struct stack *stack, int64_t frame);
+/* The size of a compressed chunk of this frame alone, if that is too large to hold only zeros; else
+ * 0. */
+int64_t stack_content_bytes(const struct stack *stack, int64_t frame);
 /* The slowest way in which any part is stored. */
 enum codec stack_codec(const struct stack *stack);
 /* The length of the largest chunk that must be decoded whole; 1 if none must. */

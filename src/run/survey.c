@@ -25,6 +25,7 @@ struct survey {
     double *angles;            /* of those */
     struct scan scan;          /* of the frames that are read */
     struct scratch raw[ROLE_COUNT];
+    bool joins_ends, is_broad; /* as in struct opposites, and for opposites_choose */
 };
 
 static int64_t row_count(const struct survey *survey) {
@@ -248,7 +249,8 @@ static status attempt(struct survey *survey, int most_pairs, struct center_estim
         struct opposites opposites;
         int64_t blank = -1;
         status result = opposites_choose(survey->angles, survey->kept_count, survey->scan.columns,
-                                         most_pairs, &opposites);
+                                         most_pairs, survey->is_broad, &opposites);
+        survey->joins_ends = opposites.has_ends;
         if (!result)
             result = read_sample(survey, &opposites);
         if (!result)
@@ -261,7 +263,17 @@ static status attempt(struct survey *survey, int most_pairs, struct center_estim
 }
 
 static status find_center(struct survey *survey, struct center_estimate *estimate) {
-    status result = attempt(survey, (int)smaller(COMPARISONS / survey->lines, 256), estimate);
+    const int most_pairs = (int)smaller(COMPARISONS / survey->lines, 256);
+    status result = attempt(survey, most_pairs, estimate);
+    if (!result && estimate->confidence == CONFIDENCE_NONE && survey->joins_ends &&
+        survey->scan.columns >= NARROW) {
+        survey->is_broad = true;
+        result = attempt(survey, most_pairs, estimate);
+        if (estimate->confidence != CONFIDENCE_NONE) {
+            estimate->confidence = CONFIDENCE_LOW;
+            estimate->doubt = "the sample stands out from the noise only over many projections";
+        }
+    }
     if (result || estimate->confidence != CONFIDENCE_NONE || survey->scan.columns >= NARROW)
         return result;
     result = attempt(survey, 0, estimate);

@@ -1,47 +1,83 @@
 /* Finds frames that hold only zeros: what an aborted scan leaves in a contiguous dataset, and what
- * a detector writes for a frame that it dropped. One row, or the size of one compressed chunk,
- * clears almost every frame; only the others are read further. */
+ * a detector writes for a frame that it dropped. And those with the beam in the wrong state. Three
+ * rows, or the size of one compressed chunk, clear almost every frame; only the others are read
+ * further. */
 #include "core/log.h"
 #include "core/text.h"
 #include "io/crew.h"
 #include "mpi/placement.h"
 #include "run/tomo_run.h"
+#include "tomo/beam.h"
+#include "tomo/grid.h"
 
 #include <stdlib.h>
 
-enum { LEAST_GROUP = 16 };
+enum { LEAST_GROUP = 16, LEVEL_ROWS = 3, TYPICAL_FRAMES = 9 };
+enum mark { MARK_NONE, MARK_ZEROS, MARK_BEAM };
+/* A projection without beam has less noise, and compresses to under this share of the usual size.
+ */
+static const double suspect_size = 0.85;
 
 static bool is_zero(const char *data, int64_t bytes) {
     return data[0] == 0 && memcmp(data, data + 1, (size_t)bytes - 1) == 0;
-}
-
-/* Keeps, of the `*count` frames, those that are zero in these rows. */
-static status keep_zeros(const struct stack *stack, struct range rows, int64_t *frames,
-                         int64_t *count, struct reader *reader, struct scratch *pixels) {
-    const struct picks picks[3] = {{frames, 0, *count},
-                                   {NULL, rows.start, range_length(rows)},
-                                   {NULL, 0, stack_length(stack, AXIS_COLUMN)}};
-    const int64_t bytes =
-        picks[AXIS_ROW].count * picks[AXIS_COLUMN].count * sample_bytes(stack->type);
-    status result = scratch_reserve(pixels, *count * bytes);
-    if (!result)
-        result = stack_read(stack, picks, reader, pixels->data);
-    int64_t kept = 0;
-    for (int64_t i = 0; i < *count && !result; i++)
-        if (is_zero(pixels->data + i * bytes, bytes))
-            frames[kept++] = frames[i];
-    *count = kept;
-    return result;
 }
 
 struct search {
     const struct scan_file *file;
     enum frame_role role;
     int64_t group; /* the frames of one, which are whole chunks */
+    double usual_bytes;
+    double *levels;
     unsigned char *marks;
 };
 
-/* Marks the blank frames among those that are picked from a group. */
+static double mean_level(enum sample_type type, const void *pixels, int64_t count) {
+    double sum = 0;
+    int64_t finite = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const float value = sample_load(type, pixels, i);
+        sum += isfinite(value) ? value : 0;
+        finite += isfinite(value) != 0;
+    }
+    return finite > 0 ? sum / (double)finite : NAN;
+}
+
+/* Sets the levels of the `*count` frames from these rows, and keeps those that are zero there. */
+static status keep_zeros(const struct search *search, struct picks rows, int64_t *frames,
+                         int64_t *count, struct buffers *own) {
+    const struct stack *stack = &search->file->stacks[search->role];
+    const struct picks picks[3] = {
+        {frames, 0, *count}, rows, {NULL, 0, stack_length(stack, AXIS_COLUMN)}};
+    const int64_t pixels = rows.count * picks[AXIS_COLUMN].count;
+    const int64_t bytes = pixels * sample_bytes(stack->type);
+    status result = scratch_reserve(&own->data, *count * bytes);
+    if (!result)
+        result = stack_read(stack, picks, &own->reader, own->data.data);
+    int64_t kept = 0;
+    for (int64_t i = 0; i < *count && !result; i++) {
+        const char *data = own->data.data + i * bytes;
+        search->levels[picks_below(&search->file->frames[search->role], frames[i])] =
+            mean_level(stack->type, data, pixels);
+        if (is_zero(data, bytes))
+            frames[kept++] = frames[i];
+    }
+    *count = kept;
+    return result;
+}
+
+static int64_t typical_step(const struct picks *picks) {
+    return divide_up(picks->count, TYPICAL_FRAMES);
+}
+
+static double usual_bytes(const struct stack *stack, const struct picks *picks) {
+    float sizes[TYPICAL_FRAMES] = {0};
+    int count = 0;
+    for (int64_t i = 0; i < picks->count; i += typical_step(picks))
+        sizes[count++] = (float)stack_content_bytes(stack, picks_at(picks, i));
+    return median_of(sizes, count);
+}
+
+/* Measures and marks the frames that are picked from a group. The rows do not depend on --rows. */
 static status mark_group(const void *self, int64_t number, struct buffers *own) {
     const struct search *search = self;
     const struct scan_file *file = search->file;
@@ -53,21 +89,28 @@ static status mark_group(const void *self, int64_t number, struct buffers *own) 
     if (!frames)
         return fail_memory("the list of frames");
     int64_t count = 0;
-    for (int64_t i = part.start; i < part.stop; i++)
-        if (!stack_shows_content(stack, picks_at(picks, i)))
+    for (int64_t i = part.start; i < part.stop; i++) {
+        search->levels[i] = NAN;
+        if (search->role != ROLE_PROJECTION || i % typical_step(picks) == 0 ||
+            (double)stack_content_bytes(stack, picks_at(picks, i)) <=
+                suspect_size * search->usual_bytes)
             frames[count++] = picks_at(picks, i);
-    const int64_t middle = (file->rows.start + file->rows.stop) / 2;
-    status result = count > 0 ? keep_zeros(stack, (struct range){middle, middle + 1}, frames,
-                                           &count, &own->reader, &own->data)
-                              : STATUS_OK;
+    }
+    int64_t rows[LEVEL_ROWS];
+    const int64_t row_count = smaller(LEVEL_ROWS, file->scan.rows);
+    for (int64_t i = 0; i < row_count; i++)
+        rows[i] = file->scan.rows * (2 * i + 1) / (2 * row_count);
+    status result =
+        count > 0 ? keep_zeros(search, (struct picks){rows, 0, row_count}, frames, &count, own)
+                  : STATUS_OK;
     const int64_t line = file->detector_columns * sample_bytes(stack->type);
     const int64_t band =
         round_up(divide_up(MEBIBYTE / 4, larger(1, count) * line), stack_grain(stack, AXIS_ROW));
     for (int64_t row = 0; row < file->scan.rows && count > 0 && !result; row += band)
-        result = keep_zeros(stack, (struct range){row, smaller(row + band, file->scan.rows)},
-                            frames, &count, &own->reader, &own->data);
+        result = keep_zeros(search, (struct picks){NULL, row, smaller(band, file->scan.rows - row)},
+                            frames, &count, own);
     for (int64_t i = 0; i < count; i++)
-        search->marks[picks_below(picks, frames[i])] = 1;
+        search->marks[picks_below(picks, frames[i])] = MARK_ZEROS;
     free(frames);
     return result;
 }
@@ -80,7 +123,8 @@ static int affordable_threads(const struct job *job, const struct stack *stack, 
 }
 
 /* The ranks and threads share out the groups. */
-static status mark_blanks(const struct tomo_run *run, enum frame_role role, unsigned char *marks) {
+static status mark_blanks(const struct tomo_run *run, enum frame_role role, double *levels,
+                          unsigned char *marks) {
     const struct stack *stack = &run->file.stacks[role];
     const struct picks *picks = &run->file.frames[role];
     const int64_t group =
@@ -89,25 +133,27 @@ static status mark_blanks(const struct tomo_run *run, enum frame_role role, unsi
     const int64_t groups = picks_at(picks, picks->count - 1) / group + 1 - first;
     const struct range own =
         placement_slab(groups, 1, run->job->ranks->rank, run->job->ranks->size);
-    return crew_run((struct range){first + own.start, first + own.stop},
-                    affordable_threads(run->job, stack, group), mark_group,
-                    &(struct search){&run->file, role, group, marks});
+    return crew_run(
+        (struct range){first + own.start, first + own.stop},
+        affordable_threads(run->job, stack, group), mark_group,
+        &(struct search){&run->file, role, group, usual_bytes(stack, picks), levels, marks});
 }
 
-static status judge(struct scan_file *file, enum frame_role role, const unsigned char *marks) {
+static status judge_zeros(const struct scan_file *file, enum frame_role role,
+                          unsigned char *marks) {
     const int64_t count = file->frames[role].count;
     int64_t blanks = 0;
-    int64_t first = 0;
     int64_t good_end = 0;
     for (int64_t i = 0; i < count; i++) {
-        first = blanks == 0 ? i : first;
-        blanks += marks[i];
+        blanks += marks[i] == MARK_ZEROS;
         good_end = marks[i] ? good_end : i + 1;
     }
     /* Zeros are air in attenuation, and the true darks of a detector that counts photons. */
     const bool is_attenuation = file->scan.kind == INPUT_ATTENUATION;
-    if (blanks == 0 || (blanks == count && (role == ROLE_DARK || is_attenuation)))
+    if (blanks == 0 || (blanks == count && (role == ROLE_DARK || is_attenuation))) {
+        memset(marks, MARK_NONE, (size_t)count);
         return STATUS_OK;
+    }
     if (role == ROLE_PROJECTION && good_end < count)
         return scan_file_refuse_aborted(file, good_end,
                                         "and all after it hold only zeros, as if never written");
@@ -115,28 +161,61 @@ static status judge(struct scan_file *file, enum frame_role role, const unsigned
         return fail_input("%s: the %ss in %s hold only zeros; --%s names others", file->path,
                           role_name(role), file->stacks[role].label,
                           role == ROLE_FLAT ? "flats" : "data");
-    log_warning("leaving out %s of %lld with only zeros, the first being %s %lld",
-                text_counted(blanks, role_name(role)).text, (long long)count, role_name(role),
-                (long long)(role == ROLE_PROJECTION ? file->taken_at[role][first] : first));
-    scan_file_leave_out(file, role, marks);
     return STATUS_OK;
+}
+
+static void leave_out(struct scan_file *file, enum frame_role role, const unsigned char *marks) {
+    const int64_t count = file->frames[role].count;
+    bool has_any = false;
+    for (int mark = MARK_ZEROS; mark <= MARK_BEAM; mark++) {
+        int64_t marked = 0;
+        int64_t first = 0;
+        for (int64_t i = 0; i < count; i++) {
+            first = marked == 0 ? i : first;
+            marked += marks[i] == mark;
+        }
+        has_any |= marked > 0;
+        if (marked > 0)
+            log_warning("leaving out %s of %lld with %s, the first being %s %lld",
+                        text_counted(marked, role_name(role)).text, (long long)count,
+                        mark == MARK_ZEROS  ? "only zeros"
+                        : role == ROLE_DARK ? "the beam on"
+                                            : "no beam",
+                        role_name(role),
+                        (long long)(role == ROLE_PROJECTION ? file->taken_at[role][first] : first));
+    }
+    if (has_any)
+        scan_file_leave_out(file, role, marks);
 }
 
 status tomo_check_blanks(struct tomo_run *run) {
     const struct ranks *ranks = run->job->ranks;
+    struct frame_levels roles[ROLE_COUNT] = {0};
     status result = STATUS_OK;
     for (int role = 0; role < ROLE_COUNT && !result; role++) {
         const int64_t count = run->file.frames[role].count;
         if (count == 0)
             continue;
-        unsigned char *marks = memory_zeroed(count, 1);
-        result = ranks_agree(ranks, marks ? mark_blanks(run, (enum frame_role)role, marks)
-                                          : fail_memory("the list of frames"));
-        if (!result && marks) {
-            ranks_reduce(ranks, marks, (int)count, MPI_UNSIGNED_CHAR, MPI_MAX);
-            result = judge(&run->file, (enum frame_role)role, marks);
+        struct frame_levels *own = &roles[role];
+        *own = (struct frame_levels){memory_zeroed(count, sizeof(double)), count,
+                                     memory_zeroed(count, 1)};
+        const bool has_room = own->levels && own->marks;
+        result = ranks_agree(
+            ranks, has_room ? mark_blanks(run, (enum frame_role)role, own->levels, own->marks)
+                            : fail_memory("the list of frames"));
+        if (!result && has_room) {
+            ranks_reduce(ranks, own->levels, (int)count, MPI_DOUBLE, MPI_SUM);
+            ranks_reduce(ranks, own->marks, (int)count, MPI_UNSIGNED_CHAR, MPI_MAX);
+            result = judge_zeros(&run->file, (enum frame_role)role, own->marks);
         }
-        free(marks);
+    }
+    if (!result && run->file.scan.kind == INPUT_COUNTS)
+        result = ranks_agree(ranks, beam_mark_faults(roles, MARK_BEAM));
+    for (int role = 0; role < ROLE_COUNT; role++) {
+        if (!result && roles[role].marks)
+            leave_out(&run->file, (enum frame_role)role, roles[role].marks);
+        free(roles[role].levels);
+        free(roles[role].marks);
     }
     return result;
 }

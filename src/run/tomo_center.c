@@ -9,6 +9,8 @@ static const double most_tilt = 1.5;
 /* A sweep that is given no centres takes these steps on each side of the one that is found. */
 static const double sweep_reach = 10, sweep_step = 0.5;
 enum { MOST_SWEEP_CENTERS = 2000 };
+/* With fewer, many turns are one scan, as with golden angles. */
+enum { LEAST_VIEWS_IN_TURN = 8 };
 
 static status warn_of_angles(const struct scan_file *file) {
     const struct range frames = scan_file_time(file, file->times.start);
@@ -19,12 +21,13 @@ static status warn_of_angles(const struct scan_file *file) {
         log_warning("the angles leave out %.1f degrees of a half turn, so features will be smeared "
                     "in one direction",
                     coverage.missing * 180 / PI);
-    if (coverage.span > 3.5 * PI)
+    const int64_t each =
+        llround((double)(range_length(frames) - 1) * 2 * PI / fmax(PI, coverage.span));
+    if (coverage.span > 3.5 * PI && each >= LEAST_VIEWS_IN_TURN)
         log_warning("the angles span %.1f turns, which are averaged into one volume; --time-series "
                     "%lld makes one "
                     "for each turn, and --projections takes a part of them",
-                    coverage.span / (2 * PI),
-                    llround((double)(range_length(frames) - 1) * 2 * PI / coverage.span));
+                    coverage.span / (2 * PI), (long long)each);
     return result;
 }
 

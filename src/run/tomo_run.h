@@ -64,7 +64,8 @@ static inline int64_t scan_row_bytes(const struct scan *scan) {
     return bytes;
 }
 
-/* tomo_blanks.c. Collective: leaves out frames of zeros, and refuses a scan that ends in them. */
+/* tomo_blanks.c. Collective: leaves out frames of zeros and those with the wrong beam, and refuses
+ * a scan that ends in zeros. */
 status tomo_check_blanks(struct tomo_run *run);
 
 /* tomo_center.c. Collective: settles the centre, or a sweep's centres. */

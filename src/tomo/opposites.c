@@ -7,7 +7,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { FEWEST_PAIRS = 4, ARC_SAMPLES = 48 };
+enum { FEWEST_PAIRS = 4, ARC_SAMPLES = 48, USUAL_TERMS = 8, BROADENING = 8 };
+/* Over more, the views do not change along a straight line. */
+static const double broadest = 7 * PI / 180;
 
 /* Lists the projections whose opposite angle lies between two close neighbours. */
 static int64_t find_overlap(const struct folded_angle *arc, int64_t count, double step,
@@ -32,12 +34,12 @@ static int64_t find_overlap(const struct folded_angle *arc, int64_t count, doubl
 /* The straight line through the projections within `window` of one end of the arc, at `target`.
  * Comparing the ends as they are would be off by half of what moves between them. */
 static struct blend extrapolate(const struct folded_angle *end, int64_t direction, int64_t count,
-                                double window, double target) {
+                                double window, int most_terms, double target) {
     int64_t reach = 1;
     while (reach + 1 < count && (fabs(end[direction * (reach + 1)].angle - end->angle) <= window ||
                                  fabs(end[direction * reach].angle - end->angle) < window / 4))
         reach++;
-    struct blend blend = {.count = (int)smaller(reach + 1, MOST_TERMS)};
+    struct blend blend = {.count = (int)smaller(reach + 1, most_terms)};
     double angles[MOST_TERMS];
     double mean = 0;
     double spread = 0;
@@ -57,13 +59,16 @@ static struct blend extrapolate(const struct folded_angle *end, int64_t directio
 }
 
 static struct opposite_pair join_ends(const struct folded_angle *arc, int64_t count,
-                                      int64_t columns, double step) {
+                                      int64_t columns, double step, bool is_broad) {
     const struct folded_angle *last = &arc[count - 1];
     const double gap = arc->angle + PI - last->angle;
     /* Within it, nothing in view moves by more than three pixels. */
-    const double window = fmax(fmax(6.0 / (double)columns, gap), step);
-    return (struct opposite_pair){{extrapolate(arc, 1, count, window, arc->angle - gap / 2),
-                                   extrapolate(last, -1, count, window, last->angle + gap / 2)}};
+    const double narrow = fmax(fmax(6.0 / (double)columns, gap), step);
+    const double window = is_broad ? fmax(narrow, fmin(BROADENING * narrow, broadest)) : narrow;
+    const int terms = is_broad ? MOST_TERMS : USUAL_TERMS;
+    return (struct opposite_pair){
+        {extrapolate(arc, 1, count, window, terms, arc->angle - gap / 2),
+         extrapolate(last, -1, count, window, terms, last->angle + gap / 2)}};
 }
 
 /* Takes them from the blends of the joined ends, whose terms run from the outside in. */
@@ -107,8 +112,24 @@ static void number_frames(struct opposites *opposites, int64_t *places, int64_t 
     }
 }
 
+/* The part of the arc with the most projections and no wide gap: reference views lie outside it. */
+static struct range densest_run(const struct folded_angle *arc, int64_t count, double step) {
+    struct range best = {0, 0};
+    for (int64_t first = 0, i = 1; i <= count; i++) {
+        if (i < count && arc[i].angle - arc[i - 1].angle <= fmax(4.5 * step, 10 * PI / 180))
+            continue;
+        best = i - first > range_length(best) ? (struct range){first, i} : best;
+        first = i;
+    }
+    return best;
+}
+
+static double gap_of(const struct folded_angle *arc, struct range run) {
+    return arc[run.start].angle + PI - arc[run.stop - 1].angle;
+}
+
 status opposites_choose(const double *angles, int64_t count, int64_t columns, int most_pairs,
-                        struct opposites *opposites) {
+                        bool is_broad, struct opposites *opposites) {
     *opposites = (struct opposites){.frames = memory_zeroed(count, sizeof(int64_t)),
                                     .pairs = memory_zeroed(count, sizeof(struct opposite_pair))};
     struct folded_angle *arc = angles_unroll(angles, count);
@@ -119,15 +140,17 @@ status opposites_choose(const double *angles, int64_t count, int64_t columns, in
         has_room ? angles_coverage(angles, count, &coverage) : fail_memory("the angles");
     if (has_room && !result) {
         const int64_t found = find_overlap(arc, count, coverage.step, opposites->pairs);
-        const double gap = arc[0].angle + PI - arc[count - 1].angle;
+        const double most_gap = fmax(4.5 * coverage.step, 3 * PI / 180);
+        struct range run = {0, count};
+        run = gap_of(arc, run) < -most_gap ? densest_run(arc, count, coverage.step) : run;
+        const double gap = gap_of(arc, run);
         if (most_pairs > 0 && found >= FEWEST_PAIRS) {
             opposites->pair_count = (int)smaller(found, most_pairs);
             for (int i = 0; i < opposites->pair_count; i++)
                 opposites->pairs[i] = opposites->pairs[found * i / opposites->pair_count];
-        } else if (most_pairs > 0 && count >= 4 &&
-                   fabs(gap) <= fmax(4.5 * coverage.step, 3 * PI / 180)) {
+        } else if (most_pairs > 0 && range_length(run) >= 4 && fabs(gap) <= most_gap) {
             opposites->pairs[opposites->pair_count++] =
-                join_ends(arc, count, columns, coverage.step);
+                join_ends(arc + run.start, range_length(run), columns, coverage.step, is_broad);
             note_ends(angles, gap, columns, opposites);
         } else {
             for (int64_t i = 0; i < ARC_SAMPLES; i++)

@@ -5,7 +5,7 @@
 
 #include "core/status.h"
 
-enum { MOST_TERMS = 8 };
+enum { MOST_TERMS = 32 };
 
 struct blend {
     int count;
@@ -31,9 +31,10 @@ struct opposites {
 };
 
 /* A scan well beyond a half turn gives up to `most_pairs`. A half turn gives one, from its two
- * ends. `most_pairs` may be 0. Destroy the result even after failure. */
+ * ends; if `is_broad`, from more projections there, which trades detail for less noise.
+ * `most_pairs` may be 0. Destroy the result even after failure. */
 status opposites_choose(const double *angles, int64_t count, int64_t columns, int most_pairs,
-                        struct opposites *opposites);
+                        bool is_broad, struct opposites *opposites);
 void opposites_destroy(struct opposites *opposites);
 
 #endif

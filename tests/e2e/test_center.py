@@ -40,6 +40,7 @@ ARCS = {
     "half, backwards": 90 - HALF,
     "half, unsorted": np.random.default_rng(0).permutation(HALF),
     "half, ends dropped": HALF[1:-2],
+    "half, and reference views": np.r_[HALF, 225, 270, 315],
     "three quarters": np.arange(0, 270, 1.1),
     "full": FULL,
     "two turns": np.arange(0, 720, 2.0),
@@ -136,6 +137,20 @@ def test_few_angles_and_a_sample_far_from_the_axis(program, count):
     blobs.blobs = [(10, 90, 3, np.array([0.1, 0.12]))]
     scan = noisy_scan(program.folder / "s.h5", blobs.integrals(), blobs.angles, 20000)
     assert found(program, scan)[0] == pytest.approx(131.2, abs=0.5)
+
+
+def test_weak_contrast_needs_many_projections(program):
+    blobs = Blobs(400, 4, 210.3, np.arange(720) / 4, radius=100)
+    scan = noisy_scan(program.folder / "s.h5", blobs.integrals() / 25, blobs.angles, 10000)
+    value, confidence, log = found(program, scan)
+    assert (value, confidence) == (pytest.approx(210.3, abs=1), "low")
+    assert "over many projections" in log
+
+
+def test_golden_angles_are_no_time_series(program):
+    scan = Blobs(160, 2, 83.37, np.arange(300) * 137.508).write(program.folder / "s.h5")
+    value, _, log = found(program, scan)
+    assert (value, "warning" in log) == (pytest.approx(83.37, abs=0.1), False)
 
 
 def test_sample_in_few_rows(program):

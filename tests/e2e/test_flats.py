@@ -82,3 +82,23 @@ def test_pixel_that_is_dead_in_one_series(program):
     result = program.reconstruct(scan, *GIVEN)
     assert result.report["clamped"] == {"at_dark": 1, "dead_flat": 91, "not_finite": 0}
     assert error(result.volume, TRUTH) < 5e-3
+
+
+@pytest.mark.parametrize("compression", [None, "gzip"])
+def test_frames_with_the_beam_in_the_wrong_state_are_left_out(program, compression):
+    blobs, random = Blobs(128, 12), np.random.default_rng(0)
+    frames = [random.poisson(values).astype("u2") for values in frames_of(blobs.integrals())]
+    without = [np.delete(values, 1, axis=0) for values in frames]
+    path = write_frames(program.folder / "s.h5", without, np.delete(blobs.angles, 1), "u2")
+    expected = program.reconstruct(path).volume
+    frames[0][1], frames[1][1], frames[2][1] = frames[2][0], frames[2][0], frames[1][0]
+    with h5py.File(path, "w") as file:
+        file["exchange/theta"] = blobs.angles
+        for name, values in zip(("data", "data_white", "data_dark"), frames, strict=True):
+            file["exchange"].create_dataset(
+                name, data=values, chunks=(1, 12, 128), compression=compression
+            )
+    result = program.reconstruct(path, ranks=3)
+    assert error(result.volume, expected) < 1e-5
+    for words in "projection of 256 with no beam", "flat of 3 with no", "dark of 3 with the beam":
+        assert words in result.log

@@ -202,9 +202,10 @@ def test_read_only_archive(program, small_disk):
 
 @pytest.mark.parametrize(
     ("name", "shape", "series"),
-    [("diamond_k11/k11-18014.nxs", (22, 26, 26), 2), ("als_per_frame.h5", (59, 50, 50), 2)],
+    [("diamond_k11/k11-18014.nxs", (22, 26, 26), 2), ("als_per_frame.h5", (59, 50, 50), 1)],
 )
 def test_real_files(program, public, name, shape, series):
+    """The ALS file's late flats are 1 against 255: they have no beam."""
     result = program.reconstruct(public / name)
     assert result.volume.shape == shape
     assert np.isfinite(result.volume).all()

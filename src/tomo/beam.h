@@ -1,0 +1,18 @@
+/* Finds frames that were taken with the shutter or the beam in the wrong state, by their mean
+ * levels. A level that was not measured is NaN. */
+#ifndef TOMO_BEAM_H
+#define TOMO_BEAM_H
+
+#include "core/scan.h"
+#include "core/status.h"
+
+struct frame_levels {
+    double *levels;
+    int64_t count;
+    unsigned char *marks; /* the frames to leave out; those marked already have no say */
+};
+
+/* Marks projections and flats that have no beam, and darks that have. */
+status beam_mark_faults(const struct frame_levels roles[ROLE_COUNT], unsigned char mark);
+
+#endif
