@@ -15,6 +15,8 @@ enum {
 
 /* A pixel with under this share of the open beam lies behind a slit, and sees only noise. */
 static const double least_beam = 0.1;
+/* Views from many projections have little noise, so a poorer match is that of a wrong axis. */
+static const double least_broad_match = 0.75;
 
 struct survey {
     const struct scan_file *file;
@@ -268,8 +270,10 @@ static status find_center(struct survey *survey, struct center_estimate *estimat
     if (!result && estimate->confidence == CONFIDENCE_NONE && survey->joins_ends &&
         survey->scan.columns >= NARROW) {
         survey->is_broad = true;
-        result = attempt(survey, most_pairs, estimate);
-        if (estimate->confidence != CONFIDENCE_NONE) {
+        struct center_estimate broad;
+        result = attempt(survey, most_pairs, &broad);
+        if (!result && broad.confidence != CONFIDENCE_NONE && broad.match > least_broad_match) {
+            *estimate = broad;
             estimate->confidence = CONFIDENCE_LOW;
             estimate->doubt = "the sample stands out from the noise only over many projections";
         }

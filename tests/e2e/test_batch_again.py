@@ -115,4 +115,6 @@ def test_what_an_earlier_output_does_not_give(program, scan):
     program.reconstruct(scan, *flats, "--dtype", "uint8", "--range", "0:1", output="first.h5")
     again = program.reconstruct(scan, "--config", "first.h5", "--dtype", "float32")
     assert again.volume.dtype == np.float32
-    assert "--flats /exchange/data_white, which is not taken" in json.dumps(again.report["warnings"])
+    assert "--flats /exchange/data_white, which is not taken" in json.dumps(
+        again.report["warnings"]
+    )

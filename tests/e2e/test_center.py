@@ -140,8 +140,11 @@ def test_few_angles_and_a_sample_far_from_the_axis(program, count):
 
 
 def test_weak_contrast_needs_many_projections(program):
-    blobs = Blobs(400, 4, 210.3, np.arange(720) / 4, radius=100)
-    scan = noisy_scan(program.folder / "s.h5", blobs.integrals() / 25, blobs.angles, 10000)
+    """A cylinder that absorbs 3%."""
+    angles = np.arange(360) / 2
+    t = np.arange(400) - 210.3 - 12 * np.cos(np.radians(angles))[:, None, None]
+    integrals = np.repeat(0.03 * np.sqrt(np.maximum(0, 1 - (t / 160) ** 2)), 4, axis=1)
+    scan = noisy_scan(program.folder / "s.h5", integrals, angles, 10000)
     value, confidence, log = found(program, scan)
     assert (value, confidence) == (pytest.approx(210.3, abs=1), "low")
     assert "over many projections" in log

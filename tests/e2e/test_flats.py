@@ -5,7 +5,7 @@ import h5py
 import numpy as np
 import pytest
 from facilities import BLOBS, DARKS, GIVEN, drifting, dxchange, stream, write_nxtomo
-from scans import error
+from scans import Blobs, error, frames_of, write_frames
 
 TRUTH = BLOBS.truth()
 DATA, flats = drifting(np.linspace(0, 1, 91))
