@@ -36,26 +36,15 @@ uint64_t inputs_sample(uint64_t hash, const char *path, int64_t file_bytes, int6
     return hash;
 }
 
-/* With links followed, as far as they lead. */
-static json_t *true_path(const char *path) {
-    char *whole = realpath(path, NULL);
-    if (!whole) {
-        char *folder = path_folder(path);
-        char *place = folder ? realpath(folder, NULL) : NULL;
-        whole = place ? path_join(place, path_name(path)) : path_absolute(path);
-        free(place);
-        free(folder);
-    }
-    json_t *text = json_from_text(whole ? whole : path);
-    free(whole);
-    return text;
-}
-
 static json_t *describe(const char *path, struct stat *about) {
     *about = (struct stat){0};
     stat(path, about);
-    return json_pack("{s:o, s:I, s:I}", "path", true_path(path), "bytes",
-                     (json_int_t)about->st_size, "modified", (json_int_t)about->st_mtime);
+    char *whole = realpath(path, NULL);
+    json_t *file =
+        json_pack("{s:o, s:I, s:I}", "path", json_from_text(whole ? whole : path), "bytes",
+                  (json_int_t)about->st_size, "modified", (json_int_t)about->st_mtime);
+    free(whole);
+    return file;
 }
 
 json_t *inputs_describe_file(const char *path) {
@@ -106,7 +95,8 @@ status inputs_compare(const char *path, const json_t *earlier) {
     if (is_there)
         json_object_set_new(now, "sample", sample_of(path));
     const bool same_place = agrees(now, earlier, "path");
-    const bool is_same = is_there ? is_alike(now, earlier) : same_place;
+    const bool is_same =
+        is_there ? is_alike(now, earlier) : access(json_text_at(earlier, "path"), F_OK) != 0;
     json_decref(now);
     if (!is_same)
         return same_place

@@ -170,6 +170,14 @@ static struct identity identity_of(const char *path) {
     return identity;
 }
 
+static bool is_earlier_output(const char *path) {
+    json_t *record = NULL;
+    record_read(path, &record);
+    const bool has_record = record != NULL;
+    json_decref(record);
+    return has_record;
+}
+
 /* A scan's job guards its own input, but knows nothing of the others'. */
 static status guard_inputs(const struct arguments *arguments, const json_t *scans) {
     json_t *inputs = json_object();
@@ -178,7 +186,7 @@ static status guard_inputs(const struct arguments *arguments, const json_t *scan
             inputs, identity_of(json_text_at(json_array_get(scans, i), "input")).text, json_true());
     for (int i = 0; i < arguments->operand_count; i++)
         json_object_set_new(inputs, identity_of(arguments->operands[i]).text, json_true());
-    json_object_set_new(inputs, identity_of(arguments->settings.config).text, json_false());
+    json_object_set_new(inputs, identity_of(arguments->settings.config).text, json_true());
     json_object_del(inputs, "");
     const char *report = arguments->settings.report;
     status result =
@@ -188,8 +196,8 @@ static status guard_inputs(const struct arguments *arguments, const json_t *scan
     for (size_t i = 0; i < json_array_size(scans) && !result; i++) {
         const json_t *scan = json_array_get(scans, i);
         const char *output = json_text_at(scan, "output");
-        /* The config may be an earlier output that is now made again. */
-        if (json_is_true(json_object_get(inputs, identity_of(output).text)))
+        /* A shell pattern takes in the outputs of the run before. */
+        if (json_object_get(inputs, identity_of(output).text) && !is_earlier_output(output))
             result = fail_input("%s, the output of %s, is an input of the batch", output,
                                 json_text_at(scan, "input"));
     }

@@ -11,6 +11,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -37,7 +38,11 @@ static void serve(struct arguments *arguments) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     log_configure(false, true);
     h5_start();
-    config_apply(arguments);
+    /* A pipe can be read only once, and that is for the rank. */
+    struct stat config;
+    if (arguments->settings.config && stat(arguments->settings.config, &config) == 0 &&
+        S_ISREG(config.st_mode))
+        config_apply(arguments);
     for (ssize_t bytes = 0; (bytes = recv(channel, packed, sizeof packed, 0)) > 0;) {
         const pid_t child = fork();
         if (child == 0) {

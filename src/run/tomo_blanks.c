@@ -164,6 +164,23 @@ static status judge_zeros(const struct scan_file *file, enum frame_role role,
     return STATUS_OK;
 }
 
+/* A series must keep all of its times, even one that is mostly dark. */
+static void spare_dark_times(const struct scan_file *file, unsigned char *marks) {
+    for (int64_t time = 0; time < file->times.stop && file->time_length > 0; time++) {
+        const struct range frames = scan_file_time(file, time);
+        int64_t dark = 0;
+        for (int64_t i = frames.start; i < frames.stop; i++)
+            dark += marks[i] == MARK_BEAM;
+        if (2 * dark <= range_length(frames) - 2 || dark == 0)
+            continue;
+        for (int64_t i = frames.start; i < frames.stop; i++)
+            marks[i] = marks[i] == MARK_BEAM ? MARK_NONE : marks[i];
+        if (time >= file->times.start)
+            log_warning("time %lld has no beam in %s", (long long)time,
+                        text_counted(dark, "projection").text);
+    }
+}
+
 static void leave_out(struct scan_file *file, enum frame_role role, const unsigned char *marks) {
     const int64_t count = file->frames[role].count;
     bool has_any = false;
@@ -211,6 +228,8 @@ status tomo_check_blanks(struct tomo_run *run) {
     }
     if (!result && run->file.scan.kind == INPUT_COUNTS)
         result = ranks_agree(ranks, beam_mark_faults(roles, MARK_BEAM));
+    if (!result && roles[ROLE_PROJECTION].marks)
+        spare_dark_times(&run->file, roles[ROLE_PROJECTION].marks);
     for (int role = 0; role < ROLE_COUNT; role++) {
         if (!result && roles[role].marks)
             leave_out(&run->file, (enum frame_role)role, roles[role].marks);

@@ -7,9 +7,9 @@
 
 /* Of fewer, too few might be left. */
 enum { LEAST_PROJECTIONS = 4 };
-/* Above the dark: a projection's and a flat's share of the usual projection, under which they have
- * no beam, and a dark's share of the flat, over which it has. */
-static const double least_projection = 0.02, least_flat = 0.2, most_dark = 0.05;
+/* Above the dark: a projection's share of the flat and a flat's of the usual projection, under
+ * which they have no beam, and a dark's share of the flat, over which it has. */
+static const double least_projection = 0.002, least_flat = 0.2, most_dark = 0.05;
 /* Where the sample passes less of the beam than this, the levels are too close to judge. */
 static const double least_transmission = 0.02;
 
@@ -51,7 +51,7 @@ status beam_mark_faults(const struct frame_levels roles[ROLE_COUNT], unsigned ch
             const double signal = roles[role].levels[i] - dark;
             const bool is_wrong = role == ROLE_DARK   ? signal > most_dark * open
                                   : role == ROLE_FLAT ? signal < least_flat * fmin(seen, open)
-                                                      : signal < least_projection * seen;
+                                                      : signal < least_projection * open;
             if (is_wrong && !roles[role].marks[i])
                 roles[role].marks[i] = mark;
         }

@@ -118,3 +118,14 @@ def test_what_an_earlier_output_does_not_give(program, scan):
     assert "--flats /exchange/data_white, which is not taken" in json.dumps(
         again.report["warnings"]
     )
+
+
+def test_a_pattern_may_take_in_earlier_outputs(program, scan):
+    command = ("batch", "-o", ".", "--backend", program.backend, scan.name)
+    program.run(*command)
+    assert "1 done before, 1 failed" in program.run(*command, "scan_rec.h5", status=1).stderr
+
+
+def test_a_config_from_a_pipe(program, scan):
+    batch(program, scan.name, before=("bash", "-c", '"$@" --config <(echo bin = 2)', "-"))
+    assert read_volume(program.folder / "out/scan_rec.h5").shape == (3, 32, 32)

@@ -102,3 +102,13 @@ def test_frames_with_the_beam_in_the_wrong_state_are_left_out(program, compressi
     assert error(result.volume, expected) < 1e-5
     for words in "projection of 256 with no beam", "flat of 3 with no", "dark of 3 with the beam":
         assert words in result.log
+
+
+def test_dim_projections_and_dark_times_stay(program):
+    blobs = Blobs(64, 2, angles=np.tile(np.arange(60) * 3.0, 3))
+    integrals = blobs.integrals()
+    integrals[10], integrals[60:120] = 5, 30
+    path = write_frames(program.folder / "s.h5", frames_of(integrals), blobs.angles, "u2")
+    result = program.reconstruct(path, "--time-series", 60, "--center", blobs.center)
+    assert (len(result.volume), "leaving out" in result.log) == (3, False)
+    assert "time 1 has no beam in 60 projections" in result.log
