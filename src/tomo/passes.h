@@ -8,6 +8,7 @@
 
 #include "tomo/cone_passes.h"
 #include "tomo/frame_passes.h"
+#include "tomo/rim_passes.h"
 #include "tomo/ring_passes.h"
 #include "tomo/scanner_passes.h"
 
