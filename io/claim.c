@@ -31,8 +31,12 @@ static struct path lock_path(const struct claim *claim) {
     return beside(claim->partial, path_is_folder_name(claim->path) ? "/" FOLDER_LOCK : "");
 }
 
+char *claim_partial_path(const char *path) {
+    return strdup(beside(path, ".partial").text);
+}
+
 status claim_name(const char *path, bool overwrite, struct claim *claim) {
-    *claim = (struct claim){path, strdup(beside(path, ".partial").text), -1, overwrite, false};
+    *claim = (struct claim){path, claim_partial_path(path), -1, overwrite, false};
     return claim->partial ? STATUS_OK : fail_memory("a path");
 }
 

@@ -17,6 +17,8 @@ struct claim {
     bool keeps_work; /* releasing the claim leaves the partial file */
 };
 
+/* Newly allocated; NULL when out of memory. */
+char *claim_partial_path(const char *path);
 /* Only names the partial file. Release the claim even after failure. */
 status claim_name(const char *path, bool overwrite, struct claim *claim);
 /* Refuses an existing output, unless it may be overwritten, and an unwritable place. */

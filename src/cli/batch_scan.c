@@ -73,7 +73,7 @@ static status compare(const struct arguments *own, unsigned kind, const json_t *
 
 /* A TIFF's record is replaced just before the volume is, so it may be that of the partial file. */
 static bool may_await_rename(const char *output) {
-    char *partial = text_format("%.*s.partial", path_bare_length(output), output);
+    char *partial = claim_partial_path(output);
     const bool awaits = record_is_beside(output) && partial && access(partial, F_OK) == 0;
     free(partial);
     return awaits;

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 static status check_paths(const struct sink *sink, const char *path) {
-    char *partial = text_format("%.*s.partial", path_bare_length(path), path);
+    char *partial = claim_partial_path(path);
     char *record = record_is_beside(path) ? record_path(path) : NULL;
     const struct written_file files[] = {
         {"output", path},
