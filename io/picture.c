@@ -1,6 +1,7 @@
 #include "io/picture.h"
 
 #include "core/memory.h"
+#include "core/numbers.h"
 #include "io/files.h"
 
 #include <ctype.h>
@@ -46,10 +47,6 @@ void picture_label(struct picture *picture, int x, int y, const char *text) {
     }
 }
 
-static int by_value(const void *a, const void *b) {
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
 void picture_choose_window(const float *values, int64_t count, float window[2]) {
     enum { SAMPLES = 16384 };
     static float samples[SAMPLES];
@@ -59,7 +56,7 @@ void picture_choose_window(const float *values, int64_t count, float window[2]) 
         if (value != 0 && isfinite(value))
             samples[kept++] = value;
     }
-    qsort(samples, kept, sizeof *samples, by_value);
+    qsort(samples, kept, sizeof *samples, compare_floats);
     window[0] = kept > 0 ? samples[kept / 200] : 0;
     window[1] = kept > 0 ? samples[kept - 1 - kept / 200] : 0;
 }

@@ -63,4 +63,17 @@ static inline int quick_length(double least, int unit, int most_odd) {
     return best;
 }
 
+/* Ascending orders for qsort. */
+static inline int compare_floats(const void *left, const void *right) {
+    const float a = *(const float *)left;
+    const float b = *(const float *)right;
+    return (a > b) - (a < b);
+}
+
+static inline int compare_doubles(const void *left, const void *right) {
+    const double a = *(const double *)left;
+    const double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
 #endif

@@ -94,28 +94,16 @@ char *table_set_texts(struct table *table, const char *name, int64_t width) {
 }
 
 bool table_copy_texts(struct table *table, const char *from, const char *to) {
-    const struct column *source = table_find(table, from);
-    const char **texts = source ? source->texts : NULL;
-    if (!texts)
+    const int source = column_index(table, from);
+    if (source < 0 || !table->columns[source].texts || source == column_index(table, to))
         return false;
     int64_t width = 1;
     for (int64_t row = 0; row < table->rows; row++)
-        width = larger(width, (int64_t)strlen(texts[row]) + 1);
+        width = larger(width, (int64_t)strlen(table->columns[source].texts[row]) + 1);
     char *copies = table_set_texts(table, to, width);
     for (int64_t row = 0; row < table->rows && copies; row++)
-        snprintf(copies + row * width, (size_t)width, "%s", texts[row]);
+        snprintf(copies + row * width, (size_t)width, "%s", table->columns[source].texts[row]);
     return copies != NULL;
-}
-
-void table_remove(struct table *table, const char *name) {
-    const int index = column_index(table, name);
-    if (index < 0)
-        return;
-    empty_column(&table->columns[index]);
-    free(table->columns[index].name);
-    table->column_count--;
-    memmove(&table->columns[index], &table->columns[index + 1],
-            (size_t)(table->column_count - index) * sizeof *table->columns);
 }
 
 void tables_free(struct tables *tables) {

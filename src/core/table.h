@@ -41,9 +41,8 @@ double *table_set_numbers(struct table *table, const char *name);
 char *table_set_texts(struct table *table, const char *name, int64_t width);
 /* A column with one number throughout; false on failure. */
 bool table_fill(struct table *table, const char *name, double value);
-/* False if there is no such column of texts, or on failure. */
+/* False if `from` is no column of texts, or is `to` itself, or on failure. */
 bool table_copy_texts(struct table *table, const char *from, const char *to);
-void table_remove(struct table *table, const char *name);
 void tables_free(struct tables *tables);
 
 /* NULL if there is none; `table` may be NULL too. */

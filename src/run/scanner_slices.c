@@ -1,5 +1,6 @@
 /* How a ring scanner's slices are made: a batch of sweeps is corrected and rebinned at once, and
  * then goes through the back end for parallel beams. */
+#include "io/crew.h"
 #include "mpi/placement.h"
 #include "run/scanner_run.h"
 
@@ -25,34 +26,30 @@ static void carve_tables(const struct scanner_run *run, struct carver *carver,
     tables->open = carve(carver, detectors * range_length(run->projections), sizeof(float));
 }
 
-/* The ranks share out the frames, and a rank's threads the planes. */
-static status add_up(const struct scanner_run *run, const struct scanner_sums *sums) {
+struct adding {
+    const struct scanner_run *run;
+    const struct scanner_sums *sums;
+};
+
+/* The ranks share out the frames, and a rank's threads the planes of the flats and of the darks. */
+static status add_up(const void *self, int64_t task, struct buffers *own) {
+    const struct adding *adding = self;
+    const struct scanner_run *run = adding->run;
     const struct ranks *ranks = run->job->ranks;
     const struct scanner *scanner = &run->file.scanner;
-    struct failure failure = {0};
-#pragma omp parallel for num_threads(run->job->threads) collapse(2)
-    for (int role = ROLE_FLAT; role < ROLE_COUNT; role++) {
-        for (int plane = 0; plane < scanner->planes; plane++) {
-            const struct range own =
-                placement_slab(run->file.frames[role], 1, ranks->rank, ranks->size);
-            struct reader reader = {0};
-            struct scratch sweep = {0};
-            status result =
-                scratch_reserve(&sweep, scanner_sweep_bytes(run, (enum frame_role)role));
-            for (int64_t frame = own.start; frame < own.stop && !result; frame++) {
-                const int64_t number = frame * scanner->planes + plane;
-                result = read_sweeps(run, (enum frame_role)role, (struct range){number, number + 1},
-                                     &reader, sweep.data);
-                if (!result)
-                    scanner_sums_add(scanner, sums, (enum frame_role)role, plane,
-                                     run->file.stacks[role].type, sweep.data);
-            }
-            failure_record(&failure, result);
-            scratch_free(&sweep);
-            reader_free(&reader);
-        }
+    const enum frame_role role = task < scanner->planes ? ROLE_FLAT : ROLE_DARK;
+    const int plane = (int)(task % scanner->planes);
+    const struct range frames = placement_slab(run->file.frames[role], 1, ranks->rank, ranks->size);
+    status result = scratch_reserve(&own->data, scanner_sweep_bytes(run, role));
+    for (int64_t frame = frames.start; frame < frames.stop && !result; frame++) {
+        const int64_t number = frame * scanner->planes + plane;
+        result = read_sweeps(run, role, (struct range){number, number + 1}, &own->reader,
+                             own->data.data);
+        if (!result)
+            scanner_sums_add(scanner, adding->sums, role, plane, run->file.stacks[role].type,
+                             own->data.data);
     }
-    return failure_adopt(&failure);
+    return result;
 }
 
 status scanner_survey(struct scanner_run *run) {
@@ -65,7 +62,10 @@ status scanner_survey(struct scanner_run *run) {
                                 : fail_memory("the reference");
     if (!result)
         result = scanner_sums_create(scanner, &sums);
-    result = ranks_agree(run->job->ranks, result ? result : add_up(run, &sums));
+    if (!result)
+        result = crew_run((struct range){0, (int64_t)2 * scanner->planes}, run->job->threads,
+                          add_up, &(struct adding){run, &sums});
+    result = ranks_agree(run->job->ranks, result);
     if (!result) {
         ranks_reduce(run->job->ranks, sums.flats, (int)sums.count, MPI_DOUBLE, MPI_SUM);
         carve_tables(run, &(struct carver){run->host_memory.data, 0}, &run->host);

@@ -221,7 +221,9 @@ status sink_finish(struct sink *sink, status so_far, const char *caption) {
         if (!sink->has_preview)
             log_warning("there is no preview: %s", status_message());
     }
-    struct record record = make_record(sink);
+    /* HDF5 output got its record when it was made. */
+    struct record record =
+        record_is_beside(sink->output.request.path) ? make_record(sink) : (struct record){0};
     const status result = volume_output_finish(&sink->output, STATUS_OK, &record);
     job_free_record(&record);
     return result;

@@ -1,5 +1,6 @@
 #include "run/survey.h"
 
+#include "io/crew.h"
 #include "tomo/backend.h"
 
 #include <stdlib.h>
@@ -44,27 +45,47 @@ static void choose_rows(struct survey *survey) {
             i + unused * (2 * (i / survey->line_rows) + 1) / ((int64_t)2 * survey->lines);
 }
 
+struct reading {
+    const struct survey *survey;
+    const struct stack *stack;
+    struct picks picks[3];
+    int64_t tasks, line_bytes;
+    char *target;
+};
+
 /* Where a chunk spans frames, a task is one line of all frames; it is copied to its places. */
-static status read_line(const struct survey *survey, const struct stack *stack,
-                        struct picks picks[3], int64_t line, struct reader *reader, char *target) {
-    const int64_t bytes = survey->line_rows * picks[AXIS_COLUMN].count * sample_bytes(stack->type);
-    struct scratch lines = {0};
-    status result = scratch_reserve(&lines, picks[AXIS_FRAME].count * bytes);
-    picks[AXIS_ROW] = picks_part(&picks[AXIS_ROW], line * survey->line_rows, survey->line_rows);
+static status read_line(const void *self, int64_t line, struct buffers *own) {
+    const struct reading *reading = self;
+    const struct survey *survey = reading->survey;
+    const int64_t bytes = reading->line_bytes;
+    const struct picks picks[3] = {
+        reading->picks[AXIS_FRAME],
+        picks_part(&reading->picks[AXIS_ROW], line * survey->line_rows, survey->line_rows),
+        reading->picks[AXIS_COLUMN]};
+    status result = scratch_reserve(&own->data, picks[AXIS_FRAME].count * bytes);
     if (!result)
-        result = stack_read(stack, picks, reader, lines.data);
+        result = stack_read(reading->stack, picks, &own->reader, own->data.data);
     for (int64_t frame = 0; frame < picks[AXIS_FRAME].count && !result; frame++)
-        memcpy(target + (frame * survey->lines + line) * bytes, lines.data + frame * bytes,
-               (size_t)bytes);
-    scratch_free(&lines);
+        memcpy(reading->target + (frame * survey->lines + line) * bytes,
+               own->data.data + frame * bytes, (size_t)bytes);
     return result;
+}
+
+static status read_group(const void *self, int64_t task, struct buffers *own) {
+    const struct reading *reading = self;
+    const struct picks *frames = &reading->picks[AXIS_FRAME];
+    const int64_t first = frames->count * task / reading->tasks;
+    const struct picks picks[3] = {
+        picks_part(frames, first, frames->count * (task + 1) / reading->tasks - first),
+        reading->picks[AXIS_ROW], reading->picks[AXIS_COLUMN]};
+    return stack_read(reading->stack, picks, &own->reader,
+                      reading->target + first * reading->survey->lines * reading->line_bytes);
 }
 
 static status read_frames(struct survey *survey, enum frame_role role, const int64_t *frames) {
     const struct stack *stack = &survey->file->stacks[role];
     const int64_t count = survey->scan.frames[role];
-    const int64_t frame_bytes =
-        row_count(survey) * survey->scan.columns * sample_bytes(stack->type);
+    const int64_t line_bytes = survey->line_rows * survey->scan.columns * sample_bytes(stack->type);
     const bool by_lines = stack_grain(stack, AXIS_FRAME) > 1;
     /* Lines that share chunks are read frame group by frame group instead. */
     const bool at_once =
@@ -72,32 +93,18 @@ static status read_frames(struct survey *survey, enum frame_role role, const int
     const int64_t tasks = at_once    ? smaller(count, survey->threads)
                           : by_lines ? survey->lines
                                      : count;
-    struct failure failure = {0};
-    failure_record(&failure, scratch_reserve(&survey->raw[role], count * frame_bytes));
-#pragma omp parallel num_threads(survey->threads)
-    {
-        struct reader reader = {0};
-#pragma omp for schedule(dynamic)
-        for (int64_t task = 0; task < tasks; task++) {
-            struct picks picks[3] = {{frames, 0, count},
+    const status result = scratch_reserve(&survey->raw[role], count * survey->lines * line_bytes);
+    const struct reading reading = {survey,
+                                    stack,
+                                    {{frames, 0, count},
                                      {survey->rows, 0, row_count(survey)},
-                                     {NULL, survey->file->columns.start, survey->scan.columns}};
-            const int64_t first = count * task / tasks;
-            if (failure_happened(&failure))
-                continue;
-            if (by_lines && !at_once) {
-                failure_record(&failure, read_line(survey, stack, picks, task, &reader,
-                                                   survey->raw[role].data));
-                continue;
-            }
-            picks[AXIS_FRAME] =
-                picks_part(&picks[AXIS_FRAME], first, count * (task + 1) / tasks - first);
-            failure_record(&failure, stack_read(stack, picks, &reader,
-                                                survey->raw[role].data + first * frame_bytes));
-        }
-        reader_free(&reader);
-    }
-    return failure_adopt(&failure);
+                                     {NULL, survey->file->columns.start, survey->scan.columns}},
+                                    tasks,
+                                    line_bytes,
+                                    survey->raw[role].data};
+    return result ? result
+                  : crew_run((struct range){0, tasks}, survey->threads,
+                             by_lines && !at_once ? read_line : read_group, &reading);
 }
 
 /* Adds up to `most` frames, spread evenly over `part` of the picks; gives the new count. */
@@ -146,18 +153,12 @@ static status read_sample(struct survey *survey, const struct opposites *opposit
     return result;
 }
 
-static int ascending(const void *left, const void *right) {
-    const float a = *(const float *)left;
-    const float b = *(const float *)right;
-    return (a > b) - (a < b);
-}
-
 /* From the upper quartile: a mean would follow the 2³² − 1 that marks a gap between modules. */
 static float shadow_level(const float *open, int64_t pixels) {
     float levels[BEAM_SAMPLES];
     for (int64_t i = 0; i < BEAM_SAMPLES; i++)
         levels[i] = open[pixels * i / BEAM_SAMPLES];
-    qsort(levels, BEAM_SAMPLES, sizeof *levels, ascending);
+    qsort(levels, BEAM_SAMPLES, sizeof *levels, compare_floats);
     return (float)(least_beam * levels[3 * BEAM_SAMPLES / 4]);
 }
 

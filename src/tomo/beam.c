@@ -1,6 +1,7 @@
 #include "tomo/beam.h"
 
 #include "core/memory.h"
+#include "core/numbers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,12 +14,6 @@ static const double least_projection = 0.002, least_flat = 0.2, most_dark = 0.05
 /* Where the sample passes less of the beam than this, the levels are too close to judge. */
 static const double least_transmission = 0.02;
 
-static int ascending(const void *left, const void *right) {
-    const double a = *(const double *)left;
-    const double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 /* NaN if no level is known. */
 static status quartile(const struct frame_levels *frames, bool upper, double *level) {
     double *sorted = memory_zeroed(frames->count, sizeof *sorted);
@@ -28,7 +23,7 @@ static status quartile(const struct frame_levels *frames, bool upper, double *le
     for (int64_t i = 0; i < frames->count; i++)
         if (!frames->marks[i] && !isnan(frames->levels[i]))
             sorted[known++] = frames->levels[i];
-    qsort(sorted, known, sizeof *sorted, ascending);
+    qsort(sorted, known, sizeof *sorted, compare_doubles);
     *level = known == 0 ? NAN : sorted[upper ? known - 1 - known / 4 : known / 4];
     free(sorted);
     return STATUS_OK;

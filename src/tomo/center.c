@@ -142,12 +142,6 @@ static double tilt_of(const struct mirror_curves *curves, int scale, int start, 
     return xy / xx * (curves->lines - 1);
 }
 
-static int descending(const void *left, const void *right) {
-    const double a = *(const double *)left;
-    const double b = *(const double *)right;
-    return (a < b) - (a > b);
-}
-
 /* By how many standard deviations the match about twice/2 stands above noise. The sample may lie in
  * few lines, so the best k count, less what noise gains from the C(lines, k) ways to pick them. */
 static double significance_of(const struct mirror_curves *curves, int scale, int twice) {
@@ -157,12 +151,12 @@ static double significance_of(const struct mirror_curves *curves, int scale, int
         scores[line] = evidence_of(curve->match[twice]) *
                        sqrt(curve->pairs * shared_values(curves, scale, twice));
     }
-    qsort(scores, (size_t)curves->lines, sizeof *scores, descending);
+    qsort(scores, (size_t)curves->lines, sizeof *scores, compare_doubles);
     double best = 0;
     double sum = 0;
     double log_ways = 0;
     for (int k = 1; k <= curves->lines; k++) {
-        sum += scores[k - 1];
+        sum += scores[curves->lines - k];
         log_ways += log((double)(curves->lines - k + 1) / k);
         best = fmax(best, sum * fabs(sum) / k - 2 * log_ways);
     }
