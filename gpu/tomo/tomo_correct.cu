@@ -16,7 +16,7 @@ struct correction {
     const void *projections;
     struct pitch pitch;
     const float *dark, *open;
-    const view *views;
+    const gridding_view *views;
     int view_count, slices, padded;
     bool wide;
     float limit; // as in struct line

@@ -5,8 +5,8 @@
 
 constexpr int block_side = 16, rows_per_thread = 4;
 
-__global__ void direct_filter_kernel(float2 *rows, const view *views, const float *response,
-                                     int padded) {
+__global__ void direct_filter_kernel(float2 *rows, const gridding_view *views,
+                                     const float *response, int padded) {
     float2 *row = rows + (int64_t{blockIdx.y} * gridDim.x + blockIdx.x) * padded;
     const float weight = views[blockIdx.x].weight;
     for (int k = threadIdx.x; k < padded; k += blockDim.x) {
@@ -32,9 +32,9 @@ __device__ inline float2 interpolate(const float2 *middle, float position) {
 
 // A thread sums four pixels of a pair; neighbours read the same few lines of the cache.
 __global__ void __launch_bounds__(block_side *block_side)
-    direct_kernel(const float2 *rows, const view *views, const __grid_constant__ batch_axes axes,
-                  int view_count, int padded, int size, int slices, sample_type type,
-                  void *output) {
+    direct_kernel(const float2 *rows, const gridding_view *views,
+                  const __grid_constant__ batch_axes axes, int view_count, int padded, int size,
+                  int slices, sample_type type, void *output) {
     const int column = blockIdx.x * block_side + threadIdx.x;
     const int first_row = (blockIdx.y * block_side + threadIdx.y) * rows_per_thread;
     const int pair = blockIdx.z;

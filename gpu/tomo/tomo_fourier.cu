@@ -12,9 +12,9 @@ __device__ inline complex32 as_complex(float2 value) {
 // Filters, centres and transposes 32 frequencies of one view, for all pairs. Frequency k goes to
 // place k + padded/2. Per 2048² slice: reads 34 MB, writes 34 MB.
 __global__ void __launch_bounds__(warp_size *block_rows)
-    spectra_kernel(const float2 *__restrict__ rows, float2 *__restrict__ spectra, const view *views,
-                   const float *response, const __grid_constant__ batch_axes axes, int view_count,
-                   int padded, int pairs) {
+    spectra_kernel(const float2 *__restrict__ rows, float2 *__restrict__ spectra,
+                   const gridding_view *views, const float *response,
+                   const __grid_constant__ batch_axes axes, int view_count, int padded, int pairs) {
     __shared__ float2 tile[warp_size][warp_size + 1];
     const int blocks_per_view = padded / warp_size;
     const int index = blockIdx.x / blocks_per_view;

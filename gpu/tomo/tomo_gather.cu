@@ -26,7 +26,7 @@ union warp_memory {
 
 struct gather {
     const float2 *spectra;
-    const view *views;
+    const gridding_view *views;
     float2 *cells, *partials;
     int view_count, padded, grid, pairs;
     float beta;
@@ -100,7 +100,7 @@ __device__ inline void add_views(tile_sums &sums, round_of_samples &round, const
                                  const tile_piece &piece, int start, int lane) {
     const int index =
         wrapped(piece.first_view + min(start + lane, piece.views - 1), job.view_count);
-    view own;
+    gridding_view own;
     own.step_u = job.views[index].step_u;
     own.step_v = job.views[index].step_v;
     int first_k = 0;

@@ -18,7 +18,7 @@ struct tomo_plan {
     const tomo_geometry *geometry;
     event_timer timer;
 
-    view *views;
+    gridding_view *views;
     float *response, *deapodization;
     float *dark, *open;         // [slice][column]; `open` for each series of flats
     unsigned long long *faults; // [pixel_fault]

@@ -69,7 +69,7 @@ static void tiles_reach_every_sample_once(void **state) {
          piece++) {
         for (int i = 0; i < piece->views; i++) {
             const int index = wrapped(piece->first_view + i, geometry.view_count);
-            const struct view *view = &geometry.views[index];
+            const struct gridding_view *view = &geometry.views[index];
             int first = 0;
             const int count = tile_samples(view, piece, 8, 4, padded, &first);
             for (int k = first; k < first + count; k++)

@@ -8,7 +8,7 @@
 #include <omp.h>
 
 /* weight·filter·phase at every frequency. The phase comes from two short tables of sines. */
-static void fill_factors(const struct tomo_geometry *geometry, const struct view *view,
+static void fill_factors(const struct tomo_geometry *geometry, const struct gridding_view *view,
                          float fraction, struct complex32 *factors) {
     enum { BLOCK = 32 };
     const int padded = geometry->padded;

@@ -125,7 +125,7 @@ static void gather_piece(const struct tomo_geometry *geometry, const struct kern
         if (i < 0)
             continue;
         const int64_t index = wrapped(piece->first_view + i, geometry->view_count);
-        const struct view *view = &geometry->views[index];
+        const struct gridding_view *view = &geometry->views[index];
         const int count =
             tile_samples(view, piece, CPU_TILE_WIDTH, CPU_TILE_HEIGHT, padded, &first);
         for (int k = first; k < first + count; k++) {
@@ -146,9 +146,9 @@ static void gather_piece(const struct tomo_geometry *geometry, const struct kern
     }
 }
 
-static void project_row(const float *restrict middle, const struct view *view, float fraction,
-                        int row, int size, float *restrict sums) {
-    const struct view own = *view;
+static void project_row(const float *restrict middle, const struct gridding_view *view,
+                        float fraction, int row, int size, float *restrict sums) {
+    const struct gridding_view own = *view;
     const struct range inside = slice_columns_inside(row, size);
 #pragma omp simd
     for (int column = (int)inside.start; column < (int)inside.stop; column++) {

@@ -38,8 +38,8 @@ struct tomo_loops {
                          const struct tile_piece *piece, const struct complex32 *spectra, int pairs,
                          float *tile);
     /* Adds a view's filtered row, centred on the axis, to one row of a slice. */
-    void (*project_row)(const float *middle, const struct view *view, float fraction, int row,
-                        int size, float *sums);
+    void (*project_row)(const float *middle, const struct gridding_view *view, float fraction,
+                        int row, int size, float *sums);
     /* Multiplies every `stride`th value by gain·gains[column], masks, and stores a slice's row. */
     void (*store_row)(const float *values, int stride, float gain, const float *gains, int row,
                       int size, enum sample_type type, void *output);

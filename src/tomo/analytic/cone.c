@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* The projections along their arc. Each end reaches half a step beyond its last projection. */
-struct orbit {
+struct traced_orbit {
     struct folded_angle *angles;
     bool is_full;
     double start, length;
@@ -14,10 +14,10 @@ struct orbit {
 };
 
 /* Free its angles even after failure. */
-static status trace_orbit(const struct scan *seen, struct orbit *orbit) {
+static status trace_orbit(const struct scan *seen, struct traced_orbit *orbit) {
     const int64_t count = seen->frames[ROLE_PROJECTION];
     struct coverage coverage = {0};
-    *orbit = (struct orbit){.angles = angles_unroll(seen->angles, count)};
+    *orbit = (struct traced_orbit){.angles = angles_unroll(seen->angles, count)};
     if (!orbit->angles)
         return fail_memory("the angles");
     const status result = angles_coverage(seen->angles, count, &coverage);
@@ -42,7 +42,7 @@ status cone_check(const struct cone_shape *shape, const struct scan *seen, doubl
                           "slices reach %g mm from it; "
                           "check --source-axis, --source-detector and --pixel-size",
                           shape->source * millimetres, size * millimetres / 2);
-    struct orbit orbit;
+    struct traced_orbit orbit;
     const status result = trace_orbit(seen, &orbit);
     const double fan = 2 * half_fan(shape, axis);
     free(orbit.angles);
@@ -91,7 +91,7 @@ const struct arc *cone_unseen_wedge(const struct cone_shape *shape, const struct
     return NULL;
 }
 
-static status fill_views(const struct scan *seen, const struct orbit *orbit, int padded,
+static status fill_views(const struct scan *seen, const struct traced_orbit *orbit, int padded,
                          struct cone_view *views) {
     const int64_t count = seen->frames[ROLE_PROJECTION];
     double *weights = memory_zeroed(count, sizeof *weights);
@@ -111,7 +111,7 @@ static status fill_views(const struct scan *seen, const struct orbit *orbit, int
 }
 
 /* An orbit with one gap is a short scan, and takes Parker's weights. */
-static struct cone_gaps gaps_of(const struct orbit *orbit) {
+static struct cone_gaps gaps_of(const struct traced_orbit *orbit) {
     struct cone_gaps gaps = {.count = orbit->wedges.count > 1 ? orbit->wedges.count : 0};
     for (int i = 0; i < gaps.count; i++) {
         const struct arc gap = orbit->wedges.widest[i];
@@ -124,7 +124,7 @@ static struct cone_gaps gaps_of(const struct orbit *orbit) {
 status cone_make_views(const struct scan *seen, int padded, struct cone_view *views,
                        struct cone_redundancy *redundancy) {
     assert(seen->pixel_size > 0 && padded > 0);
-    struct orbit orbit;
+    struct traced_orbit orbit;
     status result = trace_orbit(seen, &orbit);
     if (!result)
         result = fill_views(seen, &orbit, padded, views);
@@ -144,8 +144,8 @@ static int angle_before(const struct folded_angle *angles, int count, double ang
 }
 
 /* One column of the view at `angle`, between the two projections around it. */
-static void interpolate(const struct orbit *orbit, struct grid grid, const float *sinograms, int x,
-                        double angle, float *view) {
+static void interpolate(const struct traced_orbit *orbit, struct grid grid, const float *sinograms,
+                        int x, double angle, float *view) {
     const struct folded_angle *angles = orbit->angles;
     if (orbit->is_full)
         angle -= 2 * PI * floor((angle - angles->angle) / (2 * PI));
@@ -166,7 +166,7 @@ status cone_make_parallel(const struct cone_shape *shape, const struct scan *see
     const struct grid grid = {.columns = (int)seen->columns,
                               .rows = (int)seen->rows,
                               .frames = (int)seen->frames[ROLE_PROJECTION]};
-    struct orbit orbit;
+    struct traced_orbit orbit;
     const status result = trace_orbit(seen, &orbit);
     const double length =
         orbit.is_full ? 2 * PI : fmax(PI, orbit.length - 2 * half_fan(shape, axis));

@@ -37,15 +37,15 @@ static status fill_views(const struct scan *scan, struct tomo_geometry *geometry
         const double cosine = cos(scan->angles[frame]);
         const double sine = sin(scan->angles[frame]);
         geometry->directions[i] = sorted[i].angle;
-        geometry->views[i] =
-            (struct view){.step_u = (float)(-sine * cells),
-                          .step_v = (float)(cosine * cells),
-                          .cosine = (float)cosine,
-                          .sine = (float)sine,
-                          .weight = (float)(weights[frame] * per_length / geometry->padded),
-                          .offset = (float)(off_axis * (cosine - sine)),
-                          .frame = (int32_t)frame,
-                          .flat_mix = scan_flat_mix(scan, frame)};
+        geometry->views[i] = (struct gridding_view){
+            .step_u = (float)(-sine * cells),
+            .step_v = (float)(cosine * cells),
+            .cosine = (float)cosine,
+            .sine = (float)sine,
+            .weight = (float)(weights[frame] * per_length / geometry->padded),
+            .offset = (float)(off_axis * (cosine - sine)),
+            .frame = (int32_t)frame,
+            .flat_mix = scan_flat_mix(scan, frame)};
     }
     free(sorted);
     free(weights);
@@ -85,7 +85,7 @@ status tomo_geometry_create(const struct scan *scan, const struct fbp_settings *
         .padded = padded,
         .grid = grid,
         .beta = (float)(0.97 * PI * KERNEL_WIDTH * (1 - 1 / (2 * oversampling))),
-        .views = memory_zeroed(count, sizeof(struct view)),
+        .views = memory_zeroed(count, sizeof(struct gridding_view)),
         .directions = memory_zeroed(count, sizeof(double)),
         .response = memory_zeroed(padded / 2 + 1, sizeof(float)),
         .deapodization = memory_zeroed(settings->size, sizeof(float))};

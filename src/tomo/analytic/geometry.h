@@ -27,7 +27,7 @@ struct tomo_geometry {
     int grid;   /* cells along each side of the Fourier grid */
     float beta; /* of the gridding kernel */
 
-    struct view *views;   /* ascending in direction */
+    struct gridding_view *views; /* ascending in direction */
     double *directions;   /* of each view's line through the grid, from u towards v, in [0, π) */
     float *response;      /* the filter at frequencies 0 .. padded/2 */
     float *deapodization; /* 1 / the kernel's transform, for each row or column of a slice */

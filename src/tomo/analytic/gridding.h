@@ -20,7 +20,7 @@ enum { KERNEL_WIDTH = 5 };
 #define GRID_OVERSAMPLING 1.25
 
 /* A projection. The table of them is sorted by direction. */
-struct view {
+struct gridding_view {
     float step_u, step_v; /* grid cells from one frequency to the next */
     float cosine, sine;
     float weight;   /* the arc that it covers, times the scale of the output */
@@ -57,8 +57,8 @@ FORMULA void narrow_to_cells(float step, int first, int cells, float *low, float
 
 /* How many of a view's frequencies reach a tile, and the first of them. The Nyquist frequency is
  * left out: it has no partner of the opposite sign, and would leak between the slices of a pair. */
-FORMULA int tile_samples(const struct view *view, const struct tile_piece *piece, int width,
-                         int height, int padded, int *first) {
+FORMULA int tile_samples(const struct gridding_view *view, const struct tile_piece *piece,
+                         int width, int height, int padded, int *first) {
     const int highest = padded / 2 - 1;
     float low = (float)-highest;
     float high = (float)highest;

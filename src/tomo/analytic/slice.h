@@ -21,7 +21,7 @@ FORMULA struct range slice_columns_inside(int row, int size) {
 }
 
 /* x·cos θ + y·sin θ: how far from the axis a pixel falls on the detector. */
-FORMULA float slice_to_detector(const struct view *view, int row, int column, int size) {
+FORMULA float slice_to_detector(const struct gridding_view *view, int row, int column, int size) {
     const float middle = (float)(size - 1) / 2;
     return ((float)column - middle) * view->cosine + (middle - (float)row) * view->sine;
 }
