@@ -119,7 +119,7 @@ static void check_volume(const struct method_kind *kind, double source, double b
         for (int slice = 0; slice < SLICES; slice++)
             assert_true(errors[slice] < bound);
         set_angles(1);
-        assert_int_equal(kind->change_views(method.self, &setup.scan), STATUS_OK);
+        assert_int_equal(kind->change_views(method.self, &setup), STATUS_OK);
     }
     method_destroy(&method);
 }

@@ -2,6 +2,7 @@
 #ifndef CORE_DATA_SCAN_H
 #define CORE_DATA_SCAN_H
 
+#include "core/data/view.h"
 #include "core/sample.h"
 
 /* Limits, well above real scans. Past them a file is refused before anything is allocated. */
@@ -26,6 +27,17 @@ struct scan {
     double distance;   /* mm from the sample to the detector; likewise */
     double source_axis, source_detector; /* mm, in a cone beam; else 0 */
     double flat_exposure; /* as a share of the projections' exposure; 0 where they are alike */
+
+    /* How the scanner differs from an ideal, upright one on a circle. Each list is NULL, or has an
+     * entry for each projection. */
+    double roll, laminography; /* radians */
+    double central_row_offset; /* rows from the middle one to where the central plane meets them */
+    struct shift *shifts;
+    double *heights; /* mm along z of the source and the detector, as on a helix */
+    /* Free views, in mm and for the columns in use. They take the place of all the above and of the
+     * distances, and the angles then only say roughly where each view looks from. */
+    struct view *views;
+    enum beam beam_of_views;
 
     /* From this value up, a pixel marks a gap in the detector and measures nothing; 0 if none does.
      */

@@ -261,7 +261,11 @@ struct method_setup tomo_method_setup(const struct scan_file *file,
     assert(recipe->fbp.size > 0);
     const struct scan raw = scan_file_part(file, frames).scan;
     const double axis = recipe->volume.center - (double)file->columns.start;
+    const struct geometry geometry =
+        geometry_of_scan(&raw, axis, recipe->steps.bin, recipe->steps.row_bin);
     return (struct method_setup){.scan = recipe->is_prepared ? prepared_scan(&raw, recipe) : raw,
+                                 .geometry = geometry,
+                                 .grid = geometry_upright_grid(&geometry, recipe->fbp.size),
                                  .settings = recipe->fbp,
                                  .algorithm_was_given = recipe->algorithm_was_given,
                                  .cone = recipe->cone,

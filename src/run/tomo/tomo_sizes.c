@@ -29,6 +29,7 @@ static struct method_sizes sizes_of(const struct tomo_work *work, struct choice 
     return (struct method_sizes){.band = {.frames = work->frames,
                                           .rows = most_rows(work, choice.band_slices),
                                           .group = choice.group},
+                                 .band_slices = choice.band_slices,
                                  .batch_slices = (int)choice.batch_slices};
 }
 

@@ -161,7 +161,7 @@ static status follow_views(struct tomo_slices *slices, struct range frames) {
         return STATUS_OK;
     const struct method_setup setup = tomo_method_setup(slices->file, slices->recipe, frames);
     slices->viewed_frames = frames;
-    return slices->method.kind->change_views(slices->method.self, &setup.scan);
+    return slices->method.kind->change_views(slices->method.self, &setup);
 }
 
 static status make(void *self, struct range band, struct range numbers, const void *slot,

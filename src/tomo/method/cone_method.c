@@ -139,10 +139,10 @@ static status plan(void *self, struct device *device, struct method_sizes sizes)
     return result ? result : send_views(cone);
 }
 
-static status change_views(void *self, const struct scan *scan) {
+static status change_views(void *self, const struct method_setup *setup) {
     struct cone *cone = self;
     assert(cone->device);
-    cone->scan = *scan;
+    cone->scan = setup->scan;
     return send_views(cone);
 }
 

@@ -1,18 +1,25 @@
 /* A method turns projections into voxels. It knows nothing of files or ranks: a job asks which
  * projections some slices need, brings those to the device, and has the slices made.
  *
- * All coordinates are binned. In `needs`, slice h is the one level with the detector's row h; in
- * `make`, the batch's `places` say where each slice lies. No call is collective. */
+ * A *holding* method gets all that a band of slices needs at once, in `make`. A *summing* method
+ * has `begin` and `take`: it keeps the band's voxels, and gets the projections a few at a time, so
+ * that they need not fit on the device.
+ *
+ * All coordinates are binned, and voxels are numbered as in the setup's grid. No call is
+ * collective. */
 #ifndef TOMO_METHOD_METHOD_H
 #define TOMO_METHOD_METHOD_H
 
 #include "tomo/analytic/backend.h"
 #include "tomo/analytic/cone.h"
+#include "tomo/geometry/geometry.h"
 #include "tomo/grid.h"
 
 /* What is to be reconstructed. */
 struct method_setup {
-    struct scan scan; /* as the method gets it. Its angles must last until `plan`. */
+    struct scan scan;         /* as the method gets it. Its angles must last until `plan`. */
+    struct geometry geometry; /* its lists last until the method is destroyed or re-aimed */
+    struct voxel_grid grid;
     struct fbp_settings settings;
     bool algorithm_was_given; /* else that in the settings is only the default */
     struct cone_shape cone;
@@ -23,6 +30,7 @@ struct method_setup {
 /* The most that will come at once. */
 struct method_sizes {
     struct band_sizes band;
+    int64_t band_slices;
     int batch_slices; /* at most TOMO_MOST_SLICES */
 };
 
@@ -40,7 +48,7 @@ struct slice_place {
 /* The arrays are the device's. */
 struct method_batch {
     /* At least the box that the voxels need. Prepared projections are line integrals, in floats,
-     * and come with no flats or darks. */
+     * and come with no flats or darks. A summing method gets none here. */
     struct array frames[ROLE_COUNT];
     bool frames_are_new; /* else they are those of the last batch */
     struct array voxels; /* whole slices, dense, in the settings' type */
@@ -69,8 +77,14 @@ struct method_kind {
                                  struct method_sizes sizes);
     /* Allocates all that it will need on the device. */
     status (*plan)(void *self, struct device *device, struct method_sizes sizes);
-    /* Goes on with other angles, as in a time series. There are no more of them than at first. */
-    status (*change_views)(void *self, const struct scan *scan);
+    /* Goes on with other views, as in a time series. There are no more of them than at first. */
+    status (*change_views)(void *self, const struct method_setup *setup);
+    /* Of a summing method, else NULL. Starts a band of whole slices. */
+    status (*begin)(void *self, struct box voxels);
+    /* Likewise. Adds the next frames of the box that the band needs: line integrals, in floats and
+     * dense, at most a group of them, and in order. It may overwrite them, and returns when it is
+     * done with them. */
+    status (*take)(void *self, struct array projections, struct tomo_tally *tally);
     /* Returns when the voxels are made, and adds to the tally. */
     status (*make)(void *self, const struct method_batch *batch, struct tomo_tally *tally);
     void (*destroy)(void *self);

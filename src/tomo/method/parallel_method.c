@@ -59,11 +59,12 @@ static void forget_views(struct parallel *parallel) {
     tomo_geometry_destroy(&parallel->geometry);
 }
 
-static status change_views(void *self, const struct scan *scan) {
+static status change_views(void *self, const struct method_setup *setup) {
     struct parallel *parallel = self;
     assert(parallel->device);
     forget_views(parallel);
-    const status result = tomo_geometry_create(scan, &parallel->settings, &parallel->geometry);
+    const status result =
+        tomo_geometry_create(&setup->scan, &parallel->settings, &parallel->geometry);
     return result ? result : plan_back_end(parallel);
 }
 

@@ -30,9 +30,9 @@ static status plan(void *self, struct device *device, struct method_sizes sizes)
     return sweep->inner.kind->plan(sweep->inner.self, device, sizes);
 }
 
-static status change_views(void *self, const struct scan *scan) {
+static status change_views(void *self, const struct method_setup *setup) {
     const struct sweep *sweep = self;
-    return sweep->inner.kind->change_views(sweep->inner.self, scan);
+    return sweep->inner.kind->change_views(sweep->inner.self, setup);
 }
 
 static status make(void *self, const struct method_batch *batch, struct tomo_tally *tally) {

@@ -1,0 +1,21 @@
+/* Where the source and the detector stand for one projection, as the sample sees them. x runs to
+ * the right of a slice, y up, and z with the slice's number. */
+#ifndef CORE_DATA_VIEW_H
+#define CORE_DATA_VIEW_H
+
+#include "core/vector.h"
+
+enum beam { BEAM_PARALLEL, BEAM_CONE };
+
+struct view {
+    struct vector source; /* in a parallel beam, the direction of the rays */
+    struct vector middle; /* of the detector: column (columns − 1)/2 and row (rows − 1)/2 */
+    struct vector column_step, row_step;
+};
+
+/* How far a projection's image has moved on the detector, in pixels. */
+struct shift {
+    double columns, rows;
+};
+
+#endif
