@@ -130,7 +130,7 @@ void scan_file_leave_out(struct scan_file *file, enum frame_role role, const uns
         file->lists[role][kept] = file->lists[role][i];
         file->taken_at[role][kept] = file->taken_at[role][i];
         if (role == ROLE_PROJECTION)
-            file->scan.angles[kept] = file->scan.angles[i];
+            scan_move_projection(&file->scan, i, kept);
         kept++;
     }
     file->frames[role].count = kept;
@@ -144,9 +144,23 @@ void scan_file_close(struct scan_file *file) {
         free(file->taken_at[role]);
     }
     name_list_free(&file->other_files);
-    free(file->scan.angles);
-    free(file->scan.flat_mix);
+    scan_free_lists(&file->scan);
     *file = (struct scan_file){0};
+}
+
+/* An ideal scanner adds nothing to the hash. */
+static uint64_t hash_geometry(uint64_t hash, const struct scan *scan) {
+    const size_t count = (size_t)scan->frames[ROLE_PROJECTION];
+    const double numbers[] = {scan->roll, scan->laminography, scan->central_row_offset};
+    if (scan->roll != 0 || scan->laminography != 0 || scan->central_row_offset != 0)
+        hash = hash_bytes(hash, numbers, sizeof numbers);
+    if (scan->shifts)
+        hash = hash_bytes(hash, scan->shifts, count * sizeof *scan->shifts);
+    if (scan->heights)
+        hash = hash_bytes(hash, scan->heights, count * sizeof *scan->heights);
+    if (scan->views)
+        hash = hash_bytes(hash, scan->views, count * sizeof *scan->views);
+    return hash;
 }
 
 uint64_t scan_file_signature(const struct scan_file *file) {
@@ -154,7 +168,7 @@ uint64_t scan_file_signature(const struct scan_file *file) {
     const double quantities[] = {scan->pixel_size,   scan->energy,          scan->distance,
                                  scan->source_axis,  scan->source_detector, scan->row_size,
                                  scan->flat_exposure};
-    uint64_t hash = hash_bytes(0, quantities, sizeof quantities);
+    uint64_t hash = hash_geometry(hash_bytes(0, quantities, sizeof quantities), scan);
     hash = hash_bytes(hash, scan->angles,
                       (size_t)scan->frames[ROLE_PROJECTION] * sizeof *scan->angles);
     for (int role = 0; role < ROLE_COUNT; role++) {
@@ -192,9 +206,7 @@ struct scan_file scan_file_part(const struct scan_file *file, struct range frame
         picks_part(&file->frames[ROLE_PROJECTION], frames.start, range_length(frames));
     part.lists[ROLE_PROJECTION] += frames.start;
     part.taken_at[ROLE_PROJECTION] += frames.start;
-    part.scan.frames[ROLE_PROJECTION] = range_length(frames);
-    part.scan.angles += frames.start;
-    part.scan.flat_mix += frames.start;
+    part.scan = scan_part(&file->scan, frames);
     return part;
 }
 
@@ -217,8 +229,7 @@ void scan_file_keep_times(struct scan_file *file, struct range times) {
     for (int64_t i = 0; i < range_length(kept); i++) {
         file->lists[ROLE_PROJECTION][i] = file->lists[ROLE_PROJECTION][kept.start + i];
         file->taken_at[ROLE_PROJECTION][i] = file->taken_at[ROLE_PROJECTION][kept.start + i];
-        file->scan.angles[i] = file->scan.angles[kept.start + i];
-        file->scan.flat_mix[i] = file->scan.flat_mix[kept.start + i];
+        scan_move_projection(&file->scan, kept.start + i, i);
     }
     file->scan.frames[ROLE_PROJECTION] = file->frames[ROLE_PROJECTION].count = range_length(kept);
     file->times = times;

@@ -18,6 +18,7 @@
 #include "io/scan/steps/scan_cone.h"
 #include "io/scan/steps/scan_exposure.h"
 #include "io/scan/steps/scan_frames.h"
+#include "io/scan/steps/scan_geometry.h"
 #include "io/scan/steps/scan_levels.h"
 #include "io/scan/steps/scan_mirror.h"
 #include "io/scan/steps/scan_selection.h"
@@ -97,6 +98,15 @@ static status read_layout(struct scan_opening *opening) {
     return STATUS_OK;
 }
 
+static status choose_geometry(struct scan_opening *opening) {
+    if (geometry_request_views(&opening->request->geometry))
+        return scan_choose_views(opening);
+    status result = scan_choose_angles(opening);
+    if (!result)
+        result = scan_choose_beam(opening);
+    return result ? result : scan_choose_orbit(opening);
+}
+
 static status open_parts(struct scan_opening *opening) {
     status result = read_layout(opening);
     if (result)
@@ -106,9 +116,7 @@ static status open_parts(struct scan_opening *opening) {
     if (!result)
         result = scan_select(opening->request, opening->file);
     if (!result)
-        result = scan_choose_angles(opening);
-    if (!result)
-        result = scan_choose_beam(opening);
+        result = choose_geometry(opening);
     if (!result)
         result = scan_choose_mirroring(opening);
     if (!result)

@@ -3,7 +3,10 @@
 #define CORE_DATA_SCAN_H
 
 #include "core/data/view.h"
+#include "core/numbers.h"
 #include "core/sample.h"
+
+C_DECLARATIONS_BEGIN
 
 /* Limits, well above real scans. Past them a file is refused before anything is allocated. */
 enum { SCAN_MOST_COLUMNS = 32768, SCAN_MOST_ROWS = 1 << 20, SCAN_MOST_FRAMES = 1 << 20 };
@@ -11,6 +14,8 @@ enum { SCAN_MOST_COLUMNS = 32768, SCAN_MOST_ROWS = 1 << 20, SCAN_MOST_FRAMES = 1
 enum { SCAN_MOST_FLAT_SERIES = 32 };
 /* A pixel's longer side over its shorter one. */
 enum { SCAN_MOST_ASPECT = 100 };
+/* In degrees. Nearer to 90, the rays run along the axis and all views are alike. */
+enum { SCAN_MOST_ROLL = 45, SCAN_MOST_LAMINOGRAPHY = 80 };
 
 enum frame_role { ROLE_PROJECTION, ROLE_FLAT, ROLE_DARK, ROLE_COUNT };
 enum input_kind { INPUT_COUNTS, INPUT_TRANSMISSION, INPUT_ATTENUATION };
@@ -51,6 +56,12 @@ struct scan {
     int32_t flat_stops[SCAN_MOST_FLAT_SERIES];
     float *flat_mix; /* for each projection; 1.25 is 3/4 of series 1's mean and 1/4 of series 2's */
 };
+
+/* Copies the entries of one projection to another's place, in all the lists. */
+void scan_move_projection(struct scan *scan, int64_t from, int64_t to);
+/* The scan with only those projections. It borrows the lists. */
+struct scan scan_part(const struct scan *scan, struct range projections);
+void scan_free_lists(struct scan *scan);
 
 /* A fan beam is a cone beam of one row. */
 static inline bool scan_is_cone(const struct scan *scan) {
@@ -103,4 +114,5 @@ static inline const char *role_name(enum frame_role role) {
     return role == ROLE_FLAT ? "flat" : "dark";
 }
 
+C_DECLARATIONS_END
 #endif

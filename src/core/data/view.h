@@ -13,6 +13,15 @@ struct view {
     struct vector column_step, row_step;
 };
 
+/* The width of a pixel, across the rays and scaled to the origin. */
+static inline double view_pixel_at_origin(const struct view *view, enum beam beam) {
+    if (beam == BEAM_PARALLEL)
+        return vector_length(vector_cross(view->column_step, vector_unit(view->source)));
+    const struct vector normal = vector_cross(view->column_step, view->row_step);
+    const double to_detector = vector_dot(vector_difference(view->middle, view->source), normal);
+    return vector_length(view->column_step) * fabs(vector_dot(view->source, normal) / to_detector);
+}
+
 /* How far a projection's image has moved on the detector, in pixels. */
 struct shift {
     double columns, rows;

@@ -13,6 +13,23 @@ static inline const char *flip_name(int flip) {
     return names[flip];
 }
 
+/* How the scanner differs from an ideal one. A number counts only if it is given. */
+struct geometry_request {
+    double roll, laminography; /* degrees */
+    double central_row;
+    double pitch; /* mm for each turn */
+    bool reverse;
+    struct {
+        bool roll, laminography, central_row, pitch, reverse;
+    } given;
+    const char *shifts, *cone_views, *parallel_views; /* files */
+};
+
+/* The file of free views; NULL if there is none. */
+static inline const char *geometry_request_views(const struct geometry_request *request) {
+    return request->cone_views ? request->cone_views : request->parallel_views;
+}
+
 /* What the user says about the scan. All zero means: go by the file, and take all of it. */
 struct scan_request {
     const char *scanner; /* a ring scanner's name, or the file that describes it */
@@ -31,6 +48,7 @@ struct scan_request {
     double pixel_aspect;                 /* a pixel's height over its width */
     double source_axis, source_detector; /* mm */
     bool cone;                           /* the file may give those */
+    struct geometry_request geometry;
     /* A stop of 0 means the end. */
     struct range rows, columns, projections, times;
     int64_t time_series; /* the projections of each time */

@@ -7,7 +7,7 @@
 
 /* A pixel's width at the origin, across the rays of the first view, in mm. */
 static double pixel_at_origin(const struct scan *scan) {
-    if (!scan->views)
+    if (!scan->views || scan->pixel_size > 0)
         return scan_voxel_size(scan) / 1e3;
     return view_pixel_at_origin(scan->views, scan->beam_of_views);
 }

@@ -85,11 +85,3 @@ struct box shadow_of_voxels(const struct geometry *geometry, const struct voxel_
     }
     return all;
 }
-
-double view_pixel_at_origin(const struct view *view, enum beam beam) {
-    if (beam == BEAM_PARALLEL)
-        return vector_length(vector_cross(view->column_step, vector_unit(view->source)));
-    const struct vector normal = vector_cross(view->column_step, view->row_step);
-    const double to_detector = vector_dot(vector_difference(view->middle, view->source), normal);
-    return vector_length(view->column_step) * fabs(vector_dot(view->source, normal) / to_detector);
-}

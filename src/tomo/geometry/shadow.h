@@ -32,8 +32,5 @@ struct box shadow_in_view(const struct geometry *geometry, int64_t index,
 struct box shadow_of_voxels(const struct geometry *geometry, const struct voxel_grid *grid,
                             struct box voxels, double reach);
 
-/* The width of a pixel, across the rays and scaled to the origin. */
-double view_pixel_at_origin(const struct view *view, enum beam beam);
-
 C_DECLARATIONS_END
 #endif
