@@ -55,6 +55,13 @@ FORMULA struct range range_hull(struct range a, struct range b) {
     return both;
 }
 
+/* One of the groups of `length` into which a range is cut. The last may be shorter. */
+static inline struct range range_group(struct range all, int64_t length, int64_t number) {
+    const int64_t first = smaller(all.start + number * length, all.stop);
+    const struct range group = {.start = first, .stop = smaller(first + length, all.stop)};
+    return group;
+}
+
 /* Of `count` things in `shares` equal shares, the middle one of that share. */
 static inline int64_t middle_of_share(int64_t count, int64_t share, int64_t shares) {
     return count * (2 * share + 1) / (2 * shares);

@@ -61,6 +61,7 @@ static double error_of(const float *slice, double row) {
 /* Pixels are 1 cm wide, so the values are per pixel. */
 static struct method_setup setup_of(double source) {
     return (struct method_setup){
+        .grid_is_level = true,
         .scan = {.rows = ROWS,
                  .columns = SIZE,
                  .frames = {[ROLE_PROJECTION] = VIEWS},

@@ -54,20 +54,20 @@ static status plan(void *self, struct range *share) {
 }
 
 /* A band's input is the number of its first slice. */
-static struct range input_piece(void *self, struct range band, int load, int64_t from,
+static struct range input_piece(void *self, const struct band *band, int load, int64_t from,
                                 int64_t transfer) {
     (void)self, (void)band, (void)load, (void)transfer;
     return (struct range){from, sizeof(int64_t)};
 }
 
-static status read_piece(void *self, struct reader *reader, struct range band, int load,
+static status read_piece(void *self, struct reader *reader, const struct band *band, int load,
                          struct range piece, void *data) {
     (void)self, (void)reader, (void)load, (void)piece;
-    *(int64_t *)data = band.start;
+    *(int64_t *)data = band->slices.start;
     return STATUS_OK;
 }
 
-static status make(void *self, struct range band, struct range slices, const void *input,
+static status make(void *self, const struct band *band, struct range slices, const void *input,
                    void *output, double *seconds) {
     (void)band;
     struct trial *trial = self;
@@ -102,11 +102,14 @@ static struct trial trial_of(struct output_request form, int size) {
 static status fill(struct trial *trial, struct job *job) {
     struct sink *sink = &trial->sink;
     struct volume volume = {.slices = SLICES};
-    assert_int_equal(sink_shape(&trial->settings.volume, trial->size, &volume), STATUS_OK);
+    assert_int_equal(sink_shape(&trial->settings.volume, trial->size, trial->size, &volume),
+                     STATUS_OK);
     assert_int_equal(sink_name(sink, job, "scan.h5", "_rec.h5", list_no_inputs, NULL), STATUS_OK);
     job_take_resources(job, true);
     sink->maker = (struct slice_maker){.self = trial,
-                                       .size = trial->size,
+                                       .rows = trial->size,
+                                       .columns = trial->size,
+                                       .type = sink_made_type(&volume, trial->size),
                                        .period = SLICES,
                                        .describe_settings = describe,
                                        .describe_input = describe,

@@ -58,16 +58,18 @@ void sink_free(struct sink *sink) {
     free(sink->preview_path);
 }
 
-status sink_shape(const struct volume_settings *settings, int size, struct volume *volume) {
+status sink_shape(const struct volume_settings *settings, int rows, int columns,
+                  struct volume *volume) {
     static const enum sample_type types[] = {SAMPLE_FLOAT32, SAMPLE_FLOAT16, SAMPLE_UINT16,
                                              SAMPLE_UINT8};
     int64_t *lengths[] = {&volume->rows, &volume->columns};
     for (int axis = 0; axis < 2; axis++) {
         const struct range crop = settings->crop[axis];
+        const int size = axis == 0 ? rows : columns;
         *lengths[axis] = (crop.stop > 0 ? crop.stop : size) - crop.start;
         if (crop.start >= size || crop.stop > size)
             return fail_input("--crop reaches %lld, but the slices are %d x %d",
-                              (long long)larger(crop.start + 1, crop.stop), size, size);
+                              (long long)larger(crop.start + 1, crop.stop), rows, columns);
     }
     volume->type = types[settings->dtype];
     memcpy(volume->range, settings->range, sizeof volume->range);

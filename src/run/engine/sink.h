@@ -34,9 +34,10 @@ status sink_name(struct sink *sink, struct job *job, const char *input, const ch
                  const void *self);
 void sink_free(struct sink *sink);
 
-/* Gives a volume of slices of `size` its rows, columns, type and range from the settings. */
-status sink_shape(const struct volume_settings *settings, int size, struct volume *volume);
-/* The type that slices of such a volume are made in. */
+/* Gives a volume of such slices its cropped size, its type and its range from the settings. */
+status sink_shape(const struct volume_settings *settings, int rows, int columns,
+                  struct volume *volume);
+/* The type in which a maker that can convert should make square slices for such a volume. */
 enum sample_type sink_made_type(const struct volume *volume, int size);
 
 /* Collective. Takes the output, checks what an earlier run left of it, and sets `own`.

@@ -2,18 +2,27 @@
 #ifndef RUN_ENGINE_SLICE_MAKER_H
 #define RUN_ENGINE_SLICE_MAKER_H
 
-#include "core/numbers.h"
+#include "core/box.h"
 #include "io/frames/frame_source.h"
 #include "io/text/json.h"
 
-/* A band is a run of slices that are made from the same input, a batch at a time. */
+/* A run of slices that are made from the same input, a batch at a time. */
+struct band {
+    struct range slices;
+    int loads; /* that it absorbs first */
+    /* For the maker's own use. */
+    struct box input;
+    bool is_calibrated; /* by an earlier band */
+};
+
 struct slice_maker {
     void *self; /* the first argument of each function */
 
     /* For sink_open. */
-    int size;           /* of a slice before it is cropped */
-    int64_t period;     /* no band holds slices on both sides of a multiple of it */
-    bool shares_by_row; /* a rank takes the same slices of each period, not whole periods */
+    int rows, columns;     /* of a slice before it is cropped */
+    enum sample_type type; /* that it is made in: float32, or sink_made_type */
+    int64_t period;        /* no band holds slices on both sides of a multiple of it */
+    bool shares_by_row;    /* a rank takes the same slices of each period, not whole periods */
     json_t *(*describe_settings)(const void *self);
     json_t *(*describe_input)(const void *self);
 
@@ -21,18 +30,21 @@ struct slice_maker {
      * says which `share` of the input this rank reads. */
     status (*plan)(void *self, struct range *share);
     int64_t band_slices, batch_slices;
-    int loads; /* that a band absorbs first. With 0 it is one batch, and `make` gets its input. */
+    int loads; /* the most of a band. With 0 it is one batch, and `make` gets its input. */
     int64_t input_bytes, least_transfer;
     int output_slots;
     int sample_runs; /* from how many places the slices come that choose a range for integers */
+    /* Completes a band from its slices, before any is read. `before` is made just before it, or is
+     * NULL. A maker with no loads may leave this out. */
+    status (*plan_band)(void *self, const struct band *before, struct band *band);
     /* As in struct pipeline_job. A piece is at most `transfer` bytes. */
-    struct range (*input_piece)(void *self, struct range band, int load, int64_t from,
+    struct range (*input_piece)(void *self, const struct band *band, int load, int64_t from,
                                 int64_t transfer);
-    status (*read)(void *self, struct reader *reader, struct range band, int load,
+    status (*read)(void *self, struct reader *reader, const struct band *band, int load,
                    struct range piece, void *data);
-    status (*absorb)(void *self, struct range band, int load, const void *input, double *seconds);
-    /* The slices have `size` and the type sink_made_type. */
-    status (*make)(void *self, struct range band, struct range slices, const void *input,
+    status (*absorb)(void *self, const struct band *band, int load, const void *input,
+                     double *seconds);
+    status (*make)(void *self, const struct band *band, struct range slices, const void *input,
                    void *output, double *seconds);
     /* Forgets what was counted so far. */
     void (*restart)(void *self);

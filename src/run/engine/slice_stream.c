@@ -14,7 +14,9 @@ struct batch {
 struct streaming {
     const struct slice_stream *stream;
     struct device *device;
-    struct range *bands;
+    struct band *bands;
+    int64_t band_count;
+    int64_t *first_inputs; /* of each band, and after the last */
     struct batch *batches;
     struct pipeline_job pipeline;
     struct reader *readers;
@@ -23,12 +25,26 @@ struct streaming {
     int64_t clipped;
 };
 
-static struct range band_of(const struct streaming *run, int64_t input) {
-    return run->bands[input / larger(1, run->stream->maker->loads)];
+/* The number of the band that an input belongs to. */
+static int64_t band_number(const struct streaming *run, int64_t input) {
+    int64_t low = 0;
+    int64_t high = run->band_count - 1;
+    while (low < high) {
+        const int64_t middle = (low + high + 1) / 2;
+        if (run->first_inputs[middle] <= input)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+static const struct band *band_of(const struct streaming *run, int64_t input) {
+    return &run->bands[band_number(run, input)];
 }
 
 static int load_of(const struct streaming *run, int64_t input) {
-    return (int)(input % larger(1, run->stream->maker->loads));
+    return (int)(input - run->first_inputs[band_number(run, input)]);
 }
 
 static struct range input_piece(void *self, int64_t input, int64_t from) {
@@ -49,7 +65,7 @@ static status read_piece(void *self, int reader, int64_t input, struct range pie
 
 static int64_t loads_before(void *self, int64_t batch) {
     const struct streaming *run = self;
-    return (run->batches[batch].band + 1) * run->stream->maker->loads;
+    return run->first_inputs[run->batches[batch].band + 1];
 }
 
 static status absorb(void *self, int64_t load, const void *input, double *seconds) {
@@ -67,9 +83,9 @@ static int64_t count_slices(void *self, int64_t batch) {
 static status pack(struct streaming *run, int slices, void *output, double *seconds) {
     const struct passes *passes = run->device->backend->passes;
     const struct volume *volume = &run->stream->volume;
-    const int size = run->stream->maker->size;
+    const struct slice_maker *maker = run->stream->maker;
     const struct pack_pass pass = {
-        .from = {.columns = size, .rows = size, .frames = slices},
+        .from = {.columns = maker->columns, .rows = maker->rows, .frames = slices},
         .grid = {.columns = (int)volume->columns, .rows = (int)volume->rows, .frames = slices},
         .left = (int)run->stream->crop[1].start,
         .top = (int)run->stream->crop[0].start,
@@ -97,7 +113,7 @@ static status compute(void *self, int64_t number, const void *input, void *outpu
     const struct batch batch = run->batches[number];
     void *made = run->unpacked ? run->unpacked : output;
     status result =
-        maker->make(maker->self, run->bands[batch.band], batch.slices, input, made, seconds);
+        maker->make(maker->self, &run->bands[batch.band], batch.slices, input, made, seconds);
     if (!result && run->unpacked)
         result = pack(run, (int)range_length(batch.slices), output, seconds);
     if (result || !stream->inspect)
@@ -165,25 +181,37 @@ static void cut_into_batches(struct streaming *run) {
         if (!stream->wanted[slice])
             continue;
         const bool follows =
-            bands > 0 && run->bands[bands - 1].stop == slice && slice % maker->period != 0;
-        if (!follows || range_length(run->bands[bands - 1]) == band_slices)
-            run->bands[bands++].start = slice;
-        struct range *band = &run->bands[bands - 1];
+            bands > 0 && run->bands[bands - 1].slices.stop == slice && slice % maker->period != 0;
+        if (!follows || range_length(run->bands[bands - 1].slices) == band_slices)
+            run->bands[bands++].slices.start = slice;
+        struct range *band = &run->bands[bands - 1].slices;
         if ((slice - band->start) % stream->batch_slices == 0)
             run->batches[batches++] = (struct batch){.slices = {slice, slice}, .band = bands - 1};
         band->stop = slice + 1;
         run->batches[batches - 1].slices.stop = slice + 1;
     }
     run->pipeline.batches = batches;
-    run->pipeline.loads = bands * maker->loads;
+    run->band_count = bands;
+}
+
+static status plan_bands(struct streaming *run) {
+    const struct slice_maker *maker = run->stream->maker;
+    status result = STATUS_OK;
+    for (int64_t i = 0; i < run->band_count && !result; i++) {
+        struct band *band = &run->bands[i];
+        if (maker->plan_band)
+            result = maker->plan_band(maker->self, i > 0 ? band - 1 : NULL, band);
+        run->first_inputs[i + 1] = run->first_inputs[i] + larger(1, band->loads);
+        run->pipeline.loads += band->loads;
+    }
+    return result;
 }
 
 int64_t slice_stream_unpacked_bytes(const struct slice_maker *maker, const struct volume *volume) {
-    const int64_t size = maker->size;
-    const bool is_whole = volume->rows == size && volume->columns == size;
-    if (is_whole && volume_top_level(volume->type) == 0)
+    const bool is_whole = volume->rows == maker->rows && volume->columns == maker->columns;
+    if (is_whole && volume->type == maker->type)
         return 0;
-    return maker->batch_slices * size * size * (int64_t)sizeof(float);
+    return maker->batch_slices * maker->rows * maker->columns * (int64_t)sizeof(float);
 }
 
 static status plan(struct streaming *run) {
@@ -198,9 +226,13 @@ static status plan(struct streaming *run) {
     assert(stream->batch_slices > 0 && stream->batch_slices <= maker->batch_slices);
     run->bands = memory_zeroed(wanted, sizeof *run->bands);
     run->batches = memory_zeroed(wanted, sizeof *run->batches);
-    if (!run->bands || !run->batches)
+    run->first_inputs = memory_zeroed(wanted + 1, sizeof *run->first_inputs);
+    if (!run->bands || !run->batches || !run->first_inputs)
         return fail_memory("the list of batches");
     cut_into_batches(run);
+    const status result = plan_bands(run);
+    if (result)
+        return result;
     /* A rank whose slices are scattered has more batches than were budgeted for. */
     pipeline->output_slots =
         (int)smaller(maker->output_slots, divide_up(wanted, maker->batch_slices) + 1);
@@ -246,6 +278,7 @@ status slice_stream_run(struct job *job, const struct slice_stream *stream, int6
     device_release(run.device, run.unpacked, run.unpacked_bytes);
     free(run.readers);
     free(run.bands);
+    free(run.first_inputs);
     free(run.batches);
     return result;
 }

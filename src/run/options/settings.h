@@ -9,6 +9,7 @@
 #include "run/options/groups/batch.h"
 #include "run/options/groups/cleaning.h"
 #include "run/options/groups/general.h"
+#include "run/options/groups/grid.h"
 #include "run/options/groups/particles.h"
 #include "run/options/groups/phantom.h"
 #include "run/options/groups/reconstruction.h"
@@ -21,6 +22,7 @@ struct settings {
     struct scan_request scan;
     struct cleaning_settings cleaning;
     struct reconstruction_settings reconstruction;
+    struct grid_settings grid;
     struct volume_settings volume;
     struct output_request output;
     struct particle_settings particles;

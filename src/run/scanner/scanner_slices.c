@@ -23,6 +23,7 @@ static status create_method(struct scanner_slices *slices, double *angles) {
                      .filter = (enum filter)asked->filter,
                      .size = scanner->bins,
                      .output_type = sink_made_type(volume, scanner->bins)},
+        .grid_is_level = true,
         .axis = volume->center};
     return method_create(method_for(&setup), &setup, &slices->method);
 }
@@ -94,6 +95,7 @@ static status plan(void *self, struct range *share) {
     struct scanner_slices *slices = self;
     struct job *job = slices->sink->job;
     *share = sink_own_rows(slices->sink);
+    slices->sink->maker.type = sink_made_type(sink_volume(slices->sink), slices->sink->maker.rows);
     slices->device = job->context->device;
     double *angles = memory_zeroed(slices->input->file.scanner.angles, sizeof *angles);
     if (!angles)
@@ -107,20 +109,21 @@ static status plan(void *self, struct range *share) {
     return result;
 }
 
-static struct range input_piece(void *self, struct range band, int load, int64_t from,
+static struct range input_piece(void *self, const struct band *band, int load, int64_t from,
                                 int64_t transfer) {
     (void)load;
     const struct scanner_slices *slices = self;
     const int64_t each = scanner_input_sweep_bytes(slices->input, ROLE_PROJECTION);
-    return (struct range){from, smaller(range_length(band) * each, from + transfer / each * each)};
+    return (struct range){
+        from, smaller(range_length(band->slices) * each, from + transfer / each * each)};
 }
 
-static status read_piece(void *self, struct reader *reader, struct range band, int load,
+static status read_piece(void *self, struct reader *reader, const struct band *band, int load,
                          struct range piece, void *data) {
     (void)load;
     const struct scanner_input *input = ((const struct scanner_slices *)self)->input;
     const int64_t each = scanner_input_sweep_bytes(input, ROLE_PROJECTION);
-    const int64_t first = input->times.start * input->file.scanner.planes + band.start;
+    const int64_t first = input->times.start * input->file.scanner.planes + band->slices.start;
     const struct range sweeps = {first + piece.start / each, first + piece.stop / each};
     return scanner_input_read(input, ROLE_PROJECTION, sweeps, reader, data);
 }
@@ -184,7 +187,7 @@ static status reconstruct(struct scanner_slices *slices, struct range numbers, v
     return result;
 }
 
-static status make(void *self, struct range band, struct range numbers, const void *slot,
+static status make(void *self, const struct band *band, struct range numbers, const void *slot,
                    void *output, double *seconds) {
     (void)band;
     struct scanner_slices *slices = self;
@@ -222,7 +225,8 @@ void scanner_slices_create(const struct scanner_input *input,
     *slices = (struct scanner_slices){.input = input, .reference = reference, .sink = sink};
     sink->maker =
         (struct slice_maker){.self = slices,
-                             .size = input->file.scanner.bins,
+                             .rows = input->file.scanner.bins,
+                             .columns = input->file.scanner.bins,
                              .period = range_length(input->times) * input->file.scanner.planes,
                              .describe_settings = describe_settings,
                              .describe_input = describe_input,

@@ -48,10 +48,17 @@ int64_t load_least_transfer(const struct load *load) {
     return least;
 }
 
-struct array load_frames(const struct load *load, const void *slot, enum frame_role role) {
+void load_frames(const struct load *load, const void *slot, struct array frames[ROLE_COUNT]) {
     assert(slot);
-    return array_dense((const char *)slot + role_in_slot(load, role).start, load->scan->types[role],
-                       box_of(load, load->frames[role]));
+    for (int role = 0; role < ROLE_COUNT; role++)
+        frames[role] = array_dense((const char *)slot + role_in_slot(load, role).start,
+                                   load->scan->types[role], box_of(load, load->frames[role]));
+}
+
+struct load load_with_calibration(struct load load) {
+    load.frames[ROLE_FLAT] = (struct range){0, load.scan->frames[ROLE_FLAT]};
+    load.frames[ROLE_DARK] = (struct range){0, load.scan->frames[ROLE_DARK]};
+    return load;
 }
 
 int64_t scan_row_bytes(const struct scan *scan) {

@@ -21,8 +21,10 @@ int64_t load_bytes(const struct load *load);
 struct range load_piece(const struct load *load, int64_t from, int64_t transfer);
 /* The least `transfer` that holds one frame of any role. */
 int64_t load_least_transfer(const struct load *load);
-/* The frames of one role, once the load is in `slot`. */
-struct array load_frames(const struct load *load, const void *slot, enum frame_role role);
+/* The frames of each role, once the load is in `slot`. */
+void load_frames(const struct load *load, const void *slot, struct array frames[ROLE_COUNT]);
+/* The load with all flats and darks. */
+struct load load_with_calibration(struct load load);
 
 struct tomo_input {
     const struct scan_file *file;

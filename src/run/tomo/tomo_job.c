@@ -4,14 +4,18 @@
 #include "run/tomo/tomo_report.h"
 #include "run/tomo/tomo_run.h"
 
+/* Only a level grid is known before the centre is. */
+static bool may_get_slices(const struct tomo_recipe *recipe, int rank) {
+    const int64_t pairs = divide_up(range_length(recipe->slices), 2);
+    return !recipe->grid_is_level || rank < larger(1, recipe->volume.times) * pairs;
+}
+
 static status make_volume(struct tomo_run *run, const char *input) {
     struct job *job = run->job;
     status result = tomo_run_open(run, input);
     if (result)
         return result;
-    const struct volume *volume = &run->recipe.volume;
-    const int64_t pairs = larger(1, volume->times) * divide_up(volume->slices, 2);
-    result = tomo_run_survey(run, "_rec.h5", job->ranks->rank < pairs);
+    result = tomo_run_survey(run, "_rec.h5", may_get_slices(&run->recipe, job->ranks->rank));
     if (result)
         return result;
     const double *center = job->settings->reconstruction.center;

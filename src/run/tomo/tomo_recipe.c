@@ -3,6 +3,7 @@
 #include "core/observer.h"
 #include "core/text.h"
 #include "run/engine/sink.h"
+#include "run/tomo/tomo_grid.h"
 #include "tomo/method/method_choice.h"
 
 #include <unistd.h>
@@ -104,17 +105,28 @@ status tomo_choose_steps(const struct settings *settings, const struct scan_file
     warn_of_narrow_rings(file, &recipe->steps);
     recipe->is_prepared = preparation_does_anything(&recipe->steps);
     choose_geometry(file, recipe);
-    return STATUS_OK;
+    return tomo_grid_begin(settings, file, recipe);
 }
 
 status tomo_choose_one_row(const struct reconstruction_settings *settings,
                            const struct scan_file *file, struct tomo_recipe *recipe) {
     const struct scan *scan = &file->scan;
-    const int64_t row = settings->given.row ? settings->row : scan->rows / 2;
+    const bool has_all_rows = range_length(recipe->rows) == scan->rows / recipe->steps.row_bin;
+    const int64_t middle =
+        has_all_rows ? scan->rows / 2
+                     : (recipe->rows.start + recipe->rows.stop) / 2 * recipe->steps.row_bin;
+    const int64_t row = settings->given.row ? settings->row : middle;
     if (row >= scan->rows)
         return fail_input("--row %lld is not among the scan's %s, which count from 0",
                           (long long)row, text_counted(scan->rows, "row").text);
-    recipe->rows = binned_rows(scan, recipe->steps.row_bin, (struct range){row, row + 1});
+    if (settings->given.row && !recipe->grid_is_level)
+        return fail_input("--row %lld picks the slice that is level with that row, but in this "
+                          "grid none is; --slices K:K+1 picks slice K",
+                          (long long)row);
+    if (recipe->grid_is_level)
+        recipe->slices = recipe->rows =
+            binned_rows(scan, recipe->steps.row_bin, (struct range){row, row + 1});
+    recipe->repeats_slice = true;
     recipe->volume.times = 0;
     /* The row is corrected once, for all of its slices. */
     recipe->is_prepared = true;
@@ -220,7 +232,10 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
     }
 
     const int size = slice_size(file, recipe, centers);
-    result = sink_shape(&settings->volume, size, volume);
+    result = tomo_grid_choose(settings, file, size, recipe);
+    if (!result)
+        result = sink_shape(&settings->volume, (int)recipe->grid.rows, (int)recipe->grid.columns,
+                            volume);
     if (result)
         return result;
     recipe->fbp = (struct fbp_settings){.algorithm = (enum algorithm)asked->algorithm,
@@ -232,18 +247,23 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
     const struct method_setup setup = tomo_method_setup(file, recipe, first_time);
     recipe->method = method_for(&setup);
     recipe->is_prepared |= !recipe->method->takes_raw_frames;
+    if (method_sums(recipe->method))
+        recipe->fbp.output_type = SAMPLE_FLOAT32;
+    else if (!recipe->grid_is_level)
+        return fail_input("no method reconstructs this scan on such a grid");
     return check_method(file, recipe);
 }
 
 static struct scan prepared_scan(const struct scan *raw, const struct tomo_recipe *recipe) {
+    const double row_size = scan_voxel_size(raw) * scan_pixel_aspect(raw) * recipe->steps.row_bin;
     return (struct scan){.rows = raw->rows / recipe->steps.row_bin,
                          .columns = raw->columns / recipe->steps.bin,
                          .frames = {[ROLE_PROJECTION] = raw->frames[ROLE_PROJECTION]},
                          .types = {[ROLE_PROJECTION] = SAMPLE_FLOAT32},
                          .kind = INPUT_ATTENUATION,
                          .angles = raw->angles,
-                         .pixel_size = recipe->volume.voxel_size,
-                         .row_size = raw->row_size > 0 ? recipe->volume.slice_thickness : 0};
+                         .pixel_size = scan_voxel_size(raw) * recipe->steps.bin,
+                         .row_size = raw->row_size > 0 ? row_size : 0};
 }
 
 struct range tomo_longest_time(const struct scan_file *file) {
@@ -256,16 +276,23 @@ struct range tomo_longest_time(const struct scan_file *file) {
     return longest;
 }
 
+struct geometry tomo_geometry_of(const struct scan_file *file, const struct tomo_recipe *recipe,
+                                 struct range frames) {
+    const double axis = recipe->volume.center - (double)file->columns.start;
+    const struct geometry all =
+        geometry_of_scan(&file->scan, axis, recipe->steps.bin, recipe->steps.row_bin);
+    return geometry_part(&all, frames);
+}
+
 struct method_setup tomo_method_setup(const struct scan_file *file,
                                       const struct tomo_recipe *recipe, struct range frames) {
     assert(recipe->fbp.size > 0);
     const struct scan raw = scan_file_part(file, frames).scan;
     const double axis = recipe->volume.center - (double)file->columns.start;
-    const struct geometry geometry =
-        geometry_of_scan(&raw, axis, recipe->steps.bin, recipe->steps.row_bin);
     return (struct method_setup){.scan = recipe->is_prepared ? prepared_scan(&raw, recipe) : raw,
-                                 .geometry = geometry,
-                                 .grid = geometry_upright_grid(&geometry, recipe->fbp.size),
+                                 .geometry = tomo_geometry_of(file, recipe, frames),
+                                 .grid = recipe->grid,
+                                 .grid_is_level = recipe->grid_is_level,
                                  .settings = recipe->fbp,
                                  .algorithm_was_given = recipe->algorithm_was_given,
                                  .cone = recipe->cone,
@@ -282,8 +309,8 @@ double tomo_axis_in_row(const struct scan_file *file, const struct tomo_recipe *
 }
 
 struct box tomo_voxels_of(const struct tomo_recipe *recipe, struct range slices) {
-    const int64_t first = recipe->rows.start + slices.start % recipe->volume.slices;
+    const int64_t first = recipe->slices.start + slices.start % recipe->volume.slices;
     return (struct box){.frames = {first, first + range_length(slices)},
-                        .rows = {0, recipe->fbp.size},
-                        .columns = {0, recipe->fbp.size}};
+                        .rows = {0, recipe->grid.rows},
+                        .columns = {0, recipe->grid.columns}};
 }

@@ -11,7 +11,11 @@
 #include "tomo/prepare/preparer.h"
 
 struct tomo_recipe {
-    struct range rows; /* the binned detector rows that the slices are level with */
+    struct range rows; /* the binned detector rows that the slices are level with, or else all */
+    struct voxel_grid grid;
+    bool grid_is_level;  /* as in struct method_setup */
+    struct range slices; /* those of the grid that are made */
+    bool repeats_slice;  /* the volume has one slice many times, as in a sweep */
     struct preparation steps;
     bool is_prepared; /* else raw frames go straight to the method */
     const struct method_kind *method;
@@ -36,6 +40,9 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
 
 /* The projections of the time that has most, for which the method is made. */
 struct range tomo_longest_time(const struct scan_file *file);
+/* The views of some projections, once the centre is chosen. */
+struct geometry tomo_geometry_of(const struct scan_file *file, const struct tomo_recipe *recipe,
+                                 struct range frames);
 /* What the method is told of some projections: they themselves, or their prepared sinograms. */
 struct method_setup tomo_method_setup(const struct scan_file *file,
                                       const struct tomo_recipe *recipe, struct range frames);

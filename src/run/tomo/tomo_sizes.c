@@ -4,6 +4,7 @@
 
 /* About what the steps and the input slots take for each pixel of a group of frames. */
 enum { BYTES_PER_LOADED_PIXEL = 48 };
+enum { MOST_TRIED_RUNS = 16 };
 
 /* The sizes that can be chosen. All others follow from them. */
 struct choice {
@@ -12,17 +13,27 @@ struct choice {
     int output_slots;
 };
 
-/* The most binned rows that so many slices need, wherever they lie. In a cone beam that is at the
- * top or the bottom, if the detector does not cut it short. */
+static struct box needs_of(const struct tomo_work *work, struct range slices) {
+    return work->method.kind->needs(work->method.self, tomo_voxels_of(work->recipe, slices));
+}
+
+/* The most binned rows that so many slices need, wherever they lie. A summing method may look at
+ * every view to answer, so it is asked about a few longer runs, of which one holds any band. */
 static int64_t most_rows(const struct tomo_work *work, int64_t slices) {
-    const struct method method = work->method;
-    int64_t most = 0;
-    for (int64_t first = 0; first + slices <= work->recipe->volume.slices; first++) {
-        const struct box voxels =
-            tomo_voxels_of(work->recipe, (struct range){first, first + slices});
-        most = larger(most, range_length(method.kind->needs(method.self, voxels).rows));
+    const int64_t count = work->recipe->volume.slices;
+    const int64_t step = method_sums(work->method.kind) ? divide_up(count, MOST_TRIED_RUNS) : 1;
+    int64_t most = 1;
+    for (int64_t first = 0; first + slices <= count; first += step) {
+        const struct range run = {first, smaller(count, first + slices + step - 1)};
+        most = larger(most, range_length(needs_of(work, run).rows));
     }
     return most;
+}
+
+struct band_sizes tomo_preparer_sizes(struct method method, struct band_sizes band) {
+    if (method_sums(method.kind))
+        band.frames = band.group;
+    return band;
 }
 
 static struct method_sizes sizes_of(const struct tomo_work *work, struct choice choice) {
@@ -60,7 +71,8 @@ static int64_t own_bytes(const struct tomo_work *work, struct method_sizes sizes
     if (!work->recipe->is_prepared)
         return method.band + method.batch;
     return method.band + method.batch +
-           preparer_bytes(work->scan, &work->recipe->steps, sizes.band);
+           preparer_bytes(work->scan, &work->recipe->steps,
+                          tomo_preparer_sizes(work->method, sizes.band));
 }
 
 /* Gives the maker those sizes, and returns the bytes of everything. */
@@ -72,6 +84,7 @@ static int64_t try_choice(const struct tomo_work *work, struct choice choice,
     maker->batch_slices = choice.batch_slices;
     maker->output_slots = choice.output_slots;
     maker->loads = work->recipe->is_prepared ? (int)divide_up(work->frames, choice.group) : 0;
+    maker->loads += method_sums(work->method.kind);
     maker->input_bytes = load_bytes(&load);
     maker->least_transfer = load_least_transfer(&load);
     return own_bytes(work, sizes) +
@@ -86,7 +99,23 @@ static int64_t margin_of(const struct tomo_work *work) {
 
 /* As in a sweep, whose slices all come from the same rows. */
 static bool band_is_free(const struct tomo_work *work, int64_t slices) {
-    return work->recipe->is_prepared && most_rows(work, slices) == most_rows(work, 1);
+    return work->recipe->is_prepared && !method_sums(work->method.kind) &&
+           most_rows(work, slices) == most_rows(work, 1);
+}
+
+static int64_t pixels_for_middle(const struct tomo_work *work, int64_t slices) {
+    const int64_t first = (work->recipe->volume.slices - slices) / 2;
+    return box_size(needs_of(work, (struct range){first, first + slices}));
+}
+
+/* Neighbouring bands read some pixels twice, about those of one batch. A band that reads four times
+ * as many is long enough. In laminography none does, and on a helix it is three detectors high. */
+static int64_t summed_band(const struct tomo_work *work, int64_t batch, int64_t own_slices) {
+    const int64_t enough = 4 * pixels_for_middle(work, batch);
+    int64_t slices = batch;
+    while (slices < own_slices && pixels_for_middle(work, slices) < enough)
+        slices = round_up(slices + slices / 4 + 1, batch);
+    return smaller(slices, own_slices);
 }
 
 /* What is quickest, given the memory. */
@@ -99,7 +128,9 @@ static struct choice best_choice(const struct tomo_work *work, int64_t own_slice
                             .group = work->frames,
                             .output_slots = backend->tuning.output_slots};
     /* A band of four margins reads each row one and a half times. */
-    if (!band_is_free(work, own_slices))
+    if (method_sums(work->method.kind))
+        choice.band_slices = summed_band(work, choice.batch_slices, own_slices);
+    else if (!band_is_free(work, own_slices))
         choice.band_slices =
             smaller(own_slices, round_up(larger(1, 4 * margin), choice.batch_slices));
     if (!work->recipe->is_prepared)
@@ -156,6 +187,7 @@ status tomo_fit_sizes(const struct tomo_work *work, const struct budget *budget,
     /* Each run of the sample brings its margins with it. */
     sink->maker.sample_runs = margin_of(work) > 16 ? 4 : 16;
     *sizes = sizes_of(work, choice);
+    sizes->spare_bytes = larger(0, room - all_bytes);
     *bytes = own_bytes(work, *sizes);
     return budget_check_smallest(budget, all_bytes);
 }
@@ -165,5 +197,9 @@ int64_t tomo_least_bytes(const struct tomo_work *work) {
     struct choice choice = best_choice(work, work->recipe->volume.slices);
     while (shrink(work, 0, &choice))
         continue;
-    return try_choice(work, choice, &(struct slice_maker){.size = work->recipe->fbp.size});
+    const struct tomo_recipe *recipe = work->recipe;
+    struct slice_maker maker = {.rows = (int)recipe->grid.rows,
+                                .columns = (int)recipe->grid.columns,
+                                .type = recipe->fbp.output_type};
+    return try_choice(work, choice, &maker);
 }

@@ -15,6 +15,8 @@ struct tomo_work {
     const struct device *device;
 };
 
+/* The preparer keeps all frames of a band, unless the method sums them. */
+struct band_sizes tomo_preparer_sizes(struct method method, struct band_sizes band);
 /* Sets the sizes in the sink's maker, and gives those of the preparer and the method, with the
  * `bytes` that these two will take of the device. Fails if not even the smallest sizes fit. */
 status tomo_fit_sizes(const struct tomo_work *work, const struct budget *budget, struct sink *sink,

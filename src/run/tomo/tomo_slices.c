@@ -1,45 +1,36 @@
 #include "run/tomo/tomo_slices.h"
 
 #include "run/survey/light.h"
+#include "run/tomo/tomo_flow.h"
 #include "run/tomo/tomo_report.h"
 #include "run/tomo/tomo_sizes.h"
 
-/* The binned rows that a band of slices is made from. */
-static struct range rows_of(const struct tomo_slices *slices, struct range band) {
+struct box tomo_slices_needs(const struct tomo_slices *slices, struct range numbers) {
     const struct method method = slices->method;
-    return method.kind->needs(method.self, tomo_voxels_of(slices->recipe, band)).rows;
+    return method.kind->needs(method.self, tomo_voxels_of(slices->recipe, numbers));
 }
 
-static struct range raw_rows_of(const struct tomo_slices *slices, struct range band) {
-    return preparation_raw_rows(&slices->recipe->steps, &slices->file->scan, rows_of(slices, band));
+static struct range raw_rows_of(const struct tomo_slices *slices, struct range rows) {
+    return preparation_raw_rows(&slices->recipe->steps, &slices->file->scan, rows);
 }
 
-/* All projections of the time that a band belongs to. */
-static struct range frames_of(const struct tomo_slices *slices, struct range band) {
+struct range tomo_band_time(const struct tomo_slices *slices, const struct band *band) {
     const struct scan_file *file = slices->file;
-    return scan_file_time(file, file->times.start + band.start / slices->recipe->volume.slices);
+    const int64_t time = band->slices.start / slices->recipe->volume.slices;
+    return scan_file_time(file, file->times.start + time);
 }
 
-/* A band's first load also brings the flats and the darks. */
-static struct load load_of(const struct tomo_slices *slices, struct range band, int number) {
-    const struct scan *scan = &slices->file->scan;
-    const struct range all = frames_of(slices, band);
-    const int64_t group = slices->sizes.band.group;
-    const int64_t first = smaller(all.start + number * group, all.stop);
-    struct load load = {.scan = scan,
-                        .rows = raw_rows_of(slices, band),
-                        .frames = {[ROLE_PROJECTION] = {first, smaller(first + group, all.stop)}}};
-    if (number == 0) {
-        load.frames[ROLE_FLAT].stop = scan->frames[ROLE_FLAT];
-        load.frames[ROLE_DARK].stop = scan->frames[ROLE_DARK];
-    }
-    return load;
+struct load tomo_band_load(const struct tomo_slices *slices, const struct band *band,
+                           struct range projections) {
+    return (struct load){.scan = &slices->file->scan,
+                         .rows = raw_rows_of(slices, band->input.rows),
+                         .frames = {[ROLE_PROJECTION] = projections}};
 }
 
 struct range tomo_slices_own_rows(const struct tomo_slices *slices) {
     if (slices->sink->own_count == 0)
         return (struct range){0, 0};
-    return raw_rows_of(slices, sink_own_rows(slices->sink));
+    return raw_rows_of(slices, tomo_slices_needs(slices, sink_own_rows(slices->sink)).rows);
 }
 
 static status create_preparer(struct tomo_slices *slices, struct device *device) {
@@ -47,8 +38,9 @@ static status create_preparer(struct tomo_slices *slices, struct device *device)
     const status result = light_find_limits(slices->file, &limits);
     if (result)
         return result;
-    return preparer_create(device, &slices->file->scan, &slices->recipe->steps, slices->sizes.band,
-                           limits, &slices->preparer);
+    return preparer_create(device, &slices->file->scan, &slices->recipe->steps,
+                           tomo_preparer_sizes(slices->method, slices->sizes.band), limits,
+                           &slices->preparer);
 }
 
 static status plan(void *self, struct range *share) {
@@ -75,75 +67,46 @@ static status plan(void *self, struct range *share) {
     return slices->method.kind->plan(slices->method.self, device, slices->sizes);
 }
 
-static struct range input_piece(void *self, struct range band, int number, int64_t from,
+static status plan_band(void *self, const struct band *before, struct band *band) {
+    struct tomo_slices *slices = self;
+    return slices->flow->plan_band(slices, before, band);
+}
+
+static struct range input_piece(void *self, const struct band *band, int number, int64_t from,
                                 int64_t transfer) {
-    const struct load load = load_of(self, band, number);
+    const struct tomo_slices *slices = self;
+    const struct load load = slices->flow->load(slices, band, number);
     return load_piece(&load, from, transfer);
 }
 
-static status read_piece(void *self, struct reader *reader, struct range band, int number,
+static status read_piece(void *self, struct reader *reader, const struct band *band, int number,
                          struct range piece, void *data) {
     const struct tomo_slices *slices = self;
-    const struct load load = load_of(slices, band, number);
+    const struct load load = slices->flow->load(slices, band, number);
     return tomo_input_read(slices->input, &load, piece, reader, data);
 }
 
-static void find_frames(const struct tomo_slices *slices, struct range band, int number,
-                        const void *slot, struct array frames[ROLE_COUNT]) {
-    const struct load load = load_of(slices, band, number);
-    for (int role = 0; role < ROLE_COUNT; role++)
-        frames[role] = load_frames(&load, slot, (enum frame_role)role);
-}
-
-static status prepare_load(struct tomo_slices *slices, struct range band, int number,
-                           const void *slot) {
-    struct preparer *preparer = &slices->preparer;
-    const struct passes *passes = preparer->device->backend->passes;
-    const struct range rows = rows_of(slices, band);
-    struct array frames[ROLE_COUNT];
-    find_frames(slices, band, number, slot, frames);
-    status result = passes->begin(preparer->device);
-    if (result)
-        return result;
-    if (number == 0)
-        preparer_calibrate(preparer, rows, frames);
-    /* A time that is shorter than the longest may leave its last loads empty. */
-    if (box_size(frames[ROLE_PROJECTION].box) > 0)
-        result = preparer_take(preparer, rows, frames_of(slices, band), frames[ROLE_PROJECTION]);
-    if (result)
-        return result;
-    return passes->finish(preparer->device, &slices->tally.prepare_seconds, slices->tally.counts);
-}
-
-static status remove_rings(struct tomo_slices *slices, struct range band) {
-    struct preparer *preparer = &slices->preparer;
-    const struct passes *passes = preparer->device->backend->passes;
-    status result = passes->begin(preparer->device);
-    if (!result)
-        result = preparer_remove_rings(preparer, rows_of(slices, band), frames_of(slices, band));
-    if (result)
-        return result;
-    return passes->finish(preparer->device, &slices->tally.rings_seconds, slices->tally.counts);
-}
-
-static status absorb(void *self, struct range band, int number, const void *slot, double *seconds) {
+static status absorb(void *self, const struct band *band, int number, const void *slot,
+                     double *seconds) {
     struct tomo_slices *slices = self;
+    const struct load load = slices->flow->load(slices, band, number);
+    struct array frames[ROLE_COUNT];
+    load_frames(&load, slot, frames);
     const double before = tally_seconds(&slices->tally);
-    const bool is_last = number + 1 == slices->sink->maker.loads;
-    status result = prepare_load(slices, band, number, slot);
-    if (!result && is_last && slices->recipe->steps.ring_strength > 0)
-        result = remove_rings(slices, band);
+    const status result = slices->flow->absorb(slices, band, number, frames);
     *seconds = tally_seconds(&slices->tally) - before;
     return result;
 }
 
-/* Whether the method could tell two times apart: by their angles or, if raw, by their flats. */
+/* Whether the method could tell two times apart: by their views or, if raw, by their flats. */
 static bool look_alike(const struct tomo_slices *slices, struct range a, struct range b) {
     const struct scan *scan = &slices->file->scan;
     if (range_length(a) != range_length(b))
         return false;
     if (a.start == b.start)
         return true;
+    if (scan->shifts || scan->heights || scan->views)
+        return false;
     for (int64_t i = 0; i < range_length(a); i++) {
         const double turned = scan->angles[a.start + i] - scan->angles[b.start + i];
         const bool flats_differ =
@@ -156,7 +119,8 @@ static bool look_alike(const struct tomo_slices *slices, struct range a, struct 
     return true;
 }
 
-static status follow_views(struct tomo_slices *slices, struct range frames) {
+status tomo_band_follow_views(struct tomo_slices *slices, const struct band *band) {
+    const struct range frames = tomo_band_time(slices, band);
     if (look_alike(slices, frames, slices->viewed_frames))
         return STATUS_OK;
     const struct method_setup setup = tomo_method_setup(slices->file, slices->recipe, frames);
@@ -164,24 +128,21 @@ static status follow_views(struct tomo_slices *slices, struct range frames) {
     return slices->method.kind->change_views(slices->method.self, &setup);
 }
 
-static status make(void *self, struct range band, struct range numbers, const void *slot,
+static status make(void *self, const struct band *band, struct range numbers, const void *slot,
                    void *output, double *seconds) {
     struct tomo_slices *slices = self;
     const struct tomo_recipe *recipe = slices->recipe;
     const struct box voxels = tomo_voxels_of(recipe, numbers);
-    struct method_batch batch = {.frames_are_new = numbers.start == band.start,
+    struct method_batch batch = {.frames_are_new = numbers.start == band->slices.start,
                                  .voxels = array_dense(output, recipe->fbp.output_type, voxels)};
-    if (recipe->is_prepared)
-        batch.frames[ROLE_PROJECTION] =
-            preparer_band(&slices->preparer, rows_of(slices, band), frames_of(slices, band));
-    else
-        find_frames(slices, band, 0, slot, batch.frames);
+    if (slices->flow->give_frames)
+        slices->flow->give_frames(slices, band, slot, batch.frames);
     for (int64_t row = voxels.frames.start; row < voxels.frames.stop; row++)
         batch.places[row - voxels.frames.start] = (struct slice_place){
             .row = row, .axis = tomo_axis_in_row(slices->file, recipe, recipe->volume.center, row)};
 
     const double before = tally_seconds(&slices->tally);
-    status result = follow_views(slices, frames_of(slices, band));
+    status result = tomo_band_follow_views(slices, band);
     if (!result)
         result = slices->method.kind->make(slices->method.self, &batch, &slices->tally.method);
     *seconds = tally_seconds(&slices->tally) - before;
@@ -206,19 +167,24 @@ static json_t *describe_input(const void *self) {
 status tomo_slices_create(const struct tomo_recipe *recipe, const struct tomo_input *input,
                           struct sink *sink, struct tomo_slices *slices) {
     assert(recipe->method && input->file && sink->job);
-    *slices = (struct tomo_slices){.file = input->file,
-                                   .recipe = recipe,
-                                   .input = input,
-                                   .sink = sink,
-                                   .viewed_frames = tomo_longest_time(input->file)};
+    *slices =
+        (struct tomo_slices){.file = input->file,
+                             .recipe = recipe,
+                             .input = input,
+                             .sink = sink,
+                             .flow = method_sums(recipe->method) ? &summing_flow : &holding_flow,
+                             .viewed_frames = tomo_longest_time(input->file)};
     /* A rank stages its rows of all frames, so it should have few rows. */
     sink->maker = (struct slice_maker){.self = slices,
-                                       .size = recipe->fbp.size,
+                                       .rows = (int)recipe->grid.rows,
+                                       .columns = (int)recipe->grid.columns,
+                                       .type = recipe->fbp.output_type,
                                        .period = recipe->volume.slices,
                                        .shares_by_row = input->is_compressed,
                                        .describe_settings = describe_settings,
                                        .describe_input = describe_input,
                                        .plan = plan,
+                                       .plan_band = plan_band,
                                        .input_piece = input_piece,
                                        .read = read_piece,
                                        .absorb = absorb,

@@ -1,7 +1,5 @@
-/* How a scan's slices are made, as the sink asks for them. With nothing to prepare, a batch's raw
- * rows go straight to the method. Otherwise the frames of a band of rows come in loads, the
- * preparer cleans them, and the method makes several batches from the band. No call is collective.
- */
+/* How a scan's slices are made, as the sink asks for them. What differs between holding and summing
+ * methods is in tomo_flow.h. No call is collective. */
 #ifndef RUN_TOMO_TOMO_SLICES_H
 #define RUN_TOMO_TOMO_SLICES_H
 
@@ -16,6 +14,7 @@ struct tomo_slices {
     const struct tomo_input *input;
     struct sink *sink;
 
+    const struct tomo_flow *flow;
     struct method method;
     struct range viewed_frames; /* the projections whose angles the method has */
     struct preparer preparer;
@@ -28,6 +27,8 @@ struct tomo_slices {
  * after failure. */
 status tomo_slices_create(const struct tomo_recipe *recipe, const struct tomo_input *input,
                           struct sink *sink, struct tomo_slices *slices);
+/* The box of prepared projections that some slices of one time are made from. */
+struct box tomo_slices_needs(const struct tomo_slices *slices, struct range numbers);
 /* The detector rows that this rank reads, once the sink is open. */
 struct range tomo_slices_own_rows(const struct tomo_slices *slices);
 /* Gives its memory back, and keeps the tally. It may be zeroed, or freed already. */

@@ -20,6 +20,9 @@ struct method_setup {
     struct scan scan;         /* as the method gets it. Its angles must last until `plan`. */
     struct geometry geometry; /* its lists last until the method is destroyed or re-aimed */
     struct voxel_grid grid;
+    /* It is geometry_upright_grid, the default of an upright orbit: slices of the settings' size,
+     * with slice k at row k. Any other grid needs a summing method. */
+    bool grid_is_level;
     struct fbp_settings settings;
     bool algorithm_was_given; /* else that in the settings is only the default */
     struct cone_shape cone;
@@ -32,6 +35,8 @@ struct method_sizes {
     struct band_sizes band;
     int64_t band_slices;
     int batch_slices; /* at most TOMO_MOST_SLICES */
+    /* What the budget has left beyond these sizes. A method may take it, if that is quicker. */
+    int64_t spare_bytes;
 };
 
 /* Bytes on the device, by what they grow with, so that a job knows which size to give up. */
@@ -51,7 +56,7 @@ struct method_batch {
      * and come with no flats or darks. A summing method gets none here. */
     struct array frames[ROLE_COUNT];
     bool frames_are_new; /* else they are those of the last batch */
-    struct array voxels; /* whole slices, dense, in the settings' type */
+    struct array voxels; /* whole slices, dense, in the settings' type: float32 if it sums */
     /* One for each slice. Go by these, not by the voxels' box, whose frames in a sweep only count
      * the trials. The rows are consecutive or all the same, and the axis may differ in each. */
     struct slice_place places[TOMO_MOST_SLICES];
@@ -68,7 +73,7 @@ struct method_kind {
     status (*check)(const struct method_setup *setup);
     /* Needs no device. Destroy it even after failure. */
     status (*create)(const struct method_setup *setup, void **self);
-    /* The box of the projections that those voxels are made from. */
+    /* The box of the projections that those voxels are made from. More voxels need no less. */
     struct box (*needs)(const void *self, struct box voxels);
     /* The batch that is quickest on that device; at most TOMO_MOST_SLICES. */
     int (*best_slices)(const void *self, const struct device *device);
@@ -79,16 +84,21 @@ struct method_kind {
     status (*plan)(void *self, struct device *device, struct method_sizes sizes);
     /* Goes on with other views, as in a time series. There are no more of them than at first. */
     status (*change_views)(void *self, const struct method_setup *setup);
-    /* Of a summing method, else NULL. Starts a band of whole slices. */
+    /* Of a summing method, else NULL. Starts a band of whole slices. If it needs an empty box,
+     * nothing is taken, and its slices must be zeros. */
     status (*begin)(void *self, struct box voxels);
     /* Likewise. Adds the next frames of the box that the band needs: line integrals, in floats and
-     * dense, at most a group of them, and in order. It may overwrite them, and returns when it is
-     * done with them. */
+     * dense, at most a group of them, in order, and numbered as the geometry's views. It may
+     * overwrite them, and returns when it is done with them. */
     status (*take)(void *self, struct array projections, struct tomo_tally *tally);
     /* Returns when the voxels are made, and adds to the tally. */
     status (*make)(void *self, const struct method_batch *batch, struct tomo_tally *tally);
     void (*destroy)(void *self);
 };
+
+static inline bool method_sums(const struct method_kind *kind) {
+    return kind->take != NULL;
+}
 
 struct method {
     const struct method_kind *kind;

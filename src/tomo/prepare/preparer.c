@@ -68,6 +68,12 @@ static void carve_air(struct preparer *preparer, struct carver *carver, struct g
     preparer->air.open = carve(carver, grid_size(air_grid(raw, 1)), sizeof(float));
 }
 
+/* With room before them for `earlier` frames, in which the search for stripes keeps the last. */
+static float *carve_frames(struct carver *carver, int64_t pixels, int64_t earlier, int64_t frames) {
+    float *values = carve(carver, (earlier + frames) * pixels, sizeof(float));
+    return values ? values + earlier * pixels : NULL;
+}
+
 /* Gives the bytes that transforms may need besides. */
 static int64_t carve_buffers(struct preparer *preparer, struct carver *carver) {
     const struct scan *scan = preparer->scan;
@@ -81,18 +87,17 @@ static int64_t carve_buffers(struct preparer *preparer, struct carver *carver) {
     const int64_t columns = scan->columns / steps->bin;
     const int64_t pairs =
         steps->paganin_spread > 0 ? grid_size(padded_grid(preparer, own_rows, raw.frames)) : 0;
+    const int64_t earlier = steps->ring_strength > 0 ? 2 : 0;
     preparer->band =
-        carve(carver, preparer->sizes.frames * preparer->sizes.rows * columns, sizeof(float));
+        carve_frames(carver, preparer->sizes.rows * columns, earlier, preparer->sizes.frames);
     preparer->dark = carve(carver, pixels, sizeof(float));
     preparer->open = carve(carver, scan_flat_means(scan) * pixels, sizeof(float));
     preparer->flat_mix = carve(carver, raw.frames, sizeof(float));
     preparer->pairs = carve(carver, pairs, sizeof(struct complex32));
     carve_light(preparer, carver, raw);
     preparer->work = (struct frames){.rows = preparer->light.rows};
-    /* With room before them for the two frames that came last. */
-    float *values =
-        carve(carver, needs_own_frames(steps) ? grid_size(raw) + 2 * pixels : 0, sizeof(float));
-    preparer->work.values = values ? values + 2 * pixels : NULL;
+    if (needs_own_frames(steps))
+        preparer->work.values = carve_frames(carver, pixels, 2, raw.frames);
     if (steps->zinger_window > 0)
         carve_zingers(preparer, carver, raw);
     if (steps->air_columns > 0)
@@ -280,6 +285,8 @@ static struct grid binned_grid(const struct preparer *preparer, struct range row
 static status filter_and_bin(const struct preparer *preparer, struct range rows,
                              const struct frames *frames, float *target) {
     const struct preparation *steps = &preparer->steps;
+    if (!needs_own_frames(steps))
+        return STATUS_OK;
     const struct grid binned = binned_grid(preparer, rows, frames->grid.frames);
     const status result = steps->paganin_spread > 0 ? retrieve_phase(preparer, frames) : STATUS_OK;
     preparer->device->backend->passes->bin(preparer->device,
@@ -292,28 +299,26 @@ static status filter_and_bin(const struct preparer *preparer, struct range rows,
     return result;
 }
 
-static void gather_stripes(struct preparer *preparer, const struct frames *work, int64_t first,
-                           int64_t total) {
-    const int64_t two_frames = grid_place(work->grid, 0, 0, 2);
-    rings_gather(&preparer->rings, work->values, work->grid, first, total);
-    if (first + work->grid.frames < total)
-        device_copy_bytes(preparer->device, work->values - two_frames,
-                          work->values + grid_size(work->grid) - two_frames,
+static void gather_stripes(struct preparer *preparer, float *values, struct grid grid,
+                           int64_t first, int64_t total) {
+    const int64_t two_frames = grid_place(grid, 0, 0, 2);
+    rings_gather(&preparer->rings, values, grid, first, total);
+    if (first + grid.frames < total)
+        device_copy_bytes(preparer->device, values - two_frames,
+                          values + grid_size(grid) - two_frames,
                           two_frames * (int64_t)sizeof(float));
 }
 
-status preparer_take(struct preparer *preparer, struct range rows, struct range all,
-                     struct array projections) {
+/* The steps before Paganin's filter. They leave the frames in `target`, if no other follows. */
+static struct frames correct_and_clean(const struct preparer *preparer, struct range rows,
+                                       struct array projections, float *target) {
     const struct passes *passes = preparer->device->backend->passes;
     struct device *device = preparer->device;
     const struct preparation *steps = &preparer->steps;
     const struct scan *scan = preparer->scan;
     const struct range frames = projections.box.frames;
     assert(array_is_dense(projections) && range_length(frames) <= preparer->sizes.group);
-    assert((frames.start - all.start) % 2 == 0);
     struct frames work = frames_of(preparer, rows, range_length(frames));
-    float *target =
-        preparer->band + grid_size(binned_grid(preparer, rows, frames.start - all.start));
     if (!needs_own_frames(steps))
         work.values = target;
 
@@ -333,9 +338,18 @@ status preparer_take(struct preparer *preparer, struct range rows, struct range 
         remove_zingers(preparer, &work, WITNESS_PAIR);
     if (steps->air_columns > 0)
         divide_by_air(preparer, &work);
-    if (finds_stripes_early(steps))
-        gather_stripes(preparer, &work, frames.start - all.start, range_length(all));
-    return needs_own_frames(steps) ? filter_and_bin(preparer, rows, &work, target) : STATUS_OK;
+    return work;
+}
+
+status preparer_take(struct preparer *preparer, struct range rows, struct range all,
+                     struct array projections) {
+    const int64_t first = projections.box.frames.start - all.start;
+    assert(first % 2 == 0);
+    float *target = preparer->band + grid_size(binned_grid(preparer, rows, first));
+    const struct frames work = correct_and_clean(preparer, rows, projections, target);
+    if (finds_stripes_early(&preparer->steps))
+        gather_stripes(preparer, work.values, work.grid, first, range_length(all));
+    return filter_and_bin(preparer, rows, &work, target);
 }
 
 /* For rows of `height` and columns of `width`, from detector row `first` on. */
@@ -346,7 +360,8 @@ static struct mirror_line mirror_of(const struct preparation *steps, int64_t fir
                                 .step = (float)(2 * steps->axis_step * height / width)};
 }
 
-static status remove_early_stripes(struct preparer *preparer, struct range rows, struct grid band) {
+static status find_early_stripes(struct preparer *preparer, struct range rows, int64_t total) {
+    const struct grid band = binned_grid(preparer, rows, total);
     struct rings *rings = &preparer->rings;
     float *const blocks[] = {rings->raw, rings->means};
     status result = STATUS_OK;
@@ -363,27 +378,84 @@ static status remove_early_stripes(struct preparer *preparer, struct range rows,
                                     preparer->blocks[i] + grid_place(band, 0, 0, first));
         }
     }
-    rings_apply(rings, preparer->blocks[0], preparer->blocks[1], preparer->band, band);
     return result;
 }
 
-status preparer_remove_rings(struct preparer *preparer, struct range rows, struct range all) {
+/* Once all projections are gathered. */
+static status find_stripes(struct preparer *preparer, struct range rows, int64_t total) {
     const struct preparation *steps = &preparer->steps;
-    struct rings *rings = &preparer->rings;
-    const struct grid band = binned_grid(preparer, rows, range_length(all));
-    if (steps->ring_strength == 0 || !rings_can_be_found(band.columns, band.frames))
-        return STATUS_OK;
     if (finds_stripes_early(steps))
-        return remove_early_stripes(preparer, rows, band);
-    rings_gather(rings, preparer->band, band, 0, band.frames);
-    rings_find(rings, band.frames,
+        return find_early_stripes(preparer, rows, total);
+    rings_find(&preparer->rings, total,
                mirror_of(steps, rows.start * steps->row_bin, steps->bin, steps->row_bin));
-    rings_apply(rings, rings->original, rings->means, preparer->band, band);
+    return STATUS_OK;
+}
+
+/* From the frames in the band, which are those from `first` of `total` on. */
+static void remove_stripes(const struct preparer *preparer, struct grid band, int64_t first,
+                           int64_t total) {
+    const struct rings *rings = &preparer->rings;
+    if (finds_stripes_early(&preparer->steps)) {
+        rings_apply(rings, preparer->blocks[0], preparer->blocks[1], preparer->band, band, first,
+                    total);
+        return;
+    }
+    rings_apply(rings, rings->original, rings->means, preparer->band, band, first, total);
     preparer->device->backend->passes->ring_mend(
         preparer->device,
         &(struct ring_mend_pass){.grid = band, .dead = rings->dead, .values = preparer->band},
         band);
-    return STATUS_OK;
+}
+
+bool preparer_finds_rings(const struct preparer *preparer, int64_t frames) {
+    const struct preparation *steps = &preparer->steps;
+    return steps->ring_strength > 0 &&
+           rings_can_be_found(preparer->scan->columns / steps->bin, frames);
+}
+
+status preparer_remove_rings(struct preparer *preparer, struct range rows, struct range all) {
+    const struct grid band = binned_grid(preparer, rows, range_length(all));
+    if (!preparer_finds_rings(preparer, band.frames))
+        return STATUS_OK;
+    if (!finds_stripes_early(&preparer->steps))
+        rings_gather(&preparer->rings, preparer->band, band, 0, band.frames);
+    const status result = find_stripes(preparer, rows, band.frames);
+    if (!result)
+        remove_stripes(preparer, band, 0, band.frames);
+    return result;
+}
+
+status preparer_look_for_stripes(struct preparer *preparer, struct range rows, struct range all,
+                                 struct array projections) {
+    const struct range frames = projections.box.frames;
+    const int64_t first = frames.start - all.start;
+    const struct frames work = correct_and_clean(preparer, rows, projections, preparer->band);
+    status result = STATUS_OK;
+    if (finds_stripes_early(&preparer->steps)) {
+        gather_stripes(preparer, work.values, work.grid, first, range_length(all));
+    } else {
+        result = filter_and_bin(preparer, rows, &work, preparer->band);
+        gather_stripes(preparer, preparer->band, binned_grid(preparer, rows, range_length(frames)),
+                       first, range_length(all));
+    }
+    if (result || frames.stop < all.stop)
+        return result;
+    return find_stripes(preparer, rows, range_length(all));
+}
+
+status preparer_pass_on(struct preparer *preparer, struct range rows, struct range all,
+                        struct array projections, struct array *clean) {
+    const struct range frames = projections.box.frames;
+    const int64_t first = frames.start - all.start;
+    assert(first % 2 == 0);
+    const struct frames work = correct_and_clean(preparer, rows, projections, preparer->band);
+    const status result = filter_and_bin(preparer, rows, &work, preparer->band);
+    if (!result && preparer_finds_rings(preparer, range_length(all)))
+        remove_stripes(preparer, binned_grid(preparer, rows, range_length(frames)), first,
+                       range_length(all));
+    *clean = preparer_band(preparer, rows, frames);
+    clean->box.frames = (struct range){first, first + range_length(frames)};
+    return result;
 }
 
 struct array preparer_band(const struct preparer *preparer, struct range rows, struct range all) {

@@ -39,7 +39,10 @@ status preparer_create(struct device *device, const struct scan *scan,
 /* A zeroed one is ignored. */
 void preparer_destroy(struct preparer *preparer);
 
-/* The next three only queue passes. `rows` are the band's, binned.
+/* False if it is not to, or if so many projections are too few. */
+bool preparer_finds_rings(const struct preparer *preparer, int64_t frames);
+
+/* All that follow only queue passes. `rows` are the band's, binned.
  *
  * Begins a band. Frames are on the device, with the band's raw rows: all flats and darks, and the
  * first projections. */
@@ -50,6 +53,16 @@ status preparer_take(struct preparer *preparer, struct range rows, struct range 
                      struct array projections);
 /* Once the band has all of those. */
 status preparer_remove_rings(struct preparer *preparer, struct range rows, struct range all);
+
+/* In place of the last two, for a band that is not kept, and has room for one group only.
+ *
+ * If it finds rings, it must first see all projections, in order. */
+status preparer_look_for_stripes(struct preparer *preparer, struct range rows, struct range all,
+                                 struct array projections);
+/* Cleans any of them, from an even number on. The result lasts until the next call, and its frames
+ * count from the first of `all`. */
+status preparer_pass_on(struct preparer *preparer, struct range rows, struct range all,
+                        struct array projections, struct array *clean);
 
 /* The finished band, whose frames count from 0. */
 struct array preparer_band(const struct preparer *preparer, struct range rows, struct range all);

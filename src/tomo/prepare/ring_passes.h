@@ -368,14 +368,15 @@ FORMULA int ring_sort_at(const struct ring_sort_pass *pass, int x, int y, int z)
 /* Changes each projection as its blocks have changed, linearly between their middles. */
 struct ring_apply_pass {
     struct grid grid;
+    int first, total; /* the sinograms' first projection, and how many the blocks stand for */
     int blocks;
     const float *original, *means;
     float *sinograms;
 };
 
 FORMULA int ring_apply_at(const struct ring_apply_pass *pass, int x, int y, int z) {
-    const float position =
-        higher(((float)z + 0.5F) * (float)pass->blocks / (float)pass->grid.frames - 0.5F, 0.0F);
+    const float position = higher(
+        ((float)(pass->first + z) + 0.5F) * (float)pass->blocks / (float)pass->total - 0.5F, 0.0F);
     const int64_t below = grid_place(pass->grid, x, y, within((int)position, pass->blocks));
     const int64_t above = grid_place(pass->grid, x, y, within((int)position + 1, pass->blocks));
     const float early = pass->means[below] - pass->original[below];

@@ -257,10 +257,12 @@ void rings_find(struct rings *rings, int64_t total, struct mirror_line axis) {
 }
 
 void rings_apply(const struct rings *rings, const float *before, const float *after,
-                 float *sinograms, struct grid grid) {
+                 float *sinograms, struct grid grid, int64_t first, int64_t total) {
     rings->device->backend->passes->ring_apply(
         rings->device,
         &(struct ring_apply_pass){.grid = grid,
+                                  .first = (int)first,
+                                  .total = (int)total,
                                   .blocks = rings->grid.frames,
                                   .original = before,
                                   .means = after,

@@ -32,8 +32,9 @@ void rings_gather(struct rings *rings, const float *sinograms, struct grid grid,
                   int64_t total);
 /* Once all are there: makes `means` and `dead`. */
 void rings_find(struct rings *rings, int64_t total, struct mirror_line axis);
-/* Changes sinograms as their blocks have changed from `before` to `after`. */
+/* Changes projections, from `first` of `total` on, as their blocks have changed from `before` to
+ * `after`. */
 void rings_apply(const struct rings *rings, const float *before, const float *after,
-                 float *sinograms, struct grid grid);
+                 float *sinograms, struct grid grid, int64_t first, int64_t total);
 
 #endif
