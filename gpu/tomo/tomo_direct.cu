@@ -48,7 +48,7 @@ __global__ void __launch_bounds__(block_side *block_side)
     float2 sums[rows_per_thread] = {};
     const float2 *middle = rows + int64_t{pair} * view_count * padded + padded / 2;
     for (int index = 0; index < view_count && wanted; index++, middle += padded) {
-        const view current = views[index];
+        const gridding_view current = views[index];
 #pragma unroll
         for (int i = 0; i < rows_per_thread; i++) {
             const float position = slice_to_detector(&current, first_row + i, column, size);

@@ -17,6 +17,7 @@
 #include "tomo/prepare/ring_passes.h"
 #include "tomo/prepare/scanner_passes.h"
 #include "tomo/prepare/zinger_passes.h"
+#include "tomo/resample/overlap_passes.h"
 #include "tomo/resample/resample_passes.h"
 
 /* Crops finished slices, and stores them in the volume's type. */
@@ -58,7 +59,7 @@ FORMULA int pack_at(const struct pack_pass *pass, int x, int y, int z) {
     DO(ring_stripes) DO(ring_bends) DO(ring_edges) DO(ring_level) DO(ring_take) DO(ring_refine) \
     DO(ring_rims) DO(ring_centred) DO(ring_spare) DO(ring_sort) DO(ring_apply) \
     DO(cone_weigh) DO(cone_filter) DO(cone_keep) DO(scanner_correct) DO(scanner_rebin) \
-    DO(resample) \
+    DO(resample) DO(narrow_overlap) \
     DO(pack)
 // clang-format on
 

@@ -27,12 +27,21 @@ static void tell_center(struct observer *observer, const struct center_estimate 
         log_warning(observer,
                     "the centre %.3f is uncertain: %s. Check the preview, or give --center",
                     estimate->center, estimate->doubt);
-    if (fabs(estimate->tilt) > most_tilt)
-        log_warning(
-            observer,
-            "the axis seems tilted: the centre moves by %.1f pixels from the top row to the "
-            "bottom one, and one centre is used for all; --center %.2f,%.2f follows it",
-            estimate->tilt, estimate->top, estimate->top + estimate->tilt);
+}
+
+/* With the roll ρ, the axis moves by aspect·tan ρ columns from one row to the next. */
+static void warn_of_tilt(const struct scan_file *file, const struct center_estimate *estimate) {
+    const struct scan *scan = &file->scan;
+    if (fabs(estimate->tilt) <= most_tilt || scan->roll != 0)
+        return;
+    const double slope = estimate->tilt / (double)(scan->rows - 1);
+    const double central_row = (double)(scan->rows - 1) / 2 + scan->central_row_offset;
+    log_warning(file->observer,
+                "the axis seems tilted: the centre moves by %.1f pixels from the top row to the "
+                "bottom one, and one centre is used for all; --roll %.3f --center %.2f turns the "
+                "frames upright (--center %.2f,%.2f only gives each row its own centre)",
+                estimate->tilt, atan(slope / scan_pixel_aspect(scan)) * 180 / PI,
+                estimate->top + slope * central_row, estimate->top, estimate->top + estimate->tilt);
 }
 
 static status search_time(const struct scan_file *file, int64_t time, int threads,
@@ -54,9 +63,11 @@ static status search(const struct scan_file *file, int threads, struct center_es
         if (!result && later.confidence > estimate->confidence)
             *estimate = later;
     }
-    if (!result)
-        tell_center(file->observer, estimate);
-    return result;
+    if (result)
+        return result;
+    tell_center(file->observer, estimate);
+    warn_of_tilt(file, estimate);
+    return STATUS_OK;
 }
 
 static status list_centers(double step, struct axis_findings *axis) {

@@ -6,6 +6,7 @@
 #include "io/volume/record.h"
 #include "run/info_text.h"
 #include "run/tomo/tomo_sizes.h"
+#include "tomo/method/straight_method.h"
 
 static json_t *describe_frames(const struct scan_file *file, enum frame_role role) {
     const struct stack *stack = &file->stacks[role];
@@ -103,7 +104,7 @@ static status find_least_memory(const struct scan_file *file, const struct tomo_
                              .own_count = volume_count(&recipe->volume),
                              .recipe = recipe,
                              .device = &cpu};
-    const status result = method_create(recipe->method, &setup, &work.method);
+    const status result = straight_method_create(recipe->method, &setup, &work.method);
     if (!result)
         *bytes = tomo_least_bytes(&work);
     method_destroy(&work.method);

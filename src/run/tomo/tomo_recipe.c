@@ -5,6 +5,7 @@
 #include "run/engine/sink.h"
 #include "run/tomo/tomo_grid.h"
 #include "tomo/method/method_choice.h"
+#include "tomo/method/straight_method.h"
 
 #include <unistd.h>
 
@@ -59,7 +60,7 @@ static void choose_geometry(const struct scan_file *file, struct tomo_recipe *re
                                          scan_voxel_size(scan) * scan_pixel_aspect(scan) * row_bin};
     recipe->cone =
         (struct cone_shape){.source = scan_source_pixels(scan) / bin,
-                            .middle_row = binned_position((double)(scan->rows - 1) / 2, row_bin),
+                            .middle_row = geometry_of_scan(scan, 0, bin, row_bin).orbit.central_row,
                             .rows = scan->rows / row_bin,
                             .columns = scan->columns / bin};
 }
@@ -148,6 +149,24 @@ static status check_centers(const struct scan_file *file, const double centers[2
     return STATUS_OK;
 }
 
+/* The whole columns by which the shifts move the axis, on average. */
+static double usual_shift(const struct scan *scan) {
+    const int64_t count = scan->frames[ROLE_PROJECTION];
+    double sum = 0;
+    for (int64_t i = 0; i < count && scan->shifts; i++)
+        sum += scan->shifts[i].columns;
+    return round(sum / (double)count);
+}
+
+/* Where the real detector sees the axis. Cleaning spares what is round about it. */
+static void trace_axis(const struct scan *scan, double axis, double tilt,
+                       struct preparation *steps) {
+    const double central_row = geometry_of_scan(scan, axis, 1, 1).orbit.central_row;
+    const double lean = scan_pixel_aspect(scan) * tan(scan->roll);
+    steps->axis = axis - tilt / 2 - lean * central_row;
+    steps->axis_step = tilt / (double)larger(1, scan->rows - 1) + lean;
+}
+
 /* Whether the two halves of a full turn are joined. `axis` counts among the columns in use. */
 static status choose_blending(enum wide_mode wide, const struct scan_file *file,
                               const struct coverage *coverage, double axis, bool *blends) {
@@ -176,20 +195,18 @@ static int slice_size(const struct scan_file *file, const struct tomo_recipe *re
     const int64_t columns = file->scan.columns / recipe->steps.bin;
     int64_t size = columns;
     for (int end = 0; end < 2 && recipe->is_wide; end++) {
-        const double axis = centers[end] - (double)file->columns.start;
+        const double axis = centers[end] - (double)file->columns.start + usual_shift(&file->scan);
         size = larger(size, tomo_wide_size(binned_position(axis, recipe->steps.bin), columns));
     }
     return (int)size;
 }
 
 static status check_method(const struct scan_file *file, const struct tomo_recipe *recipe) {
-    if (!recipe->method->check)
-        return STATUS_OK;
     status result = STATUS_OK;
     for (int64_t time = file->times.start; time < file->times.stop && !result; time++) {
         const struct method_setup setup =
             tomo_method_setup(file, recipe, scan_file_time(file, time));
-        result = recipe->method->check(&setup);
+        result = straight_method_check(recipe->method, &setup);
     }
     if (result && file->is_cone_recorded)
         return fail_as(
@@ -211,9 +228,8 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
         return result;
     volume->center = (centers[0] + centers[1]) / 2;
     volume->tilt = file->scan.rows > 1 ? tilt : 0;
-    const double axis = volume->center - (double)file->columns.start;
-    steps->axis = axis - volume->tilt / 2;
-    steps->axis_step = volume->tilt / (double)larger(1, file->scan.rows - 1);
+    const double axis = volume->center - (double)file->columns.start + usual_shift(&file->scan);
+    trace_axis(&file->scan, axis, volume->tilt, steps);
 
     const struct range first_time = scan_file_time(file, file->times.start);
     result = angles_coverage(file->scan.angles + first_time.start, range_length(first_time),
@@ -247,6 +263,7 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
     const struct method_setup setup = tomo_method_setup(file, recipe, first_time);
     recipe->method = method_for(&setup);
     recipe->is_prepared |= !recipe->method->takes_raw_frames;
+    recipe->is_prepared |= straight_method_is_needed(&setup.series);
     if (method_sums(recipe->method))
         recipe->fbp.output_type = SAMPLE_FLOAT32;
     else if (!recipe->grid_is_level)
@@ -288,9 +305,12 @@ struct method_setup tomo_method_setup(const struct scan_file *file,
                                       const struct tomo_recipe *recipe, struct range frames) {
     assert(recipe->fbp.size > 0);
     const struct scan raw = scan_file_part(file, frames).scan;
+    const struct range all = {0, file->scan.frames[ROLE_PROJECTION]};
     const double axis = recipe->volume.center - (double)file->columns.start;
     return (struct method_setup){.scan = recipe->is_prepared ? prepared_scan(&raw, recipe) : raw,
                                  .geometry = tomo_geometry_of(file, recipe, frames),
+                                 .series = tomo_geometry_of(file, recipe, all),
+                                 .first_view = frames.start,
                                  .grid = recipe->grid,
                                  .grid_is_level = recipe->grid_is_level,
                                  .settings = recipe->fbp,
@@ -304,8 +324,8 @@ double tomo_axis_in_row(const struct scan_file *file, const struct tomo_recipe *
                         double center, int64_t row) {
     const struct preparation *steps = &recipe->steps;
     const double height = ((double)row + 0.5) * steps->row_bin - (double)file->scan.rows / 2;
-    return binned_position(center + steps->axis_step * height - (double)file->columns.start,
-                           steps->bin);
+    const double slope = recipe->volume.tilt / (double)larger(1, file->scan.rows - 1);
+    return binned_position(center + slope * height - (double)file->columns.start, steps->bin);
 }
 
 struct box tomo_voxels_of(const struct tomo_recipe *recipe, struct range slices) {

@@ -4,6 +4,7 @@
 #include "run/tomo/tomo_flow.h"
 #include "run/tomo/tomo_report.h"
 #include "run/tomo/tomo_sizes.h"
+#include "tomo/method/straight_method.h"
 
 struct box tomo_slices_needs(const struct tomo_slices *slices, struct range numbers) {
     const struct method method = slices->method;
@@ -134,6 +135,7 @@ static status make(void *self, const struct band *band, struct range numbers, co
     const struct tomo_recipe *recipe = slices->recipe;
     const struct box voxels = tomo_voxels_of(recipe, numbers);
     struct method_batch batch = {.frames_are_new = numbers.start == band->slices.start,
+                                 .band = tomo_voxels_of(recipe, band->slices),
                                  .voxels = array_dense(output, recipe->fbp.output_type, voxels)};
     if (slices->flow->give_frames)
         slices->flow->give_frames(slices, band, slot, batch.frames);
@@ -191,7 +193,7 @@ status tomo_slices_create(const struct tomo_recipe *recipe, const struct tomo_in
                                        .make = make,
                                        .restart = restart};
     const struct method_setup setup = tomo_method_setup(input->file, recipe, slices->viewed_frames);
-    return method_create(recipe->method, &setup, &slices->method);
+    return straight_method_create(recipe->method, &setup, &slices->method);
 }
 
 void tomo_slices_free(struct tomo_slices *slices) {

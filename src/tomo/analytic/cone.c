@@ -59,12 +59,13 @@ struct range cone_rows_for(const struct cone_shape *shape, int size, struct rang
     assert(shape->source > size / 2.0);
     const double nearest = shape->source / (shape->source - size / 2.0);
     const double farthest = shape->source / (shape->source + size / 2.0);
-    const double top = (double)slices.start - shape->middle_row;
-    const double bottom = (double)slices.stop - 1 - shape->middle_row;
+    const double top = (double)(slices.start + shape->rows_above) - shape->middle_row;
+    const double bottom = (double)(slices.stop - 1 + shape->rows_above) - shape->middle_row;
     const double first = floor(shape->middle_row + fmin(top * nearest, top * farthest) - 0.01);
     const double last = ceil(shape->middle_row + fmax(bottom * nearest, bottom * farthest) + 0.01);
-    return range_overlap((struct range){0, shape->rows},
-                         (struct range){(int64_t)first, (int64_t)last + 1});
+    /* Beyond the detector its edge repeats, so there is always a row. */
+    return (struct range){clamped((int64_t)first, 0, shape->rows - 1),
+                          clamped((int64_t)last, 0, shape->rows - 1) + 1};
 }
 
 struct range cone_slices_in_view(const struct cone_shape *shape, int size) {

@@ -7,9 +7,10 @@
 
 /* In binned pixels, scaled to the axis. */
 struct cone_shape {
-    double source; /* from the source to the axis; 0 for a parallel beam */
-    double middle_row;
+    double source;     /* from the source to the axis; 0 for a parallel beam */
+    double middle_row; /* where the central plane meets the detector */
     int64_t rows, columns;
+    int64_t rows_above; /* the row that slice 0 is level with */
 };
 
 /* Refuses a source inside a slice of `size`, and an arc too short for the fan about `axis`. */

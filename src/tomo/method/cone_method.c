@@ -248,8 +248,9 @@ static status make(void *self, const struct method_batch *batch, struct tomo_tal
             result = filter_band(cone, batch->frames[ROLE_PROJECTION], place->axis,
                                  &tally->seconds[STEP_FILTER]);
         if (!result)
-            result = back_project(cone, place->row, array_frames(batch->voxels, some),
-                                  &tally->seconds[STEP_BACK_PROJECT]);
+            result =
+                back_project(cone, place->row + cone->shape.rows_above,
+                             array_frames(batch->voxels, some), &tally->seconds[STEP_BACK_PROJECT]);
         first = some.stop;
     }
     return result;

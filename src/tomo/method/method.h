@@ -19,6 +19,9 @@
 struct method_setup {
     struct scan scan;         /* as the method gets it. Its angles must last until `plan`. */
     struct geometry geometry; /* its lists last until the method is destroyed or re-aimed */
+    /* The views of all times, and the place of the geometry's first one among them. */
+    struct geometry series;
+    int64_t first_view;
     struct voxel_grid grid;
     /* It is geometry_upright_grid, the default of an upright orbit: slices of the settings' size,
      * with slice k at row k. Any other grid needs a summing method. */
@@ -56,6 +59,7 @@ struct method_batch {
      * and come with no flats or darks. A summing method gets none here. */
     struct array frames[ROLE_COUNT];
     bool frames_are_new; /* else they are those of the last batch */
+    struct box band;     /* the voxels of all batches that are made from these frames */
     struct array voxels; /* whole slices, dense, in the settings' type: float32 if it sums */
     /* One for each slice. Go by these, not by the voxels' box, whose frames in a sweep only count
      * the trials. The rows are consecutive or all the same, and the axis may differ in each. */
@@ -66,6 +70,8 @@ struct method_batch {
 struct method_kind {
     /* It can correct raw frames by itself, which saves a pass if nothing else is done to them. */
     bool takes_raw_frames;
+    /* It needs only row k for slice k, and keeps nothing from one batch for the next. */
+    bool has_a_row_for_each_slice;
     /* For the record, the algorithm that it always uses; NULL if it follows the settings. */
     const char *algorithm;
 

@@ -101,6 +101,7 @@ static void destroy(void *self) {
 }
 
 const struct method_kind parallel_method = {.takes_raw_frames = true,
+                                            .has_a_row_for_each_slice = true,
                                             .create = create,
                                             .needs = needs,
                                             .best_slices = best_slices,

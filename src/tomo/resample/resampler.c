@@ -72,6 +72,7 @@ status resampler_aim(struct resampler *resampler, const struct geometry *real,
         return fail_memory("the geometry");
     resampler->count = real->count;
     resampler->real_rows = real->rows;
+    resampler->virtual_rows = virtual_one->rows;
     resampler->strip_rows = divide_up(virtual_one->rows, RESAMPLER_STRIPS);
     for (int64_t index = 0; index < real->count; index++)
         resampler->homographies[index] = homography_of(real, virtual_one, index);
@@ -100,6 +101,17 @@ struct range resampler_rows(const struct resampler *resampler, struct range rows
                                              row_of_tap(resampler, bottom, SPLINE_TAPS - 1) + 1});
     }
     return all;
+}
+
+int64_t resampler_most_rows(const struct resampler *resampler, int64_t real_rows) {
+    /* The window grows where it can, and else slides on. */
+    struct range window = {0, 0};
+    while (window.stop < resampler->virtual_rows) {
+        window.stop++;
+        if (range_length(resampler_rows(resampler, window)) > real_rows)
+            window.start++;
+    }
+    return range_length(window);
 }
 
 int64_t resampler_bytes(const struct resampler *resampler) {

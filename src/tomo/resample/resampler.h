@@ -12,7 +12,7 @@ enum { RESAMPLER_STRIPS = 16 };
 
 /* Zero it first. */
 struct resampler {
-    int64_t count, real_rows;
+    int64_t count, real_rows, virtual_rows;
     struct homography *homographies;
     /* For each strip of virtual rows, the least and the most that a pixel's row number grows on its
      * way to the real detector. */
@@ -30,6 +30,8 @@ status resampler_aim(struct resampler *resampler, const struct geometry *real,
                      const struct geometry *virtual_one);
 /* The real rows that those virtual ones are made from, in any view. */
 struct range resampler_rows(const struct resampler *resampler, struct range rows);
+/* The most virtual rows that are made from no more than so many real ones. */
+int64_t resampler_most_rows(const struct resampler *resampler, int64_t real_rows);
 /* What `resampler_plan` takes of the device. */
 int64_t resampler_bytes(const struct resampler *resampler);
 status resampler_plan(struct resampler *resampler, struct device *device);

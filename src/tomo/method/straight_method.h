@@ -1,0 +1,19 @@
+/* Gives any method a straight orbit. The prepared frames of a rolled or shifted detector are
+ * resampled on their way to it, so cleaning stays on the real detector. */
+#ifndef TOMO_METHOD_STRAIGHT_METHOD_H
+#define TOMO_METHOD_STRAIGHT_METHOD_H
+
+#include "tomo/method/method.h"
+
+/* If so, the frames must be prepared ones. */
+static inline bool straight_method_is_needed(const struct geometry *geometry) {
+    return !geometry->free_views && !geometry_is_straight(geometry);
+}
+
+/* Refuses what that kind, or the straightening, cannot reconstruct. */
+status straight_method_check(const struct method_kind *kind, const struct method_setup *setup);
+/* As method_create, but wraps the method where that is needed. */
+status straight_method_create(const struct method_kind *kind, const struct method_setup *setup,
+                              struct method *method);
+
+#endif
