@@ -2,6 +2,7 @@
 
 #include "gpu/runtime/device.cuh"
 #include "gpu/tomo/cone.cuh"
+#include "gpu/tomo/direct.cuh"
 #include "gpu/tomo/integral.cuh"
 
 constexpr int block_threads = 256;
@@ -64,4 +65,4 @@ static status finish(device *base, double *seconds, int64_t counts[COUNTERS]) {
 #define NAME_PASS(name) .name = run_pass<name##_pass, name##_at>,
 
 const passes gpu_passes = {EACH_PASS(NAME_PASS).begin = begin, .finish = finish,
-                           .integrate = launch_integral, .project_cone = launch_cone};
+                           .integrate = launch_integral, .project_cone = launch_cone, .project_direct = launch_direct};

@@ -8,6 +8,7 @@
 
 #include "core/device.h"
 #include "tomo/analytic/cone_passes.h"
+#include "tomo/analytic/direct_passes.h"
 #include "tomo/prepare/air_passes.h"
 #include "tomo/prepare/flat_passes.h"
 #include "tomo/prepare/frame_passes.h"
@@ -58,6 +59,7 @@ FORMULA int pack_at(const struct pack_pass *pass, int x, int y, int z) {
     DO(ring_blocks) DO(ring_total) DO(ring_dead) DO(ring_mend) DO(ring_jumps) DO(ring_pool) \
     DO(ring_stripes) DO(ring_bends) DO(ring_edges) DO(ring_level) DO(ring_take) DO(ring_refine) \
     DO(ring_rims) DO(ring_centred) DO(ring_spare) DO(ring_sort) DO(ring_apply) \
+    DO(direct_keep) DO(direct_store) \
     DO(cone_weigh) DO(cone_filter) DO(cone_keep) DO(scanner_correct) DO(scanner_rebin) \
     DO(resample) DO(narrow_overlap) \
     DO(pack)
@@ -78,6 +80,7 @@ struct passes {
     void (*integrate)(struct device *device, const uint32_t *levels, struct grid grid,
                       struct moments *table);
     void (*project_cone)(struct device *device, const struct cone_projection *job);
+    void (*project_direct)(struct device *device, const struct direct_projection *job);
 };
 
 #endif

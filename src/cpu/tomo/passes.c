@@ -3,6 +3,7 @@
 #include "core/clock.h"
 #include "cpu/runtime/device.h"
 #include "cpu/tomo/cone.h"
+#include "cpu/tomo/direct.h"
 
 typedef void row_function(const void *pass, int columns, int y, int z, int64_t *counts);
 
@@ -69,4 +70,5 @@ const struct passes cpu_passes = {.begin = begin,
                                   .finish = finish,
                                   .integrate = integrate,
                                   .project_cone = cpu_project_cone,
+.project_direct = cpu_project_direct,
                                   EACH_PASS(NAME_PASS)};

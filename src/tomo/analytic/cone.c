@@ -35,13 +35,7 @@ static double half_fan(const struct cone_shape *shape, double axis) {
     return atan(fmax(axis, (double)shape->columns - 1 - axis) / shape->source);
 }
 
-status cone_check(const struct cone_shape *shape, const struct scan *seen, double axis, int size) {
-    const double millimetres = seen->pixel_size / 1e3;
-    if (shape->source <= 0.505 * size)
-        return fail_input("the source is inside the volume: it is %g mm from the axis, and the "
-                          "slices reach %g mm from it; "
-                          "check --source-axis, --source-detector and --pixel-size",
-                          shape->source * millimetres, size * millimetres / 2);
+status cone_check_arc(const struct cone_shape *shape, const struct scan *seen, double axis) {
     struct traced_orbit orbit;
     const status result = trace_orbit(seen, &orbit);
     const double fan = 2 * half_fan(shape, axis);
@@ -49,10 +43,31 @@ status cone_check(const struct cone_shape *shape, const struct scan *seen, doubl
     /* A scan that was planned for an axis in the very middle may lack a little. */
     if (!result && !orbit.is_full && orbit.length < PI + 0.9 * fan)
         return fail_input("the arc is too short: the angles cover %.1f degrees, and a fan of %.1f "
-                          "degrees needs %.1f; the turn has %s",
+                          "degrees needs %.1f; the turn has %s. " SOLVERS_ADVICE,
                           orbit.length * 180 / PI, fan * 180 / PI, 180 + fan * 180 / PI,
                           angles_name_gap(orbit.widest_gap).text);
     return result;
+}
+
+status cone_check(const struct cone_shape *shape, const struct scan *seen, double axis, int size) {
+    const double millimetres = seen->pixel_size / 1e3;
+    if (shape->source <= 0.505 * size)
+        return fail_input("the source is inside the volume: it is %g mm from the axis, and the "
+                          "slices reach %g mm from it; "
+                          "check --source-axis, --source-detector and --pixel-size",
+                          shape->source * millimetres, size * millimetres / 2);
+    return cone_check_arc(shape, seen, axis);
+}
+
+status laminography_check_turn(const struct geometry *geometry) {
+    const double tilt = geometry->orbit.laminography;
+    struct coverage coverage;
+    const status result = angles_coverage(geometry->orbit.angles, geometry->count, &coverage);
+    if (result || !laminography_is_steep(tilt) || coverage.full_turn || coverage.gap <= PI / 4)
+        return result;
+    return fail_input("laminography at %.1f degrees needs a full turn, but the angles have "
+                      "%s. " SOLVERS_ADVICE,
+                      tilt * 180 / PI, angles_name_gap(coverage_gap(&coverage)).text);
 }
 
 struct range cone_rows_for(const struct cone_shape *shape, int size, struct range slices) {
@@ -92,14 +107,16 @@ const struct arc *cone_unseen_wedge(const struct cone_shape *shape, const struct
     return NULL;
 }
 
-static status fill_views(const struct scan *seen, const struct traced_orbit *orbit, int padded,
+/* The views' weights are their arcs modulo `period`, and add up to `arc`. */
+static status fill_views(const struct scan *seen, const struct traced_orbit *orbit, double period, double arc, int padded,
                          struct cone_view *views) {
     const int64_t count = seen->frames[ROLE_PROJECTION];
     double *weights = memory_zeroed(count, sizeof *weights);
     if (!weights)
         return fail_memory("the angles");
-    const status result = angles_weights(seen->angles, count, 2 * PI, weights);
-    const double scale = orbit->length / PI * 1e4 / seen->pixel_size / padded;
+    const status result = angles_weights(seen->angles, count, period, weights);
+    const double per_length = seen->pixel_size > 0 ? 1e4 / seen->pixel_size : 1;
+    const double scale = arc / PI * per_length / padded;
     for (int64_t i = 0; i < count; i++) {
         const struct folded_angle *at = &orbit->angles[i];
         views[at->index] = (struct cone_view){.cosine = (float)cos(at->angle),
@@ -124,13 +141,25 @@ static struct cone_gaps gaps_of(const struct traced_orbit *orbit) {
 
 status cone_make_views(const struct scan *seen, int padded, struct cone_view *views,
                        struct cone_redundancy *redundancy) {
-    assert(seen->pixel_size > 0 && padded > 0);
+    assert(padded > 0);
     struct traced_orbit orbit;
     status result = trace_orbit(seen, &orbit);
     if (!result)
-        result = fill_views(seen, &orbit, padded, views);
+        result = fill_views(seen, &orbit, 2 * PI, orbit.length, padded, views);
     redundancy->spare = orbit.is_full ? -1.0F : (float)fmax(0, (orbit.length - PI) / 2);
     redundancy->gaps = gaps_of(&orbit);
+    free(orbit.angles);
+    return result;
+}
+
+status cone_make_even_views(const struct scan *seen, double period, int padded,
+                            struct cone_view *views, struct cone_redundancy *redundancy) {
+    assert(padded > 0);
+    struct traced_orbit orbit;
+    status result = trace_orbit(seen, &orbit);
+    if (!result)
+        result = fill_views(seen, &orbit, period, 2 * PI, padded, views);
+    *redundancy = (struct cone_redundancy){.spare = -1};
     free(orbit.angles);
     return result;
 }

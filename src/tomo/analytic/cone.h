@@ -4,6 +4,7 @@
 
 #include "core/memory.h"
 #include "tomo/analytic/cone_passes.h"
+#include "tomo/geometry/geometry.h"
 
 /* In binned pixels, scaled to the axis. */
 struct cone_shape {
@@ -13,8 +14,19 @@ struct cone_shape {
     int64_t rows_above; /* the row that slice 0 is level with */
 };
 
-/* Refuses a source inside a slice of `size`, and an arc too short for the fan about `axis`. */
+/* Refuses an arc too short for the fan about `axis`. */
+status cone_check_arc(const struct cone_shape *shape, const struct scan *seen, double axis);
+/* Refuses that, and a source inside a slice of `size`. */
 status cone_check(const struct cone_shape *shape, const struct scan *seen, double axis, int size);
+
+/* Up to 3°, opposite views still stand in for each other, so half a turn will do. */
+static inline bool laminography_is_steep(double angle) {
+    return fabs(angle) > 3.001 * PI / 180;
+}
+
+/* Refuses steep laminography that lacks more than an eighth of its turn. */
+status laminography_check_turn(const struct geometry *geometry);
+
 /* The detector rows that those slices fall on. */
 struct range cone_rows_for(const struct cone_shape *shape, int size, struct range slices);
 
@@ -32,6 +44,11 @@ struct cone_redundancy {
 /* Fills in a view for each projection, weighed for a filter whose transforms are `padded` long. */
 status cone_make_views(const struct scan *seen, int padded, struct cone_view *views,
                        struct cone_redundancy *redundancy);
+
+/* The same where all rays of a view count alike, as on a full turn. `period` is as in
+ * angles_weights. */
+status cone_make_even_views(const struct scan *seen, double period, int padded,
+                            struct cone_view *views, struct cone_redundancy *redundancy);
 
 /* Rebins sinograms [frame][row][column] in angle, to `*count` ≤ `seen`'s frames of parallel rays
  * at `angles`. The columns stay where they are, so opposite views mirror about the axis. */

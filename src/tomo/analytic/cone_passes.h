@@ -18,7 +18,7 @@ struct __attribute__((aligned(16))) cone_view {
 
 /* A band of rows, and where it lies. */
 struct cone_band {
-    float source;     /* D */
+    float source;     /* D; infinite in a parallel beam */
     float middle_row; /* where the central plane meets the detector */
     float aspect;     /* the distance between rows */
     int first_row;
@@ -74,7 +74,7 @@ struct cone_weigh_pass {
     struct cone_frames frames;
     struct cone_band band;
     struct grid from;
-    const float *sinograms;
+    const float *sinograms; /* of those frames */
     float spare; /* of a short scan; negative for a full turn */
     bool wide;
     struct cone_gaps gaps;
@@ -99,8 +99,8 @@ FORMULA int cone_weigh_at(const struct cone_weigh_pass *pass, int x, int y, int 
     const float cosine = 1.0F / quick_sqrt(1.0F + u * u + v * v);
     float values[2];
     for (int half = 0; half < 2; half++) {
-        const int frame = pass->frames.first + within(2 * z + half, pass->frames.count);
-        const struct cone_view view = band->views[frame];
+        const int frame = within(2 * z + half, pass->frames.count);
+        const struct cone_view view = band->views[pass->frames.first + frame];
         values[half] = pass->sinograms[grid_place(pass->from, column, y, frame)] * view.weight *
                        cosine * cone_ray_share(pass, view.turned, column, u);
     }

@@ -25,7 +25,23 @@ static double window(enum filter filter, double f) {
     }
 }
 
+/* The window on the voxels' own frequencies. It fades out between 0.4 and 0.6 cycles per voxel, as
+ * a sharp end would ring far; with voxels barely wider than pixels, over a narrower range. */
+static double window_for_voxels(enum filter filter, double f, double voxel_width) {
+    if (voxel_width <= 1)
+        return window(filter, f);
+    const double per_voxel = f * voxel_width;
+    const double half_range = fmin(0.1, (voxel_width - 1) / 2);
+    const double beyond = fmin(fmax((per_voxel - 0.5) / half_range, -1), 1);
+    return window(filter, fmin(per_voxel, 0.5)) * (1 - sin(PI / 2 * beyond)) / 2;
+}
+
 status filter_response(enum filter filter, int length, float *response) {
+    return filter_response_for_voxels(filter, length, 1, response);
+}
+
+status filter_response_for_voxels(enum filter filter, int length, double voxel_width,
+                                  float *response) {
     assert(length > 0 && length % 4 == 0);
     const int half = length / 2;
     double *cosines = memory_zeroed(length + half, sizeof *cosines);
@@ -44,8 +60,8 @@ status filter_response(enum filter filter, int length, float *response) {
             sum += 2 * kernel[n] * cosines[phase];
             phase += 2 * k - (phase + 2 * k >= length ? length : 0);
         }
-        response[k] = (float)((0.25 + sum) * window(filter, (double)k / length));
-        response[half - k] = (float)((0.25 - sum) * window(filter, (double)(half - k) / length));
+        response[k] = (float)((0.25 + sum) * window_for_voxels(filter, (double)k / length, voxel_width));
+        response[half - k] = (float)((0.25 - sum) * window_for_voxels(filter, (double)(half - k) / length, voxel_width));
     }
     free(cosines);
     return STATUS_OK;

@@ -9,5 +9,8 @@
  * |f| in cycles per pixel, but is the transform of the sampled spatial kernel: |f| itself would
  * lose the slice's mean. */
 status filter_response(enum filter filter, int length, float *response);
+/* The same for voxels that are so many pixels wide: it leaves out what they cannot hold. */
+status filter_response_for_voxels(enum filter filter, int length, double voxel_width,
+                                  float *response);
 
 #endif

@@ -40,6 +40,9 @@ static inline struct arc coverage_gap(const struct coverage *coverage) {
 /* "a gap of 31.0 degrees, from 99.0 to 130.0". */
 struct phrase angles_name_gap(struct arc gap);
 
+/* Ends a message about views that filtered back-projection cannot do justice to. */
+#define SOLVERS_ADVICE "An iterative solver takes any views: try --algorithm cgls, sirt or tv"
+
 enum { ANGLES_MOST_WEDGES = 8 };
 /* The weights bridge narrower gaps. */
 #define ANGLES_LEAST_WEDGE (10 * PI / 180)

@@ -75,6 +75,12 @@ double geometry_height(const struct geometry *geometry, int64_t index) {
     return geometry->orbit.heights[index] / geometry->millimetres;
 }
 
+struct placement geometry_placement(const struct geometry *geometry) {
+    if (geometry->orbit.placement)
+        return *geometry->orbit.placement;
+    return (struct placement){.x = {.x = 1}, .y = {.y = 1}, .z = {.z = 1}};
+}
+
 static struct view view_on_orbit(const struct geometry *geometry, int64_t index) {
     const struct orbit *orbit = &geometry->orbit;
     const double angle = orbit->angles[index];

@@ -11,6 +11,11 @@
 
 C_DECLARATIONS_BEGIN
 
+/* An origin and three unit vectors, right-handed and at right angles. */
+struct placement {
+    struct vector origin, x, y, z;
+};
+
 /* A source and a detector that turn about z. At the angle θ, with the laminography angle φ:
  *
  *     across = (cos θ, sin θ, 0)           along = (−sin θ, cos θ, 0)
@@ -28,6 +33,8 @@ struct orbit {
     const double *angles;
     const struct shift *shifts;
     const double *heights;
+    /* NULL, but for an orbit that was fitted to the geometry's free views: where it stands. */
+    const struct placement *placement;
 };
 
 struct geometry {
@@ -60,6 +67,7 @@ bool geometry_is_straight(const struct geometry *geometry);
 
 struct shift geometry_shift(const struct geometry *geometry, int64_t index);
 double geometry_height(const struct geometry *geometry, int64_t index);
+struct placement geometry_placement(const struct geometry *geometry);
 /* In a parallel beam its `source` has the length 1. */
 struct view geometry_view(const struct geometry *geometry, int64_t index);
 

@@ -1,30 +1,23 @@
 #include "tomo/method/cone_method.h"
 
 #include "core/memory.h"
+#include "tomo/method/row_filter.h"
 #include "tomo/passes.h"
 
 #include <stdlib.h>
-
-/* On the device. */
-struct cone_buffers {
-    struct cone_view *views;
-    float *response;
-    float *filtered;         /* the band: [frame][row][column] */
-    struct complex32 *pairs; /* a group of frames on its way through the filter */
-};
 
 struct cone {
     struct scan scan;
     struct cone_shape shape;
     struct fbp_settings settings;
-    int padded, width; /* of a row's transform, and of what is kept of it */
+    struct row_filter filter;
+    int width; /* of what is kept of a filtered row */
 
     struct device *device; /* NULL until it is planned */
     struct band_sizes sizes;
     void *workspace;
     int64_t workspace_bytes;
-    struct cone_buffers buffers;
-    struct cone_redundancy redundancy;
+    float *filtered; /* the band, on the device: [frame][row][column] */
 
     /* Of what was filtered last. */
     double axis;
@@ -50,12 +43,12 @@ static status create(const struct method_setup *setup, void **self) {
         return fail_memory("the method");
     /* The ray that grazes the slice's circle. */
     const double reach = radius * source / sqrt(source * source - radius * radius);
-    const int padded = tomo_fft_length(2 * (int)larger(setup->settings.size, setup->cone.columns));
+    const struct row_filter filter = row_filter_of(&setup->settings, setup->cone.columns);
     *cone = (struct cone){.scan = setup->scan,
                           .shape = setup->cone,
                           .settings = setup->settings,
-                          .padded = padded,
-                          .width = (int)smaller(padded, round_up(2 * (int64_t)reach + 8, 32))};
+                          .filter = filter,
+                          .width = (int)smaller(filter.padded, round_up(2 * (int64_t)reach + 8, 32))};
     return STATUS_OK;
 }
 
@@ -66,23 +59,15 @@ static struct box needs(const void *self, struct box voxels) {
                         .columns = {0, cone->shape.columns}};
 }
 
-static int64_t pair_elements(const struct cone *cone, struct band_sizes sizes) {
-    return divide_up(sizes.group, 2) * sizes.rows * cone->padded;
-}
-
-static struct cone_buffers carve_buffers(const struct cone *cone, struct band_sizes sizes,
-                                         struct carver *carver) {
-    struct cone_buffers buffers;
-    buffers.views = carve(carver, sizes.frames, sizeof *buffers.views);
-    buffers.response = carve(carver, cone->padded / 2 + 1, sizeof(float));
-    buffers.filtered = carve(carver, sizes.frames * sizes.rows * cone->width, sizeof(float));
-    buffers.pairs = carve(carver, pair_elements(cone, sizes), sizeof *buffers.pairs);
-    return buffers;
+static void carve_buffers(struct cone *cone, struct band_sizes sizes, struct carver *carver) {
+    row_filter_carve(&cone->filter, sizes, carver);
+    cone->filtered = carve(carver, sizes.frames * sizes.rows * cone->width, sizeof(float));
 }
 
 static int64_t workspace_bytes(const struct cone *cone, struct band_sizes sizes) {
+    struct cone trial = *cone;
     struct carver measure = {0};
-    carve_buffers(cone, sizes, &measure);
+    carve_buffers(&trial, sizes, &measure);
     return carved_bytes(&measure);
 }
 
@@ -94,9 +79,9 @@ static int best_slices(const void *self, const struct device *device) {
 static struct method_bytes bytes(const void *self, const struct device *device,
                                  struct method_sizes sizes) {
     (void)device;
-    /* A transform may need as much again as it works on. */
-    const int64_t transform = pair_elements(self, sizes.band) * (int64_t)sizeof(struct complex32);
-    return (struct method_bytes){.band = workspace_bytes(self, sizes.band) + transform};
+    const struct cone *cone = self;
+    return (struct method_bytes){.band = workspace_bytes(cone, sizes.band) +
+                                         row_filter_transform_bytes(&cone->filter, sizes.band)};
 }
 
 static status send_views(struct cone *cone) {
@@ -105,23 +90,10 @@ static status send_views(struct cone *cone) {
     struct cone_view *views = memory_zeroed(count, sizeof *views);
     if (!views)
         return fail_memory("the geometry");
-    const status result = cone_make_views(&cone->scan, cone->padded, views, &cone->redundancy);
+    const status result = cone_make_views(&cone->scan, cone->filter.padded, views, &cone->filter.redundancy);
     if (!result)
-        device_copy_bytes(cone->device, cone->buffers.views, views, count * (int64_t)sizeof *views);
+        device_copy_bytes(cone->device, cone->filter.views, views, count * (int64_t)sizeof *views);
     free(views);
-    return result;
-}
-
-static status send_response(const struct cone *cone) {
-    const int64_t count = cone->padded / 2 + 1;
-    float *response = memory_zeroed(count, sizeof *response);
-    if (!response)
-        return fail_memory("the geometry");
-    const status result = filter_response(cone->settings.filter, cone->padded, response);
-    if (!result)
-        device_copy_bytes(cone->device, cone->buffers.response, response,
-                          count * (int64_t)sizeof *response);
-    free(response);
     return result;
 }
 
@@ -134,8 +106,8 @@ static status plan(void *self, struct device *device, struct method_sizes sizes)
     status result = device_allocate(device, cone->workspace_bytes, &cone->workspace);
     if (result)
         return result;
-    cone->buffers = carve_buffers(cone, sizes.band, &(struct carver){.block = cone->workspace});
-    result = send_response(cone);
+    carve_buffers(cone, sizes.band, &(struct carver){.block = cone->workspace});
+    result = row_filter_send_response(&cone->filter, device, 1);
     return result ? result : send_views(cone);
 }
 
@@ -146,41 +118,16 @@ static status change_views(void *self, const struct method_setup *setup) {
     return send_views(cone);
 }
 
-/* Queues the passes for `count` projections from `first` on. */
-static status filter_group(const struct cone *cone, const float *sinograms, int first, int count) {
-    struct device *device = cone->device;
-    const struct passes *passes = device->backend->passes;
-    const int rows = cone->grid.rows;
-    const struct cone_frames frames = {
-        .grid = {.columns = cone->padded, .rows = rows, .frames = (count + 1) / 2},
-        .first = first,
-        .count = count,
-        .pairs = cone->buffers.pairs};
-    const struct array lines =
-        array_dense(frames.pairs, SAMPLE_COMPLEX64,
-                    box_of_size((int64_t)rows * frames.grid.frames, 1, cone->padded));
-    const struct cone_weigh_pass weigh = {
-        .frames = frames,
-        .band = cone->band,
-        .from = {.columns = (int)cone->shape.columns, .rows = rows, .frames = cone->grid.frames},
-        .sinograms = sinograms,
-        .spare = cone->redundancy.spare,
-        .wide = cone->settings.blends,
-        .gaps = cone->redundancy.gaps};
-    const struct cone_filter_pass filter = {.frames = frames, .response = cone->buffers.response};
-    const struct cone_keep_pass keep = {
-        .frames = frames, .grid = cone->grid, .filtered = cone->buffers.filtered};
-
-    passes->cone_weigh(device, &weigh, frames.grid);
-    status result = device_transform(device, lines, false);
+/* Queues the passes for at most a group of projections. */
+static status filter_group(const struct cone *cone, struct array projections) {
+    struct cone_keep_pass keep = {.grid = cone->grid, .filtered = cone->filtered};
+    const status result =
+        row_filter_run(&cone->filter, cone->device, cone->band, projections, &keep.frames);
     if (result)
         return result;
-    passes->cone_filter(device, &filter, frames.grid);
-    result = device_transform(device, lines, true);
-    if (result)
-        return result;
-    passes->cone_keep(device, &keep,
-                      (struct grid){.columns = cone->width, .rows = rows, .frames = count});
+    const struct grid over = {
+        .columns = cone->width, .rows = cone->grid.rows, .frames = keep.frames.count};
+    cone->device->backend->passes->cone_keep(cone->device, &keep, over);
     return STATUS_OK;
 }
 
@@ -197,10 +144,10 @@ static status filter_band(struct cone *cone, struct array band, double axis, dou
                                     .aspect = (float)scan_pixel_aspect(&cone->scan),
                                     .first_row = (int)band.box.rows.start,
                                     .axis = axis_at(axis),
-                                    .views = cone->buffers.views};
+                                    .views = cone->filter.views};
     status result = passes->begin(cone->device);
     for (int first = 0; first < frames && !result; first += group)
-        result = filter_group(cone, band.data, first, (int)smaller(group, frames - first));
+        result = filter_group(cone, array_frames(band, (struct range){first, smaller(first + group, frames)}));
     if (result)
         return result;
     int64_t counts[COUNTERS] = {0};
@@ -212,7 +159,7 @@ static status back_project(const struct cone *cone, int64_t first_row, struct ar
     const struct passes *passes = cone->device->backend->passes;
     const struct cone_projection projection = {.band = cone->band,
                                                .grid = cone->grid,
-                                               .filtered = cone->buffers.filtered,
+                                               .filtered = cone->filtered,
                                                .size = cone->settings.size,
                                                .first_slice = (int)first_row,
                                                .slices = (int)range_length(voxels.box.frames),
