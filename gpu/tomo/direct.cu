@@ -75,10 +75,10 @@ __device__ inline void start_copy(const direct_frames &frames, int index, const 
     const int rows = x < view.quads ? view.rows : 0;
 #pragma unroll 1
     for (int y = threadIdx.x / tile_quads; y < rows; y += block_threads / tile_quads)
-        __pipeline_memcpy_async(
-            tile + y * tile_pitch + x * quad,
-            source + within(view.first_row + y, frames.grid.rows) * frames.grid.columns,
-            quad * sizeof(float));
+        __pipeline_memcpy_async(tile + y * tile_pitch + x * quad,
+                                source + within(view.first_row + y, frames.grid.rows) *
+                                             frames.grid.columns,
+                                quad * sizeof(float));
     __pipeline_commit();
 }
 

@@ -65,4 +65,5 @@ static status finish(device *base, double *seconds, int64_t counts[COUNTERS]) {
 #define NAME_PASS(name) .name = run_pass<name##_pass, name##_at>,
 
 const passes gpu_passes = {EACH_PASS(NAME_PASS).begin = begin, .finish = finish,
-                           .integrate = launch_integral, .project_cone = launch_cone, .project_direct = launch_direct};
+                           .integrate = launch_integral, .project_cone = launch_cone,
+                           .project_direct = launch_direct};

@@ -70,5 +70,5 @@ const struct passes cpu_passes = {.begin = begin,
                                   .finish = finish,
                                   .integrate = integrate,
                                   .project_cone = cpu_project_cone,
-.project_direct = cpu_project_direct,
+                                  .project_direct = cpu_project_direct,
                                   EACH_PASS(NAME_PASS)};

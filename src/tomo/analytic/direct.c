@@ -4,6 +4,8 @@
 
 /* Of the field's diameter, a little more than to a square's corner. */
 static const double laminography_radius = 0.75;
+/* Rounding must not lose a row. */
+static const float row_slack = 0.01F;
 /* Rounding leaves less than this of a step that is 0. */
 static const float negligible = 1e-9F;
 
@@ -92,14 +94,28 @@ double direct_reach(const struct geometry *geometry, const struct voxel_grid *gr
     return bounds.radius / fmax(depth, DIRECT_LEAST_DEPTH);
 }
 
-struct range direct_rows_for(const struct geometry *geometry, const struct voxel_grid *grid,
+static float end_of(struct range range, bool is_last) {
+    return (float)(is_last ? range.stop - 1 : range.start);
+}
+
+struct range direct_rows_for(const struct geometry *geometry, const struct direct_matrix *matrices,
                              struct box voxels) {
-    struct range all = {geometry->rows - 1, 1};
+    const float last = (float)(geometry->rows - 1);
+    float top = INFINITY;
+    float bottom = -INFINITY;
     for (int64_t index = 0; index < geometry->count; index++) {
-        const struct range rows = shadow_in_view(geometry, index, grid, voxels, 0).rows;
-        all = (struct range){smaller(all.start, rows.start), larger(all.stop, rows.stop)};
+        for (int corner = 0; corner < 8; corner++) {
+            const struct homogeneous point =
+                direct_project(&matrices[index], end_of(voxels.columns, corner & 1),
+                               end_of(voxels.rows, corner & 2), end_of(voxels.frames, corner & 4));
+            if (point.depth < DIRECT_LEAST_DEPTH)
+                return (struct range){0, geometry->rows};
+            top = lower(top, point.row / point.depth);
+            bottom = higher(bottom, point.row / point.depth);
+        }
     }
-    return all;
+    return (struct range){(int64_t)confined(top - row_slack, 0, last),
+                          (int64_t)ceilf(confined(bottom + row_slack, 0, last)) + 1};
 }
 
 /* A voxel's length along `up`, in rows. */

@@ -24,9 +24,6 @@ struct direct_field direct_field_of(const struct geometry *geometry, const struc
                                     int size);
 /* How many columns to each side of the axis the grid's voxels in the field can fall. */
 double direct_reach(const struct geometry *geometry, const struct voxel_grid *grid, int size);
-/* The rows that those voxels fall between, or the edge that they pass. */
-struct range direct_rows_for(const struct geometry *geometry, const struct voxel_grid *grid,
-                             struct box voxels);
 
 /* The rows to each side that smoothing takes in; 0 unless the voxels are coarser than the rows. */
 int direct_smoothing_reach(const struct geometry *geometry, const struct voxel_grid *grid);
@@ -40,5 +37,8 @@ status direct_make_views(const struct geometry *geometry, bool blends, int padde
 /* For filtered frames of `width` columns. True if they are level, as direct_projection says. */
 bool direct_make_matrices(const struct geometry *geometry, const struct voxel_grid *grid, int width,
                           struct direct_matrix *matrices);
+/* The rows that those voxels fall between, or the edge that they pass. */
+struct range direct_rows_for(const struct geometry *geometry, const struct direct_matrix *matrices,
+                             struct box voxels);
 
 #endif

@@ -24,6 +24,7 @@ struct direct {
     struct row_filter filter;
     int width;           /* of what is kept of a filtered row */
     int smoothing_reach; /* in rows */
+    struct direct_matrix *matrices;
     bool is_level;
 
     struct device *device; /* NULL until it is planned */
@@ -41,7 +42,19 @@ static status check(const struct method_setup *setup) {
     if (setup->axis_is_tilted)
         return fail_input("--center TOP,BOTTOM does not apply to this geometry or grid; give one "
                           "centre, and the axis's tilt as --roll DEG");
+    if (setup->algorithm_was_given && setup->settings.algorithm == ALGORITHM_FOURIER)
+        return fail_input("--algorithm fourier does not apply to this geometry or grid, which is "
+                          "back-projected directly; leave it out, or give --algorithm direct");
+    if (setup->geometry.free_views || setup->geometry.orbit.heights)
+        return fail_input("no method reconstructs such views yet");
     return direct_check(&setup->geometry, &setup->grid, setup->settings.size);
+}
+
+static void aim(struct direct *direct, const struct method_setup *setup) {
+    direct->geometry = setup->geometry;
+    direct->field = direct_field_of(&setup->geometry, &direct->grid, setup->settings.size);
+    direct->is_level =
+        direct_make_matrices(&setup->geometry, &direct->grid, direct->width, direct->matrices);
 }
 
 static status create(const struct method_setup *setup, void **self) {
@@ -52,13 +65,14 @@ static status create(const struct method_setup *setup, void **self) {
     const struct row_filter filter = row_filter_of(&setup->settings, geometry->columns);
     const double reach = direct_reach(geometry, &setup->grid, setup->settings.size);
     const int64_t width = round_up(2 * ((int64_t)reach + 4 + DIRECT_BORDER), 32);
-    *direct =
-        (struct direct){.geometry = *geometry,
-                        .grid = setup->grid,
-                        .field = direct_field_of(geometry, &setup->grid, setup->settings.size),
+    *direct = (struct direct){.grid = setup->grid,
                         .filter = filter,
                         .width = (int)smaller(filter.padded, width),
-                        .smoothing_reach = direct_smoothing_reach(geometry, &setup->grid)};
+                        .smoothing_reach = direct_smoothing_reach(geometry, &setup->grid),
+    .matrices = memory_zeroed(geometry->count, sizeof *direct->matrices)};
+    if (!direct->matrices)
+        return fail_memory("the geometry");
+    aim(direct, setup);
     return STATUS_OK;
 }
 
@@ -66,7 +80,7 @@ static struct box needs(const void *self, struct box voxels) {
     const struct direct *direct = self;
     struct box box =
         box_of_size(direct->geometry.count, direct->geometry.rows, direct->geometry.columns);
-    const struct range rows = direct_rows_for(&direct->geometry, &direct->grid, voxels);
+    const struct range rows = direct_rows_for(&direct->geometry, direct->matrices, voxels);
     box.rows = range_overlap(box.rows, (struct range){rows.start - direct->smoothing_reach,
                                                       rows.stop + direct->smoothing_reach});
     return box;
@@ -112,7 +126,6 @@ static struct method_bytes bytes(const void *self, const struct device *device,
 static status send_views(struct direct *direct) {
     struct row_filter *filter = &direct->filter;
     const int64_t count = direct->geometry.count;
-    assert(count <= direct->sizes.band.frames);
     struct cone_view *views = memory_zeroed(count, sizeof *views);
     if (!views)
         return fail_memory("the geometry");
@@ -121,20 +134,9 @@ static status send_views(struct direct *direct) {
     if (!result)
         device_copy_bytes(direct->device, filter->views, views, count * (int64_t)sizeof *views);
     free(views);
+    device_copy_bytes(direct->device, direct->buffers.matrices, direct->matrices,
+                      count * (int64_t)sizeof *direct->matrices);
     return result;
-}
-
-static status send_matrices(struct direct *direct) {
-    const int64_t count = direct->geometry.count;
-    struct direct_matrix *matrices = memory_zeroed(count, sizeof *matrices);
-    if (!matrices)
-        return fail_memory("the geometry");
-    direct->is_level =
-        direct_make_matrices(&direct->geometry, &direct->grid, direct->width, matrices);
-    device_copy_bytes(direct->device, direct->buffers.matrices, matrices,
-                      count * (int64_t)sizeof *matrices);
-    free(matrices);
-    return STATUS_OK;
 }
 
 static status send_smoothing(const struct direct *direct) {
@@ -162,18 +164,14 @@ static status plan(void *self, struct device *device, struct method_sizes sizes)
     result = row_filter_send_response(&direct->filter, device, direct->grid.width);
     if (!result)
         result = send_smoothing(direct);
-    if (!result)
-        result = send_views(direct);
-    return result ? result : send_matrices(direct);
+    return result ? result : send_views(direct);
 }
 
 static status change_views(void *self, const struct method_setup *setup) {
     struct direct *direct = self;
-    assert(direct->device);
-    direct->geometry = setup->geometry;
-    direct->field = direct_field_of(&setup->geometry, &direct->grid, setup->settings.size);
-    const status result = send_views(direct);
-    return result ? result : send_matrices(direct);
+    assert(direct->device && setup->geometry.count <= direct->sizes.band.frames);
+    aim(direct, setup);
+    return send_views(direct);
 }
 
 static status begin(void *self, struct box voxels) {
@@ -285,6 +283,7 @@ static status make(void *self, const struct method_batch *batch, struct tomo_tal
 static void destroy(void *self) {
     struct direct *direct = self;
     device_release(direct->device, direct->workspace, direct->workspace_bytes);
+    free(direct->matrices);
     free(direct);
 }
 

@@ -1,10 +1,15 @@
 #include "tomo/method/method_choice.h"
 
 #include "tomo/method/cone_method.h"
+#include "tomo/method/direct_method.h"
 #include "tomo/method/parallel_method.h"
 
+/* The first line that fits is taken. A level grid is the default one of an upright orbit. */
 const struct method_kind *method_for(const struct method_setup *setup) {
-    if (setup->cone.source > 0)
+    const bool is_parallel = setup->geometry.beam == BEAM_PARALLEL;
+    if (setup->grid_is_level && is_parallel)
+        return &parallel_method;
+    if (setup->grid_is_level)
         return &cone_method;
-    return &parallel_method;
+    return &direct_method;
 }
