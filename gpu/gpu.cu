@@ -7,6 +7,7 @@
 #include "gpu/particles/map.cuh"
 #include "gpu/runtime/arrays.cuh"
 #include "gpu/runtime/device.cuh"
+#include "gpu/solve/formulas.cuh"
 #include "gpu/tomo/passes.cuh"
 #include "gpu/tomo/tomo.cuh"
 
@@ -95,6 +96,7 @@ static void close_device(device *base) {
     if (gpu_select(gpu) == STATUS_OK) {
         block_cache_flush(&gpu->blocks);
         cudaFree(gpu->counts);
+        cudaFree(gpu->block_totals);
         event_timer_destroy(&gpu->pass_timer);
         fft_cache_destroy(&gpu->ffts);
         destroy_channel_timers(gpu);
@@ -129,6 +131,7 @@ static const backend table = {.name = "gpu",
                               .checksum = gpu_checksum,
                               .passes = &gpu_passes,
                               .fbp = &gpu_fbp,
+                              .formulas = &gpu_formulas,
                               .map = &gpu_map,
                               .align = &gpu_align};
 
@@ -190,6 +193,9 @@ status gpu_open(int index, device **opened) {
         result = cuda_check(
             cudaMalloc(&gpu->counts, (COUNTERS + checksums_at_once) * sizeof *gpu->counts),
             "starting");
+    if (result == STATUS_OK)
+        result = cuda_check(cudaMalloc(&gpu->block_totals, formula_blocks * sizeof(double2)),
+                            "starting");
     if (result != STATUS_OK) {
         close_device(&gpu->base);
         return fail_run("cannot use GPU %d: %s", index, status_message());

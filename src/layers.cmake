@@ -26,10 +26,11 @@ target_include_directories(parallel_hdf5 SYSTEM INTERFACE ${HDF5_INCLUDE_DIRS})
 target_link_libraries(parallel_hdf5 INTERFACE ${HDF5_C_LIBRARIES} MPI::MPI_C)
 
 add_layer(core FOLDERS src/core USES OpenMP::OpenMP_C m)
-add_layer(math FOLDERS src/tomo src/particles USES core OpenMP::OpenMP_C plain::fftw3f)
-add_layer(cpu FOLDERS src/cpu USES math core OpenMP::OpenMP_C plain::fftw3f)
+add_layer(solve FOLDERS src/solve USES core)
+add_layer(math FOLDERS src/tomo src/particles USES solve core OpenMP::OpenMP_C plain::fftw3f)
+add_layer(cpu FOLDERS src/cpu USES math solve core OpenMP::OpenMP_C plain::fftw3f)
 if(RECON_CUDA)
-  add_layer(gpu FOLDERS gpu WITHOUT "absent.c$" USES math core CUDA::cudart CUDA::cufft)
+  add_layer(gpu FOLDERS gpu WITHOUT "absent.c$" USES math solve core CUDA::cudart CUDA::cufft)
 else()
   add_layer(gpu FOLDERS gpu WITHOUT "\\.cu$" USES core)
 endif()
@@ -39,12 +40,12 @@ add_layer(io FOLDERS io
                plain::deflate plain::lz4 plain::tiff plain::jansson)
 add_layer(options FOLDERS src/run/options USES core)
 add_layer(run FOLDERS src/run WITHOUT "^src/run/options/"
-          USES options io ranks gpu cpu math core OpenMP::OpenMP_C Threads::Threads plain::jansson)
+          USES options io ranks gpu cpu math solve core OpenMP::OpenMP_C Threads::Threads plain::jansson)
 add_layer(cli FOLDERS src/cli WITHOUT "/main.c$" USES run options io ranks core plain::jansson)
 
 # Tests may look into any layer.
 add_library(all_layers INTERFACE)
-target_link_libraries(all_layers INTERFACE recon_flags cli run options io ranks gpu cpu math core
+target_link_libraries(all_layers INTERFACE recon_flags cli run options io ranks gpu cpu math solve core
                       parallel_hdf5 OpenMP::OpenMP_C Threads::Threads plain::fftw3f plain::deflate plain::lz4
                       plain::tiff plain::jansson)
 
@@ -72,7 +73,7 @@ endif()
 # The CPU back end's inner loops again, for wider vectors; one version is picked at run time.
 function(add_loops name)
   add_library(loops_${name} OBJECT src/cpu/tomo/tomo_loops.c)
-  target_link_libraries(loops_${name} PRIVATE recon_flags math core OpenMP::OpenMP_C)
+  target_link_libraries(loops_${name} PRIVATE recon_flags math solve core OpenMP::OpenMP_C)
   target_include_directories(loops_${name} PRIVATE ${PROJECT_BINARY_DIR}/layers/cpu)
   target_compile_definitions(loops_${name} PRIVATE TOMO_LOOPS=tomo_loops_${name})
   target_compile_options(loops_${name} PRIVATE ${ARGN})

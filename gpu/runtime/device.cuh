@@ -13,6 +13,7 @@
 constexpr int warp_size = 32;
 constexpr unsigned all_lanes = 0xffffffffU;
 constexpr int checksums_at_once = 1024;
+constexpr int formula_blocks = 4096;
 
 // One direction of the link. Copies queue on one stream, so the events around each time it alone.
 struct gpu_link {
@@ -31,6 +32,7 @@ struct gpu_device {
     block_cache blocks;
     event_timer pass_timer;
     unsigned long long *counts; // the passes' counters, and then room for checksums
+    double2 *block_totals;      // of the solvers' formulas
 };
 
 inline gpu_device *gpu_of(device *base) {

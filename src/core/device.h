@@ -54,6 +54,7 @@ struct backend {
 
     const struct passes *passes;       /* tomo/passes.h */
     const struct fbp_backend *fbp;     /* tomo/analytic/backend.h */
+    const struct formulas *formulas;   /* solve/formulas.h */
     const struct map_backend *map;     /* particles/backend.h */
     const struct align_backend *align; /* particles/align_backend.h */
 };

@@ -7,6 +7,7 @@
 #include "cpu/particles/map.h"
 #include "cpu/runtime/arrays.h"
 #include "cpu/runtime/device.h"
+#include "cpu/solve/formulas.h"
 #include "cpu/tomo/passes.h"
 #include "cpu/tomo/tomo.h"
 #include "cpu/tomo/tomo_loops.h"
@@ -83,6 +84,7 @@ static const struct backend backend = {
     .checksum = cpu_checksum,
     .passes = &cpu_passes,
     .fbp = &cpu_fbp,
+    .formulas = &cpu_formulas,
     .map = &cpu_map,
     .align = &cpu_align};
 
