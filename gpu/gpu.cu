@@ -8,6 +8,7 @@
 #include "gpu/runtime/arrays.cuh"
 #include "gpu/runtime/device.cuh"
 #include "gpu/solve/formulas.cuh"
+#include "gpu/tomo/fourier_pair.cuh"
 #include "gpu/tomo/passes.cuh"
 #include "gpu/tomo/tomo.cuh"
 
@@ -132,6 +133,7 @@ static const backend table = {.name = "gpu",
                               .passes = &gpu_passes,
                               .fbp = &gpu_fbp,
                               .formulas = &gpu_formulas,
+                              .fourier = &gpu_fourier,
                               .map = &gpu_map,
                               .align = &gpu_align};
 

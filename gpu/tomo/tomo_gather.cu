@@ -28,7 +28,7 @@ struct gather {
     const float2 *spectra;
     const gridding_view *views;
     float2 *cells, *partials;
-    int view_count, padded, grid, pairs;
+    int view_count, padded, highest, grid, pairs;
     float beta;
 };
 
@@ -104,7 +104,7 @@ __device__ inline void add_views(tile_sums &sums, round_of_samples &round, const
     own.step_u = job.views[index].step_u;
     own.step_v = job.views[index].step_v;
     int first_k = 0;
-    int count = tile_samples(&own, &piece, tile_width, tile_height, job.padded, &first_k);
+    int count = tile_samples(&own, &piece, tile_width, tile_height, job.highest, &first_k);
     count = start + lane < piece.views ? count : 0;
 
     int end = count; // of this view's samples, in the list of all the views' samples
@@ -214,6 +214,7 @@ void launch_gather(const tomo_plan *plan, int slices) {
                         .partials = plan->partials,
                         .view_count = geometry->view_count,
                         .padded = geometry->padded,
+                        .highest = geometry->highest,
                         .grid = geometry->grid,
                         .pairs = pairs_of(slices),
                         .beta = geometry->beta};

@@ -21,6 +21,11 @@ FORMULA struct complex32 complex_scaled(struct complex32 a, float factor) {
     return scaled;
 }
 
+FORMULA struct complex32 complex_conjugate(struct complex32 a) {
+    const struct complex32 conjugate = {.re = a.re, .im = -a.im};
+    return conjugate;
+}
+
 /* exp(i·angle). */
 FORMULA struct complex32 complex_phase(float angle) {
     struct complex32 phase;

@@ -52,11 +52,12 @@ struct backend {
     status (*transform)(struct device *device, struct array frames, bool inverse);
     status (*checksum)(struct device *device, struct array frames, uint64_t *checksums);
 
-    const struct passes *passes;       /* tomo/passes.h */
-    const struct fbp_backend *fbp;     /* tomo/analytic/backend.h */
-    const struct formulas *formulas;   /* solve/formulas.h */
-    const struct map_backend *map;     /* particles/backend.h */
-    const struct align_backend *align; /* particles/align_backend.h */
+    const struct passes *passes;           /* tomo/passes.h */
+    const struct fbp_backend *fbp;         /* tomo/analytic/backend.h */
+    const struct formulas *formulas;       /* solve/formulas.h */
+    const struct fourier_backend *fourier; /* tomo/project/fourier_backend.h */
+    const struct map_backend *map;         /* particles/backend.h */
+    const struct align_backend *align;     /* particles/align_backend.h */
 };
 
 struct device {

@@ -8,6 +8,7 @@
 #include "cpu/runtime/arrays.h"
 #include "cpu/runtime/device.h"
 #include "cpu/solve/formulas.h"
+#include "cpu/tomo/fourier_pair.h"
 #include "cpu/tomo/passes.h"
 #include "cpu/tomo/tomo.h"
 #include "cpu/tomo/tomo_loops.h"
@@ -85,6 +86,7 @@ static const struct backend backend = {
     .passes = &cpu_passes,
     .fbp = &cpu_fbp,
     .formulas = &cpu_formulas,
+    .fourier = &cpu_fourier,
     .map = &cpu_map,
     .align = &cpu_align};
 

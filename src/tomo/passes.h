@@ -18,6 +18,7 @@
 #include "tomo/prepare/ring_passes.h"
 #include "tomo/prepare/scanner_passes.h"
 #include "tomo/prepare/zinger_passes.h"
+#include "tomo/project/row_passes.h"
 #include "tomo/resample/overlap_passes.h"
 #include "tomo/resample/resample_passes.h"
 
@@ -62,6 +63,7 @@ FORMULA int pack_at(const struct pack_pass *pass, int x, int y, int z) {
     DO(direct_keep) DO(direct_store) \
     DO(cone_weigh) DO(cone_filter) DO(cone_keep) DO(scanner_correct) DO(scanner_rebin) \
     DO(resample) DO(narrow_overlap) \
+    DO(row_pack) DO(row_multiply) DO(row_unpack) DO(row_clear) \
     DO(pack)
 // clang-format on
 

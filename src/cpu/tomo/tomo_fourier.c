@@ -7,9 +7,9 @@
 
 #include <omp.h>
 
-/* weight·filter·phase at every frequency. The phase comes from two short tables of sines. */
-static void fill_factors(const struct tomo_geometry *geometry, const struct gridding_view *view,
-                         float fraction, struct complex32 *factors) {
+/* The phase comes from two short tables of sines. */
+void tomo_fill_factors(const struct tomo_geometry *geometry, const struct gridding_view *view,
+                       float fraction, struct complex32 *factors) {
     enum { BLOCK = 32 };
     const int padded = geometry->padded;
     struct complex32 fine[BLOCK];
@@ -57,14 +57,9 @@ static void make_spectra(const struct tomo_plan *plan, const struct tomo_batch *
         shift_pair(row, batch->centers + (ptrdiff_t)2 * pair, 2 * pair + 1 < batch->slices, common,
                    geometry->padded);
     }
-    fill_factors(geometry, &geometry->views[view], common, own->factors);
+    tomo_fill_factors(geometry, &geometry->views[view], common, own->factors);
     plan->loops->store_spectra(own->rows, plan->row_pitch, own->factors, geometry->padded, pairs,
                                plan->spectra + (int64_t)view * geometry->padded * pairs);
-}
-
-static struct complex32 *strip_row(const struct tomo_plan *plan, const struct tomo_buffers *own,
-                                   int64_t pair, int v) {
-    return own->rows + (pair * CPU_TILE_HEIGHT + v) * plan->grid_pitch + 8 * pair;
 }
 
 /* Fills the strip's rows, [pair][v][u], a tile at a time. */
@@ -110,6 +105,16 @@ static void transform_strip(const struct tomo_plan *plan, int strip, int pairs,
     }
 }
 
+void tomo_gather_strips(const struct tomo_plan *plan, int pairs) {
+    const int strips = plan->geometry->grid / CPU_TILE_HEIGHT;
+#pragma omp parallel for num_threads(plan->threads) schedule(dynamic)
+    for (int turn = 0; turn < strips; turn++) {
+        const int strip = strip_in_turn(turn, strips);
+        gather_strip(plan, strip, pairs, &plan->buffers[omp_get_thread_num()]);
+        transform_strip(plan, strip, pairs, &plan->buffers[omp_get_thread_num()]);
+    }
+}
+
 static void finish_row(const struct tomo_plan *plan, const struct tomo_batch *batch, int64_t pair,
                        int row, const struct tomo_buffers *own) {
     const struct tomo_geometry *geometry = plan->geometry;
@@ -132,7 +137,6 @@ void tomo_run_fourier(const struct tomo_plan *plan, const struct tomo_batch *bat
                       struct tomo_tally *tally) {
     const struct tomo_geometry *geometry = plan->geometry;
     const int pairs = (batch->slices + 1) / 2;
-    const int strips = geometry->grid / CPU_TILE_HEIGHT;
     const int size = geometry->settings.size;
     int64_t *faults = tally->faults;
 
@@ -142,13 +146,7 @@ void tomo_run_fourier(const struct tomo_plan *plan, const struct tomo_batch *bat
         make_spectra(plan, batch, view, &plan->buffers[omp_get_thread_num()], faults);
 
     const double filtered = clock_seconds();
-#pragma omp parallel for num_threads(plan->threads) schedule(dynamic)
-    for (int turn = 0; turn < strips; turn++) {
-        /* From the middle outwards: the strips through the origin take longest. */
-        const int strip = strips / 2 + (turn % 2 ? -1 - turn / 2 : turn / 2);
-        gather_strip(plan, strip, pairs, &plan->buffers[omp_get_thread_num()]);
-        transform_strip(plan, strip, pairs, &plan->buffers[omp_get_thread_num()]);
-    }
+    tomo_gather_strips(plan, pairs);
 
     const double gathered = clock_seconds();
 #pragma omp parallel for num_threads(plan->threads) schedule(dynamic, 32)

@@ -118,7 +118,7 @@ static void gather_piece(const struct tomo_geometry *geometry, const struct kern
         if (i + AHEAD < piece->views) {
             const int64_t coming = wrapped(piece->first_view + i + AHEAD, geometry->view_count);
             const int count = tile_samples(&geometry->views[coming], piece, CPU_TILE_WIDTH,
-                                           CPU_TILE_HEIGHT, padded, &first);
+                                           CPU_TILE_HEIGHT, geometry->highest, &first);
             for (int k = first; k < first + count; k++)
                 __builtin_prefetch(spectra + (coming * padded + padded / 2 + k) * pairs);
         }
@@ -127,7 +127,7 @@ static void gather_piece(const struct tomo_geometry *geometry, const struct kern
         const int64_t index = wrapped(piece->first_view + i, geometry->view_count);
         const struct gridding_view *view = &geometry->views[index];
         const int count =
-            tile_samples(view, piece, CPU_TILE_WIDTH, CPU_TILE_HEIGHT, padded, &first);
+            tile_samples(view, piece, CPU_TILE_WIDTH, CPU_TILE_HEIGHT, geometry->highest, &first);
         for (int k = first; k < first + count; k++) {
             float along_u[CPU_KERNEL_TAPS];
             float along_v[CPU_KERNEL_TAPS];
@@ -143,6 +143,70 @@ static void gather_piece(const struct tomo_geometry *geometry, const struct kern
             spread_sample(&spectra[(index * padded + padded / 2 + k) * pairs].re, along_u, along_v,
                           tile + cell * CPU_LANES);
         }
+    }
+}
+
+static void load_spectra(const struct complex32 *restrict spectra,
+                         const struct complex32 *restrict factors, int padded, int pairs,
+                         struct complex32 *restrict rows, int64_t pitch) {
+    enum { BLOCK = 32 }; /* divides padded/2 */
+    for (int first = 0; first < padded; first += BLOCK) {
+        const struct complex32 *source =
+            spectra + (int64_t)wrapped(first + padded / 2, padded) * pairs;
+        for (int pair = 0; pair < pairs; pair++) {
+            struct complex32 block[BLOCK];
+            for (int k = 0; k < BLOCK; k++)
+                block[k] = source[k * pairs + pair];
+            for (int k = 0; k < BLOCK; k++)
+                rows[pair * pitch + first + k] =
+                    complex_product(block[k], complex_conjugate(factors[first + k]));
+        }
+    }
+}
+
+FORMULA void interpolate_sample(const float *restrict corner, const float *restrict along_u,
+                                const float *restrict along_v, float *restrict sample) {
+#pragma omp simd
+    for (int lane = 0; lane < CPU_LANES; lane++) {
+        float sum = 0;
+#pragma GCC unroll 5
+        for (int64_t v = 0; v < KERNEL_WIDTH; v++) {
+            const float *cells = corner + v * CPU_PATCH_COLUMNS * CPU_LANES + lane;
+            float along = 0;
+#pragma GCC unroll 5
+            for (int64_t u = 0; u < KERNEL_WIDTH; u++)
+                along += along_u[u] * cells[u * CPU_LANES];
+            sum += along_v[v] * along;
+        }
+        sample[lane] = sum;
+    }
+}
+
+static void interpolate_patch(const struct tomo_geometry *geometry,
+                              const struct kernel_table *kernel, const struct patch *patch,
+                              const uint32_t *places, const float *cells, int pairs,
+                              struct complex32 *spectra) {
+    enum { AHEAD = 16 }; /* samples whose lines are fetched while earlier ones are summed */
+    const uint32_t padded = (uint32_t)geometry->padded;
+    const int64_t end = patch->first + patch->count;
+    for (int64_t i = patch->first; i < end; i++) {
+        __builtin_prefetch(spectra + (int64_t)places[smaller(i + AHEAD, end - 1)] * pairs, 1);
+        const struct gridding_view *view = &geometry->views[places[i] / padded];
+        const int k = (int)(places[i] % padded) - geometry->padded / 2;
+        float along_u[CPU_KERNEL_TAPS];
+        float along_v[CPU_KERNEL_TAPS];
+        const int u = kernel_taps(
+            kernel, patch_position(k, view->step_u, patch->u, CPU_PATCH_COLUMNS), along_u);
+        const int v =
+            kernel_taps(kernel, patch_position(k, view->step_v, patch->v, CPU_PATCH_ROWS), along_v);
+        float sample[CPU_LANES];
+        interpolate_sample(cells + (int64_t)(v * CPU_PATCH_COLUMNS + u) * CPU_LANES, along_u,
+                           along_v, sample);
+        struct complex32 *target = spectra + (int64_t)places[i] * pairs;
+        if (2 * pairs == CPU_LANES)
+            memcpy(target, sample, sizeof sample);
+        else
+            memcpy(target, sample, (size_t)pairs * sizeof *target);
     }
 }
 
@@ -181,5 +245,7 @@ static void store_row(const float *values, int stride, float gain, const float *
 const struct tomo_loops TOMO_LOOPS = {.pad_line = pad_line,
                                       .store_spectra = store_spectra,
                                       .gather_piece = gather_piece,
+                                      .load_spectra = load_spectra,
+                                      .interpolate_patch = interpolate_patch,
                                       .project_row = project_row,
                                       .store_row = store_row};

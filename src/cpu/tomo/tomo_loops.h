@@ -3,6 +3,7 @@
 #define CPU_TOMO_TOMO_LOOPS_H
 
 #include "tomo/analytic/geometry.h"
+#include "tomo/analytic/patches.h"
 #include "tomo/prepare/attenuation.h"
 
 enum {
@@ -13,6 +14,9 @@ enum {
     CPU_RIM = KERNEL_WIDTH,
     CPU_RIMMED_WIDTH = CPU_TILE_WIDTH + 2 * CPU_RIM,
     CPU_RIMMED_CELLS = CPU_RIMMED_WIDTH * (CPU_TILE_HEIGHT + 2 * CPU_RIM),
+    /* A patch takes the place of a tile, and a strip of patches that of a strip of tiles. */
+    CPU_PATCH_COLUMNS = CPU_TILE_WIDTH + PATCH_OVERLAP,
+    CPU_PATCH_ROWS = CPU_TILE_HEIGHT,
     /* The kernel is tabulated at this many offsets within a cell, and interpolated between. */
     CPU_KERNEL_STEPS = 256,
     CPU_KERNEL_TAPS = 8 /* KERNEL_WIDTH, rounded up to a vector */
@@ -37,6 +41,14 @@ struct tomo_loops {
     void (*gather_piece)(const struct tomo_geometry *geometry, const struct kernel_table *kernel,
                          const struct tile_piece *piece, const struct complex32 *spectra, int pairs,
                          float *tile);
+    /* The transpose of store_spectra. */
+    void (*load_spectra)(const struct complex32 *spectra, const struct complex32 *factors,
+                         int padded, int pairs, struct complex32 *rows, int64_t pitch);
+    /* Finds a patch's samples from its cells, [cell][lane]: the transpose of gathering. */
+    void (*interpolate_patch)(const struct tomo_geometry *geometry,
+                              const struct kernel_table *kernel, const struct patch *patch,
+                              const uint32_t *places, const float *cells, int pairs,
+                              struct complex32 *spectra);
     /* Adds a view's filtered row, centred on the axis, to one row of a slice. */
     void (*project_row)(const float *middle, const struct gridding_view *view, float fraction,
                         int row, int size, float *sums);

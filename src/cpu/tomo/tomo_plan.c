@@ -80,8 +80,9 @@ status tomo_plan_create(const struct tomo_geometry *geometry, int slices, int th
     tabulate_kernel(&plan->kernel, geometry->beta);
     plan->row_forward = plan_transform(plan, geometry->padded, FFTW_FORWARD);
     plan->row_backward = plan_transform(plan, geometry->padded, FFTW_BACKWARD);
+    plan->grid_forward = plan_transform(plan, geometry->grid, FFTW_FORWARD);
     plan->grid_backward = plan_transform(plan, geometry->grid, FFTW_BACKWARD);
-    if (!plan->row_forward || !plan->row_backward || !plan->grid_backward)
+    if (!plan->row_forward || !plan->row_backward || !plan->grid_forward || !plan->grid_backward)
         return fail_run("FFTW cannot plan transforms of %d and %d", geometry->padded,
                         geometry->grid);
     return tiling_create(geometry, CPU_TILE_WIDTH, CPU_TILE_HEIGHT, geometry->view_count,
@@ -117,7 +118,8 @@ void tomo_transform_pair(const struct tomo_plan *plan, const struct tomo_batch *
 void tomo_plan_destroy(struct tomo_plan *plan) {
     if (!plan)
         return;
-    const fftwf_plan transforms[] = {plan->row_forward, plan->row_backward, plan->grid_backward};
+    const fftwf_plan transforms[] = {plan->row_forward, plan->row_backward, plan->grid_forward,
+                                     plan->grid_backward};
     for (size_t i = 0; i < COUNT_OF(transforms); i++)
         if (transforms[i])
             fftwf_destroy_plan(transforms[i]);

@@ -25,7 +25,7 @@ struct tomo_plan {
     const struct tomo_loops *loops;
     int threads;
     struct tiling tiling;
-    fftwf_plan row_forward, row_backward, grid_backward; /* each out of place */
+    fftwf_plan row_forward, row_backward, grid_forward, grid_backward; /* each out of place */
     int64_t row_pitch, grid_pitch;
     struct scratch memory;
     float *dark, *open; /* [slice][column]; `open` for each series of flats */
@@ -38,6 +38,17 @@ struct tomo_plan {
 
 static inline void transform(fftwf_plan plan, struct complex32 *from, struct complex32 *to) {
     fftwf_execute_dft(plan, (fftwf_complex *)from, (fftwf_complex *)to);
+}
+
+/* A row of the strip of the grid that a thread holds. */
+static inline struct complex32 *strip_row(const struct tomo_plan *plan,
+                                          const struct tomo_buffers *own, int64_t pair, int v) {
+    return own->rows + (pair * CPU_TILE_HEIGHT + v) * plan->grid_pitch + 8 * pair;
+}
+
+/* From the middle outwards: the strips through the origin take longest. */
+static inline int strip_in_turn(int turn, int strips) {
+    return strips / 2 + (turn % 2 ? -1 - turn / 2 : turn / 2);
 }
 
 /* The memory that a plan for batches of `slices` takes. */

@@ -15,39 +15,49 @@ int tomo_wide_size(double center, int64_t columns) {
     return (int)ceil(2 * fmax(center + 0.5, (double)columns - 0.5 - center) - 1e-9);
 }
 
-static status fill_views(const struct scan *scan, struct tomo_geometry *geometry) {
+static status fill_views(struct tomo_geometry *geometry, const double *angles) {
+    const int count = geometry->view_count;
+    /* Rows run down and y up, so the view at θ lies along (−sin θ, cos θ): direction θ + π/2. */
+    for (int i = 0; i < count; i++)
+        geometry->directions[i] = angles[i] + PI / 2;
+    struct folded_angle *sorted = angles_fold(geometry->directions, count, PI);
+    if (!sorted)
+        return fail_memory("the angles");
+
+    const struct slice_shape shape = geometry->shape;
+    const double cells = shape.width * geometry->grid / geometry->padded;
+    /* The transform's pixel 0 is row rows/2 and column columns/2: half a voxel off if even. */
+    const double x = shape.columns % 2 == 0 ? shape.width / 2 : 0;
+    const double y = shape.rows % 2 == 0 ? -shape.width / 2 : 0;
+    for (int i = 0; i < count; i++) {
+        const int64_t frame = sorted[i].index;
+        const double cosine = cos(angles[frame]);
+        const double sine = sin(angles[frame]);
+        geometry->directions[i] = sorted[i].angle;
+        geometry->views[i] = (struct gridding_view){.step_u = (float)(-sine * cells),
+                                                    .step_v = (float)(cosine * cells),
+                                                    .cosine = (float)cosine,
+                                                    .sine = (float)sine,
+                                                    .offset = (float)(x * cosine + y * sine),
+                                                    .frame = (int32_t)frame};
+    }
+    free(sorted);
+    return STATUS_OK;
+}
+
+static status weigh_views(struct tomo_geometry *geometry, const struct scan *scan) {
     const int count = geometry->view_count;
     double *weights = memory_zeroed(count, sizeof *weights);
     if (!weights)
         return fail_memory("the angles");
-    /* Rows run down and y up, so the view at θ lies along (−sin θ, cos θ): direction θ + π/2. */
-    for (int i = 0; i < count; i++)
-        geometry->directions[i] = scan->angles[i] + PI / 2;
-    struct folded_angle *sorted = angles_fold(geometry->directions, count, PI);
     const double period = geometry->settings.blends ? 2 * PI : PI;
-    const status result =
-        sorted ? angles_weights(scan->angles, count, period, weights) : fail_memory("the angles");
-
+    const status result = angles_weights(scan->angles, count, period, weights);
     const double per_length = scan->pixel_size > 0 ? 1e4 / scan->pixel_size : 1;
-    const double cells = (double)geometry->grid / geometry->padded;
-    /* The transform's pixel 0 is row and column size/2: half a pixel off the axis if even. */
-    const double off_axis = geometry->settings.size % 2 == 0 ? 0.5 : 0;
     for (int i = 0; i < count && result == STATUS_OK; i++) {
-        const int64_t frame = sorted[i].index;
-        const double cosine = cos(scan->angles[frame]);
-        const double sine = sin(scan->angles[frame]);
-        geometry->directions[i] = sorted[i].angle;
-        geometry->views[i] = (struct gridding_view){
-            .step_u = (float)(-sine * cells),
-            .step_v = (float)(cosine * cells),
-            .cosine = (float)cosine,
-            .sine = (float)sine,
-            .weight = (float)(weights[frame] * per_length / geometry->padded),
-            .offset = (float)(off_axis * (cosine - sine)),
-            .frame = (int32_t)frame,
-            .flat_mix = scan_flat_mix(scan, frame)};
+        struct gridding_view *view = &geometry->views[i];
+        view->weight = (float)(weights[view->frame] * per_length / geometry->padded);
+        view->flat_mix = scan_flat_mix(scan, view->frame);
     }
-    free(sorted);
     free(weights);
     return result;
 }
@@ -69,33 +79,49 @@ static void fill_deapodization(struct tomo_geometry *geometry) {
     }
 }
 
-status tomo_geometry_create(const struct scan *scan, const struct fbp_settings *settings,
-                            struct tomo_geometry *geometry) {
-    assert(scan->angles && settings->size > 0);
-    const int columns = (int)scan->columns;
-    const int count = (int)scan->frames[ROLE_PROJECTION];
-    const int padded = tomo_fft_length(2 * (int)larger(settings->size, columns));
-    const int grid = tomo_fft_length((int)ceil(GRID_OVERSAMPLING * settings->size));
-    const double oversampling = (double)grid / settings->size;
-    *geometry = (struct tomo_geometry){
-        .scan = *scan,
-        .settings = *settings,
+struct tomo_geometry tomo_geometry_outline(struct slice_shape shape, int columns, int view_count,
+                                           int padded) {
+    const int size = (int)larger(shape.rows, shape.columns);
+    const int grid = tomo_fft_length((int)ceil(GRID_OVERSAMPLING * size));
+    const double oversampling = (double)grid / size;
+    return (struct tomo_geometry){
+        .settings = {.algorithm = ALGORITHM_FOURIER, .size = size},
+        .shape = shape,
         .columns = columns,
-        .view_count = count,
+        .view_count = view_count,
         .padded = padded,
+        .highest = (int)ceil(padded / (2 * fmax(1, shape.width))) - 1,
         .grid = grid,
-        .beta = (float)(0.97 * PI * KERNEL_WIDTH * (1 - 1 / (2 * oversampling))),
-        .views = memory_zeroed(count, sizeof(struct gridding_view)),
-        .directions = memory_zeroed(count, sizeof(double)),
-        .response = memory_zeroed(padded / 2 + 1, sizeof(float)),
-        .deapodization = memory_zeroed(settings->size, sizeof(float))};
-    geometry->scan.angles = NULL;
-    geometry->scan.flat_mix = NULL;
+        .beta = (float)(0.97 * PI * KERNEL_WIDTH * (1 - 1 / (2 * oversampling)))};
+}
+
+status tomo_geometry_fill(struct tomo_geometry *geometry, const double *angles) {
+    geometry->views = memory_zeroed(geometry->view_count, sizeof(struct gridding_view));
+    geometry->directions = memory_zeroed(geometry->view_count, sizeof(double));
+    geometry->response = memory_zeroed(geometry->padded / 2 + 1, sizeof(float));
+    geometry->deapodization = memory_zeroed(geometry->settings.size, sizeof(float));
     if (!geometry->views || !geometry->directions || !geometry->response ||
         !geometry->deapodization)
         return fail_memory("the geometry");
     fill_deapodization(geometry);
-    const status result = fill_views(scan, geometry);
+    return fill_views(geometry, angles);
+}
+
+status tomo_geometry_create(const struct scan *scan, const struct fbp_settings *settings,
+                            struct tomo_geometry *geometry) {
+    assert(scan->angles && settings->size > 0);
+    const int columns = (int)scan->columns;
+    const int padded = tomo_fft_length(2 * (int)larger(settings->size, columns));
+    const struct slice_shape shape = {
+        .rows = settings->size, .columns = settings->size, .width = 1};
+    *geometry = tomo_geometry_outline(shape, columns, (int)scan->frames[ROLE_PROJECTION], padded);
+    geometry->settings = *settings;
+    geometry->scan = *scan;
+    geometry->scan.angles = NULL;
+    geometry->scan.flat_mix = NULL;
+    status result = tomo_geometry_fill(geometry, scan->angles);
+    if (result == STATUS_OK)
+        result = weigh_views(geometry, scan);
     return result ? result : filter_response(settings->filter, padded, geometry->response);
 }
 

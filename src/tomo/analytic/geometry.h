@@ -1,5 +1,5 @@
-/* The tables of a parallel beam's filtered back-projection, built once and used by either back end.
- */
+/* The tables of a parallel beam's filtered back-projection, or of its Fourier projector. They are
+ * built once and used by either back end. */
 #ifndef TOMO_ANALYTIC_GEOMETRY_H
 #define TOMO_ANALYTIC_GEOMETRY_H
 
@@ -19,11 +19,22 @@ struct fbp_settings {
     enum sample_type output_type;
 };
 
+/* The voxels that are wanted. They are cut from a square whose side is the greater count: row
+ * rows/2 is the square's row size/2, and likewise for columns. */
+struct slice_shape {
+    int rows, columns;
+    double width; /* of a voxel, in pixels */
+};
+
 struct tomo_geometry {
     struct scan scan; /* of the columns and projections in use, without its arrays */
     struct fbp_settings settings;
+    struct slice_shape shape;
     int columns, view_count;
     int padded; /* the length of a row's transform */
+    /* The last frequency in use, below Nyquist's for both pixels and voxels. Nyquist's own has no
+     * partner of the opposite sign, and would leak between the slices of a pair. */
+    int highest;
     int grid;   /* cells along each side of the Fourier grid */
     float beta; /* of the gridding kernel */
 
@@ -33,6 +44,13 @@ struct tomo_geometry {
     float *deapodization; /* 1 / the kernel's transform, for each row or column of a slice */
 };
 
+/* Only the sizes, which say how much memory a plan takes. */
+struct tomo_geometry tomo_geometry_outline(struct slice_shape shape, int columns, int view_count,
+                                           int padded);
+/* Gives an outline its tables, with the views' weights and the response still 0. Destroy it even
+ * after failure. */
+status tomo_geometry_fill(struct tomo_geometry *geometry, const double *angles);
+/* All that filtered back-projection needs. */
 status tomo_geometry_create(const struct scan *scan, const struct fbp_settings *settings,
                             struct tomo_geometry *geometry);
 void tomo_geometry_destroy(struct tomo_geometry *geometry);

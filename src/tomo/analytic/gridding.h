@@ -27,6 +27,7 @@ struct gridding_view {
     float offset;   /* along the detector, from the axis to the pixel that the transform calls 0 */
     int32_t frame;  /* its place among the projections of a batch */
     float flat_mix; /* as in struct scan */
+    int32_t origin; /* for a projector: the column at the start of its periodic row */
 };
 
 /* A run of views whose samples reach one tile of the grid. */
@@ -55,11 +56,9 @@ FORMULA void narrow_to_cells(float step, int first, int cells, float *low, float
     *high = far < *high ? far : *high;
 }
 
-/* How many of a view's frequencies reach a tile, and the first of them. The Nyquist frequency is
- * left out: it has no partner of the opposite sign, and would leak between the slices of a pair. */
+/* How many of a view's frequencies up to ±highest reach a tile, and the first of them. */
 FORMULA int tile_samples(const struct gridding_view *view, const struct tile_piece *piece,
-                         int width, int height, int padded, int *first) {
-    const int highest = padded / 2 - 1;
+                         int width, int height, int highest, int *first) {
     float low = (float)-highest;
     float high = (float)highest;
     narrow_to_cells(view->step_u, piece->u, width, &low, &high);
