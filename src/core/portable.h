@@ -21,6 +21,13 @@
 #define FORMULA static inline __attribute__((always_inline, unused))
 #endif
 
+/* Before a short loop of a formula that a CPU should run as one vector, and not unroll. */
+#ifdef __CUDACC__
+#define VECTOR_LOOP
+#else
+#define VECTOR_LOOP _Pragma("omp simd")
+#endif
+
 /* Compiles a function's loops for AVX2 too; the loader picks the version, which
  * ThreadSanitizer does not survive. */
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)

@@ -9,6 +9,7 @@
 #include "core/device.h"
 #include "tomo/analytic/cone_passes.h"
 #include "tomo/analytic/direct_passes.h"
+#include "tomo/analytic/laminography_passes.h"
 #include "tomo/prepare/air_passes.h"
 #include "tomo/prepare/flat_passes.h"
 #include "tomo/prepare/frame_passes.h"
@@ -61,6 +62,8 @@ FORMULA int pack_at(const struct pack_pass *pass, int x, int y, int z) {
     DO(ring_stripes) DO(ring_bends) DO(ring_edges) DO(ring_level) DO(ring_take) DO(ring_refine) \
     DO(ring_rims) DO(ring_centred) DO(ring_spare) DO(ring_sort) DO(ring_apply) \
     DO(direct_keep) DO(direct_store) \
+    DO(lamino_pad) DO(lamino_filter) DO(lamino_gather) DO(lamino_phases) DO(lamino_sum) \
+    DO(lamino_store) \
     DO(cone_weigh) DO(cone_filter) DO(cone_keep) DO(scanner_correct) DO(scanner_rebin) \
     DO(resample) DO(narrow_overlap) \
     DO(row_pack) DO(row_multiply) DO(row_unpack) DO(row_clear) \

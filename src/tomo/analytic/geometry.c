@@ -63,20 +63,23 @@ static status weigh_views(struct tomo_geometry *geometry, const struct scan *sca
 }
 
 /* The kernel's transform by the midpoint rule, which converges fast: it is almost 0 at its ends. */
-static void fill_deapodization(struct tomo_geometry *geometry) {
+void gridding_deapodization(float beta, int cells, int pixels, int middle, float *factors) {
     enum { NODES = 40 };
     const double spacing = KERNEL_RADIUS / (double)NODES;
     double kernel[NODES];
     for (int node = 0; node < NODES; node++)
-        kernel[node] = kernel_value((float)((node + 0.5) * spacing), geometry->beta);
-    const int middle = geometry->settings.size / 2;
-    for (int pixel = 0; pixel < geometry->settings.size; pixel++) {
-        const double frequency = 2 * PI * (pixel - middle) / geometry->grid;
+        kernel[node] = kernel_value((float)((node + 0.5) * spacing), beta);
+    for (int pixel = 0; pixel < pixels; pixel++) {
+        const double frequency = 2 * PI * (pixel - middle) / cells;
         double sum = 0;
         for (int node = 0; node < NODES; node++)
             sum += kernel[node] * cos(frequency * (node + 0.5) * spacing);
-        geometry->deapodization[pixel] = (float)(1 / (2 * spacing * sum));
+        factors[pixel] = (float)(1 / (2 * spacing * sum));
     }
+}
+
+float gridding_beta(double oversampling) {
+    return (float)(0.97 * PI * KERNEL_WIDTH * (1 - 1 / (2 * oversampling)));
 }
 
 struct tomo_geometry tomo_geometry_outline(struct slice_shape shape, int columns, int view_count,
@@ -92,7 +95,7 @@ struct tomo_geometry tomo_geometry_outline(struct slice_shape shape, int columns
         .padded = padded,
         .highest = (int)ceil(padded / (2 * fmax(1, shape.width))) - 1,
         .grid = grid,
-        .beta = (float)(0.97 * PI * KERNEL_WIDTH * (1 - 1 / (2 * oversampling)))};
+        .beta = gridding_beta(oversampling)};
 }
 
 status tomo_geometry_fill(struct tomo_geometry *geometry, const double *angles) {
@@ -103,7 +106,8 @@ status tomo_geometry_fill(struct tomo_geometry *geometry, const double *angles) 
     if (!geometry->views || !geometry->directions || !geometry->response ||
         !geometry->deapodization)
         return fail_memory("the geometry");
-    fill_deapodization(geometry);
+    const int size = geometry->settings.size;
+    gridding_deapodization(geometry->beta, geometry->grid, size, size / 2, geometry->deapodization);
     return fill_views(geometry, angles);
 }
 

@@ -55,6 +55,11 @@ status tomo_geometry_create(const struct scan *scan, const struct fbp_settings *
                             struct tomo_geometry *geometry);
 void tomo_geometry_destroy(struct tomo_geometry *geometry);
 
+/* The shape of the gridding kernel that suits a grid of so many cells for each pixel. */
+float gridding_beta(double oversampling);
+/* 1 / the kernel's transform, for a line of pixels whose pixel `middle` is the transform's 0. */
+void gridding_deapodization(float beta, int cells, int pixels, int middle, float *factors);
+
 /* The least length from `least` up that is a multiple of 64 and quick to transform. */
 int tomo_fft_length(int least);
 

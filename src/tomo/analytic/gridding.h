@@ -46,10 +46,10 @@ FORMULA float kernel_value(float distance, float beta) {
 }
 
 /* Narrows [*low, *high] to the k for which k·step reaches `cells` cells that begin at `first`. */
-FORMULA void narrow_to_cells(float step, int first, int cells, float *low, float *high) {
+FORMULA void narrow_to_cells(float step, float first, int cells, float *low, float *high) {
     const float inverse = 1.0F / (fabsf(step) > 1e-12F ? step : 1e-12F);
-    const float a = ((float)first - KERNEL_RADIUS) * inverse;
-    const float b = ((float)(first + cells - 1) + KERNEL_RADIUS) * inverse;
+    const float a = (first - KERNEL_RADIUS) * inverse;
+    const float b = (first + (float)(cells - 1) + KERNEL_RADIUS) * inverse;
     const float near = a < b ? a : b;
     const float far = a < b ? b : a;
     *low = near > *low ? near : *low;
@@ -61,8 +61,8 @@ FORMULA int tile_samples(const struct gridding_view *view, const struct tile_pie
                          int width, int height, int highest, int *first) {
     float low = (float)-highest;
     float high = (float)highest;
-    narrow_to_cells(view->step_u, piece->u, width, &low, &high);
-    narrow_to_cells(view->step_v, piece->v, height, &low, &high);
+    narrow_to_cells(view->step_u, (float)piece->u, width, &low, &high);
+    narrow_to_cells(view->step_v, (float)piece->v, height, &low, &high);
     if (!(low <= high)) {
         *first = 0;
         return 0;

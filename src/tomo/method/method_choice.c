@@ -2,6 +2,7 @@
 
 #include "tomo/method/cone_method.h"
 #include "tomo/method/direct_method.h"
+#include "tomo/method/laminography_method.h"
 #include "tomo/method/parallel_method.h"
 
 /* The first line that fits is taken. A level grid is the default one of an upright orbit. */
@@ -11,5 +12,7 @@ const struct method_kind *method_for(const struct method_setup *setup) {
         return &parallel_method;
     if (setup->grid_is_level)
         return &cone_method;
+    if (laminography_method_suits(setup))
+        return &laminography_method;
     return &direct_method;
 }
