@@ -10,6 +10,7 @@
 #include "gpu/solve/formulas.cuh"
 #include "gpu/tomo/fourier_pair.cuh"
 #include "gpu/tomo/passes.cuh"
+#include "gpu/tomo/rays.cuh"
 #include "gpu/tomo/tomo.cuh"
 
 #include <stdio.h>
@@ -134,6 +135,7 @@ static const backend table = {.name = "gpu",
                               .fbp = &gpu_fbp,
                               .formulas = &gpu_formulas,
                               .fourier = &gpu_fourier,
+                              .rays = &gpu_rays,
                               .map = &gpu_map,
                               .align = &gpu_align};
 

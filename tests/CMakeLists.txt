@@ -34,6 +34,8 @@ add_executable(bench_frames bench/frames.c)
 target_link_libraries(bench_frames PRIVATE all_layers)
 add_executable(bench_integral bench/integral.c)
 target_link_libraries(bench_integral PRIVATE all_layers)
+add_executable(bench_rays bench/rays.c)
+target_link_libraries(bench_rays PRIVATE all_layers)
 
 # The first Python that has the packages: the one on the PATH, or the system's.
 find_program(python_on_path python3)

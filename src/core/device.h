@@ -56,6 +56,7 @@ struct backend {
     const struct fbp_backend *fbp;         /* tomo/analytic/backend.h */
     const struct formulas *formulas;       /* solve/formulas.h */
     const struct fourier_backend *fourier; /* tomo/project/fourier_backend.h */
+    const struct ray_backend *rays;        /* tomo/project/rays.h */
     const struct map_backend *map;         /* particles/backend.h */
     const struct align_backend *align;     /* particles/align_backend.h */
 };

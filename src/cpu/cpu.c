@@ -10,6 +10,7 @@
 #include "cpu/solve/formulas.h"
 #include "cpu/tomo/fourier_pair.h"
 #include "cpu/tomo/passes.h"
+#include "cpu/tomo/rays.h"
 #include "cpu/tomo/tomo.h"
 #include "cpu/tomo/tomo_loops.h"
 
@@ -87,6 +88,7 @@ static const struct backend backend = {
     .fbp = &cpu_fbp,
     .formulas = &cpu_formulas,
     .fourier = &cpu_fourier,
+    .rays = &cpu_rays,
     .map = &cpu_map,
     .align = &cpu_align};
 

@@ -23,7 +23,7 @@ static inline struct array grid_array(struct grid grid, enum sample_type type, c
     return array_dense(data, type, box_of_size(grid.frames, grid.rows, grid.columns));
 }
 
-static inline struct grid grid_of_box(struct box box) {
+FORMULA struct grid grid_of_box(struct box box) {
     const struct grid grid = {.columns = (int)range_length(box.columns),
                               .rows = (int)range_length(box.rows),
                               .frames = (int)range_length(box.frames)};
