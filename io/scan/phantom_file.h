@@ -3,11 +3,11 @@
 #define IO_SCAN_PHANTOM_FILE_H
 
 #include "core/data/scan.h"
-#include "core/status.h"
+#include "io/scan/geometry/described_geometry.h"
 
 /* What the scan shows, kept under /phantom. */
 struct phantom_truth {
-    double center;
+    double center, central_row;
     const double *bodies; /* [body][field] */
     int body_count, field_count;
     const char *fields; /* their names, and how to read them */
@@ -15,6 +15,7 @@ struct phantom_truth {
 
 /* Makes the file with its frames unwritten; those of each role start at offsets[role]. */
 status phantom_file_create(const char *path, const struct scan *scan,
+                           const struct described_geometry *geometry,
                            const struct phantom_truth *truth, int64_t offsets[ROLE_COUNT]);
 
 #endif

@@ -188,6 +188,13 @@ status scan_file_list(const struct scan_file *file, struct name_list *inputs) {
     return result;
 }
 
+status scan_request_list(const struct scan_request *request, struct name_list *inputs) {
+    status result = inputs_add(inputs, request->angles);
+    if (!result)
+        result = inputs_add(inputs, geometry_request_shifts(&request->geometry));
+    return result ? result : inputs_add(inputs, geometry_request_views(&request->geometry));
+}
+
 struct range scan_file_time(const struct scan_file *file, int64_t time) {
     assert(time >= 0);
     const struct picks taken = {.list = file->taken_at[ROLE_PROJECTION],

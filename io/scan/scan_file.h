@@ -40,10 +40,13 @@ struct scan_file {
     double levels[ROLE_COUNT];
     bool is_cone_recorded; /* the cone beam is the file's, and --no-cone would undo it */
     int flip;              /* how the projections are stored, which reading undoes */
+    bool is_reversed;      /* the scan's angles are the negated ones */
+    double pitch;          /* mm for each turn of the angles as given; 0 unless it is a helix */
     /* Where each came from; empty if from nowhere. */
     char entry[ORIGIN_SIZE], keys_origin[ORIGIN_SIZE], angles_origin[ORIGIN_SIZE];
     char origins[QUANTITY_COUNT][ORIGIN_SIZE];
     char flip_origin[ORIGIN_SIZE], exposure_origin[ORIGIN_SIZE], aspect_origin[ORIGIN_SIZE];
+    char list_origin[ORIGIN_SIZE]; /* of the shifts or the views */
 };
 
 void scan_file_close(struct scan_file *file);
@@ -71,6 +74,8 @@ uint64_t scan_file_signature(const struct scan_file *file);
 
 /* Adds the files that hold a part of the scan to the inputs. */
 status scan_file_list(const struct scan_file *file, struct name_list *inputs);
+/* Likewise the lists of angles, shifts and views that the user names. */
+status scan_request_list(const struct scan_request *request, struct name_list *inputs);
 
 /* For the steps that open a scan. */
 

@@ -14,8 +14,6 @@
 #include "io/scan/layouts/scan_layout.h"
 #include "io/scan/scan_file.h"
 #include "io/scan/scan_quantities.h"
-#include "io/scan/steps/scan_angles.h"
-#include "io/scan/steps/scan_cone.h"
 #include "io/scan/steps/scan_exposure.h"
 #include "io/scan/steps/scan_frames.h"
 #include "io/scan/steps/scan_geometry.h"
@@ -98,15 +96,6 @@ static status read_layout(struct scan_opening *opening) {
     return STATUS_OK;
 }
 
-static status choose_geometry(struct scan_opening *opening) {
-    if (geometry_request_views(&opening->request->geometry))
-        return scan_choose_views(opening);
-    status result = scan_choose_angles(opening);
-    if (!result)
-        result = scan_choose_beam(opening);
-    return result ? result : scan_choose_orbit(opening);
-}
-
 static status open_parts(struct scan_opening *opening) {
     status result = read_layout(opening);
     if (result)
@@ -116,13 +105,11 @@ static status open_parts(struct scan_opening *opening) {
     if (!result)
         result = scan_select(opening->request, opening->file);
     if (!result)
-        result = choose_geometry(opening);
-    if (!result)
         result = scan_choose_mirroring(opening);
     if (!result)
-        result = scan_choose_exposure(opening);
+        result = scan_choose_geometry(opening);
     if (!result)
-        result = scan_choose_aspect(opening);
+        result = scan_choose_exposure(opening);
     if (!result)
         scan_warn_of_unused(opening);
     return result;

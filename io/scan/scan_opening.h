@@ -31,6 +31,11 @@ struct scan_opening {
     double levels[ROLE_COUNT]; /* recorded in place of flats or darks; else 0 */
     int64_t planned_angles;    /* 0 if not recorded */
 
+    /* What options or records have settled of the geometry; other records of it are passed over. */
+    struct {
+        bool shifts, heights, tilts, central_row;
+    } knows;
+
     int64_t angle_count; /* of file->scan.angles, which a layout may fill in itself */
     int64_t key_count;
 };

@@ -1,5 +1,7 @@
 #include "run/info_text.h"
 
+#include "run/tomo/geometry_summary.h"
+
 struct phrase info_axes(const struct stack *stack) {
     static const char *const names[] = {"theta", "y", "x"};
     struct phrase axes = {""};
@@ -101,6 +103,9 @@ static void print_geometry(FILE *stream, const struct scan_file *file,
         fprintf(labelled(stream, "cone beam"),
                 "the source is %g mm from the axis and %g mm from the detector\n",
                 scan->source_axis, scan->source_detector);
+    const struct geometry_words words = geometry_in_words(file);
+    if (*words.text)
+        fprintf(labelled(stream, "geometry"), "%s\n", words.text);
 }
 
 void info_print_scan(FILE *stream, const struct scan_file *file, const struct coverage *coverage,

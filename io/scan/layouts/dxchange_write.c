@@ -3,6 +3,7 @@
 #include "io/file/bulk_file.h"
 #include "io/hdf5/h5.h"
 #include "io/hdf5/h5_write.h"
+#include "io/scan/geometry/geometry_record.h"
 
 #include <stdlib.h>
 
@@ -27,14 +28,25 @@ static bool write_if_known(hid_t file, const char *name, double value, const cha
     return value == 0 || h5_write_described(file, name, 0, NULL, &value, "units", unit);
 }
 
-bool dxchange_write(hid_t file, const struct scan *scan, int64_t offsets[ROLE_COUNT]) {
+static bool write_aspect(hid_t file, const struct scan *scan) {
+    if (scan_pixel_aspect(scan) == 1)
+        return true;
+    return write_if_known(file, "/measurement/instrument/detector/pixel_size_x", scan->pixel_size,
+                          "um") &&
+           write_if_known(file, "/measurement/instrument/detector/pixel_size_y", scan->row_size,
+                          "um");
+}
+
+bool dxchange_write(hid_t file, const struct scan *scan, const struct described_geometry *geometry,
+                    int64_t offsets[ROLE_COUNT]) {
     static const char *const names[] = {"/exchange/data", "/exchange/data_white",
                                         "/exchange/data_dark"};
     static const char *const axes[] = {"theta:y:x", "theta_white:y:x", "theta_dark:y:x"};
     const bool is_cone = scan_is_cone(scan);
     bool good =
         h5_write_text(file, "/implements", "exchange:measurement") &&
-        (!scan->angles || write_angles(file, scan)) &&
+        (!scan->angles || write_angles(file, scan)) && write_aspect(file, scan) &&
+        geometry_record_write(file, geometry) &&
         write_if_known(file,
                        is_cone ? "/measurement/instrument/detector/pixel_size"
                                : "/measurement/instrument/detection_system/objective/resolution",
@@ -58,7 +70,8 @@ bool dxchange_write(hid_t file, const struct scan *scan, int64_t offsets[ROLE_CO
     return good;
 }
 
-status dxchange_make(const char *path, const struct scan *scan, int64_t offsets[ROLE_COUNT]) {
+status dxchange_make(const char *path, const struct scan *scan,
+                     const struct described_geometry *geometry, int64_t offsets[ROLE_COUNT]) {
     const hid_t file = dxchange_create(path, scan);
-    return h5_finish_file(file, path, file >= 0 && dxchange_write(file, scan, offsets));
+    return h5_finish_file(file, path, file >= 0 && dxchange_write(file, scan, geometry, offsets));
 }

@@ -56,3 +56,13 @@ bool nexus_has_esrf_axes(hid_t handle, const char *entry) {
     free(axes);
     return has;
 }
+
+struct nexus_axes nexus_axes_of(hid_t handle, const char *entry) {
+    if (nexus_has_esrf_axes(handle, entry))
+        return (struct nexus_axes){.beam = 0, .across = 1, .up = 2, .are_stated = true};
+    char *system = h5_read_text(handle, entry, "NeXus_Coordinate_System");
+    double version = 0;
+    const bool are_stated = system || scan_read_number(handle, entry, "version", &version);
+    free(system);
+    return (struct nexus_axes){.across = 0, .up = 1, .beam = 2, .are_stated = are_stated};
+}

@@ -12,4 +12,12 @@ bool nexus_has_esrf_axes(hid_t handle, const char *entry);
 /* The NeXus detector group that would describe the frames in the dataset `name`. */
 struct h5_name nexus_detector_of(hid_t handle, const char *name);
 
+/* Which of an entry's axes, 0 to 2 for x to z, runs which way. */
+struct nexus_axes {
+    int across, up, beam;
+    bool are_stated; /* by its version or its coordinate system; else they are NeXus's own */
+};
+
+struct nexus_axes nexus_axes_of(hid_t handle, const char *entry);
+
 #endif

@@ -51,3 +51,28 @@ struct spread frame_record_spread(const struct scan_opening *opening,
     spread.mean = sum / (double)larger(1, spread.count);
     return spread;
 }
+
+bool frame_record_pick(const struct scan_opening *opening, const struct frame_record *record,
+                       double *values) {
+    for (int64_t i = 0; i < opening->file->frames[ROLE_PROJECTION].count; i++) {
+        const int64_t position = position_in_list(opening, record->length, ROLE_PROJECTION, i);
+        if (position < 0 || !isfinite(record->values[position]))
+            return false;
+        values[i] = record->values[position];
+    }
+    return true;
+}
+
+double frame_record_travel(const struct scan_opening *opening, const char *name) {
+    const struct scan_file *file = opening->file;
+    struct frame_record record = frame_record_read(opening->handle, name);
+    double travel = 0;
+    for (int64_t time = file->times.start; time < file->times.stop; time++) {
+        const struct spread spread =
+            frame_record_spread(opening, &record, ROLE_PROJECTION, scan_file_time(file, time));
+        if (spread.count > 0)
+            travel = fmax(travel, spread.greatest - spread.least);
+    }
+    frame_record_free(&record);
+    return travel;
+}

@@ -22,7 +22,13 @@ struct frame_record frame_record_read(hid_t handle, const char *name);
 struct spread frame_record_spread(const struct scan_opening *opening,
                                   const struct frame_record *record, enum frame_role role,
                                   struct range frames);
+/* Its number for each projection in use. False if one is missing or not finite. */
+bool frame_record_pick(const struct scan_opening *opening, const struct frame_record *record,
+                       double *values);
 void frame_record_free(struct frame_record *record);
+
+/* The furthest that a dataset's reading travels within one time of a series, in its own unit. */
+double frame_record_travel(const struct scan_opening *opening, const char *name);
 
 static inline struct range scan_all_frames(const struct scan_file *file, enum frame_role role) {
     return (struct range){.start = 0, .stop = file->frames[role].count};

@@ -25,9 +25,10 @@ static int64_t angle_index(const struct scan_opening *opening, int64_t projectio
                     : file->taken_at[ROLE_PROJECTION][projection];
 }
 
-/* Writers get the unit wrong too. Only a time series makes many turns. */
-static status check_named_unit(const struct scan_file *file, const char *text, const char *name,
-                               struct angle_span span) {
+/* Writers get the unit wrong too. Only a time series or a helix makes many turns. */
+static status check_named_unit(const struct scan_opening *opening, const char *text,
+                               const char *name, struct angle_span span) {
+    const struct scan_file *file = opening->file;
     const double unit = unit_in_radians(name);
     if (unit == 0)
         return fail_input(
@@ -40,7 +41,7 @@ static status check_named_unit(const struct scan_file *file, const char *text, c
             "%s: %s has the unit '%s', but spans %g, as degrees would; give the angles "
             "with --angles",
             file->path, text, name, span.length);
-    if (has_many_turns)
+    if (has_many_turns && !opening->knows.heights)
         log_warning(file->observer,
                     "%s has the unit '%s' and spans %g, which is %.0f turns; if they are degrees, "
                     "give them with --angles",
@@ -72,7 +73,7 @@ static status apply_unit(struct scan_opening *opening, const struct place *place
     const struct angle_span span = span_of_projections(opening);
     char *name = scan_read_unit(place->handle, place->name);
     double unit = name ? unit_in_radians(name) : 0;
-    const status result = name ? check_named_unit(file, text, name, span)
+    const status result = name ? check_named_unit(opening, text, name, span)
                                : angle_span_guess_unit(file->observer, text, span, &unit);
     if (name)
         text_append(file->angles_origin, ORIGIN_SIZE, "%s, in %s", text, name);

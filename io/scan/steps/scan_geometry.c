@@ -1,94 +1,115 @@
 #include "io/scan/steps/scan_geometry.h"
 
-#include "core/memory.h"
-#include "io/text/units.h"
-#include "io/text/view_list.h"
+#include "core/text.h"
+#include "io/scan/geometry/geometry_check.h"
+#include "io/scan/geometry/geometry_record.h"
+#include "io/scan/geometry/nexus_alignment.h"
+#include "io/scan/geometry/nexus_translations.h"
+#include "io/scan/scan_quantities.h"
+#include "io/scan/steps/scan_angles.h"
+#include "io/scan/steps/scan_cone.h"
 
-#include <stdlib.h>
+#include <stdio.h>
 
-static status check_length(const struct scan_file *file, const char *path, int64_t count) {
-    if (count == file->all_projections)
-        return STATUS_OK;
-    return fail_input("%s has %lld projections, but %s has %lld lines", file->path,
-                      (long long)file->all_projections, path, (long long)count);
-}
-
-static void pick_views(struct scan_file *file) {
-    struct scan *scan = &file->scan;
-    const double moved =
-        (double)(file->columns.start + file->columns.stop - file->detector_columns) / 2;
-    for (int64_t i = 0; i < file->frames[ROLE_PROJECTION].count; i++) {
-        struct view view = scan->views[file->taken_at[ROLE_PROJECTION][i]];
-        view.middle = vector_moved(view.middle, view.column_step, moved);
-        scan->views[i] = view;
-        const struct vector rays =
-            vector_scaled(view.source, scan->beam_of_views == BEAM_CONE ? -1 : 1);
-        const double before = i > 0 ? scan->angles[i - 1] : 0;
-        scan->angles[i] = before + remainder(atan2(-rays.x, rays.y) - before, 2 * PI);
-    }
-    scan->pixel_size = 1e3 * view_pixel_at_origin(scan->views, scan->beam_of_views);
-    scan->source_axis = 0;
-}
-
-status scan_choose_views(struct scan_opening *opening) {
+static status describe(struct scan_opening *opening, struct described_geometry *geometry) {
     const struct geometry_request *request = &opening->request->geometry;
     struct scan_file *file = opening->file;
-    struct scan *scan = &file->scan;
-    const char *path = geometry_request_views(request);
-    scan->beam_of_views = request->cone_views ? BEAM_CONE : BEAM_PARALLEL;
-    free(scan->angles);
-    scan->angles = memory_zeroed(file->frames[ROLE_PROJECTION].count, sizeof *scan->angles);
-    if (!scan->angles)
-        return fail_memory("the angles");
-    int64_t count = 0;
-    status result = view_list_read(path, &scan->views, &count);
+    const struct scan whole = {.rows = file->scan.rows,
+                               .columns = file->detector_columns,
+                               .frames = {[ROLE_PROJECTION] = file->all_projections}};
+    status result = described_geometry_read(request, &whole, geometry);
     if (!result)
-        result = check_length(file, path, count);
-    if (!result)
-        pick_views(file);
-    return result;
+        result = geometry_record_read(opening->handle, file->path, geometry);
+    return result ? result : geometry_check(geometry, opening->request);
 }
 
-static status choose_shifts(struct scan_file *file, const char *path) {
-    int64_t count = 0;
-    status result = shift_list_read(path, &file->scan.shifts, &count);
-    if (!result)
-        result = check_length(file, path, count);
-    for (int64_t i = 0; i < file->frames[ROLE_PROJECTION].count && !result; i++)
-        file->scan.shifts[i] = file->scan.shifts[file->taken_at[ROLE_PROJECTION][i]];
-    return result;
+static status apply(const struct described_geometry *geometry, struct scan_file *file) {
+    const struct geometry_choice choice = {
+        .projections = {.list = file->taken_at[ROLE_PROJECTION],
+                        .count = file->frames[ROLE_PROJECTION].count},
+        .columns = file->columns};
+    file->is_reversed = geometry->terms.reverse;
+    file->pitch = geometry->terms.pitch;
+    return described_geometry_apply(geometry, &choice, &file->scan);
 }
 
-static status follow_pitch(struct scan *scan, int64_t count, double pitch) {
-    if (scan->pixel_size == 0)
-        return fail_input("--pitch is in mm, so it needs the pixel size: --pixel-size UM");
-    scan->heights = memory_zeroed(count, sizeof *scan->heights);
-    if (!scan->heights)
-        return fail_memory("the helix");
-    double least = INFINITY;
-    double greatest = -INFINITY;
-    for (int64_t i = 0; i < count; i++) {
-        least = fmin(least, scan->angles[i]);
-        greatest = fmax(greatest, scan->angles[i]);
-    }
-    for (int64_t i = 0; i < count; i++)
-        scan->heights[i] = pitch * (scan->angles[i] - (least + greatest) / 2) / (2 * PI);
+static status choose_views(struct scan_opening *opening,
+                           const struct described_geometry *geometry) {
+    struct scan_file *file = opening->file;
+    const char *views = geometry_request_views(&geometry->terms);
+    const bool is_cone = described_geometry_beam(geometry) == BEAM_CONE;
+    if (is_cone && !opening->request->cone)
+        return geometry_refuse_beside_views("--no-cone", views);
+    if (is_cone)
+        file->scan.distance = opening->request->distance;
+    const status result = apply(geometry, file);
+    if (result)
+        return result;
+    snprintf(file->list_origin, ORIGIN_SIZE, "%s", views);
+    snprintf(file->angles_origin, ORIGIN_SIZE, "the views in %s", views);
+    snprintf(file->aspect_origin, ORIGIN_SIZE, "the views");
+    snprintf(file->origins[QUANTITY_PIXEL_SIZE], ORIGIN_SIZE, "the views, at the origin");
+    if (is_cone)
+        snprintf(file->origins[QUANTITY_DISTANCE], ORIGIN_SIZE, "%s, over the magnification",
+                 opening->request->distance > 0 ? "--distance" : "the views");
+    opening->knows.shifts = opening->knows.heights = true;
+    opening->knows.tilts = opening->knows.central_row = true;
     return STATUS_OK;
 }
 
-status scan_choose_orbit(struct scan_opening *opening) {
-    const struct geometry_request *request = &opening->request->geometry;
+/* Only where the axis lies along the columns is the height of a pixel of no account. */
+static status check_aspect(const struct scan_opening *opening) {
+    const struct scan_file *file = opening->file;
+    const struct scan *scan = &file->scan;
+    const bool is_tilted = scan->roll != 0 || scan->laminography != 0;
+    if (!is_tilted || opening->pixel_aspect == 0 || scan->pixel_size > 0)
+        return STATUS_OK;
+    return fail_input("%s: %s makes a pixel %g times as high as wide, which a tilted axis must "
+                      "account for; give its width with --pixel-size UM",
+                      file->path, file->aspect_origin, opening->pixel_aspect);
+}
+
+/* Each time of a series has its own helix. */
+static void center_each_time(const struct scan_file *file) {
+    for (int64_t time = 0; time < file->times.stop; time++) {
+        const struct range frames = scan_file_time(file, time);
+        helix_center_heights(file->scan.heights + frames.start, range_length(frames));
+    }
+}
+
+static status choose_orbit(struct scan_opening *opening, struct described_geometry *geometry) {
+    struct geometry_request *terms = &geometry->terms;
     struct scan_file *file = opening->file;
-    struct scan *scan = &file->scan;
-    const int64_t count = file->frames[ROLE_PROJECTION].count;
-    scan->roll = request->roll * DEGREE;
-    scan->laminography = request->laminography * DEGREE;
-    if (request->given.central_row)
-        scan->central_row_offset = request->central_row - (double)(scan->rows - 1) / 2;
-    status result = request->shifts ? choose_shifts(file, request->shifts) : STATUS_OK;
-    if (!result && request->pitch != 0)
-        result = follow_pitch(scan, count, request->pitch);
-    for (int64_t i = 0; i < count && request->reverse; i++)
-        scan->angles[i] = -scan->angles[i];
+    opening->knows.shifts = terms->shifts != NULL;
+    opening->knows.heights = terms->given.pitch;
+    opening->knows.tilts = terms->given.laminography || terms->given.roll;
+    opening->knows.central_row = terms->given.central_row;
+    if (geometry->shifts)
+        snprintf(file->list_origin, ORIGIN_SIZE, "%s", terms->shifts);
+    status result = scan_choose_angles(opening);
+    if (!result)
+        result = scan_choose_beam(opening);
+    if (!result)
+        result = scan_choose_aspect(opening);
+    if (result)
+        return result;
+    if (*opening->detector)
+        nexus_read_alignment(opening, terms);
+    result = apply(geometry, file);
+    if (!result && *opening->detector)
+        result = nexus_apply_translations(opening);
+    if (!result && file->scan.heights)
+        center_each_time(file);
+    return result ? result : check_aspect(opening);
+}
+
+status scan_choose_geometry(struct scan_opening *opening) {
+    struct described_geometry geometry;
+    status result = describe(opening, &geometry);
+    if (!result && geometry.views)
+        result = choose_views(opening, &geometry);
+    else if (!result)
+        result = choose_orbit(opening, &geometry);
+    described_geometry_free(&geometry);
     return result;
 }

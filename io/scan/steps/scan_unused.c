@@ -4,54 +4,26 @@
 #include "core/text.h"
 #include "io/hdf5/h5_items.h"
 #include "io/hdf5/h5_read.h"
+#include "io/scan/geometry/stage.h"
 #include "io/scan/layouts/dxchange.h"
-#include "io/scan/layouts/nexus_fields.h"
 #include "io/scan/scan_file.h"
 #include "io/scan/scan_items.h"
 #include "io/scan/steps/frame_record.h"
-#include "io/text/units.h"
 
 #include <stdlib.h>
 #include <strings.h>
 
-/* A stage's readings jitter. Under half a voxel, or else under a micrometre, nothing moved. */
-static const double least_voxels = 0.5, least_microns = 1;
-/* In degrees. Stages are tilted by less to align their axis. */
-static const double least_tilt = 0.5;
-/* In degrees or in radians: a rotation that travels less stands still. */
-static const double least_turning = 0.5;
 /* The shares by which the beam, and an energy or a distance, must change to be named. */
 static const double least_drift = 0.05, least_change = 0.01;
 
-/* The furthest that a reading travels within one time of a series, in its own unit. */
-static double travel_of(const struct scan_opening *opening, const char *name) {
-    const struct scan_file *file = opening->file;
-    struct frame_record record = frame_record_read(opening->handle, name);
-    double travel = 0;
-    for (int64_t time = file->times.start; time < file->times.stop; time++) {
-        const struct spread spread =
-            frame_record_spread(opening, &record, ROLE_PROJECTION, scan_file_time(file, time));
-        if (spread.count > 0)
-            travel = fmax(travel, spread.greatest - spread.least);
-    }
-    frame_record_free(&record);
-    return travel;
+/* Once the scan has shifts or a helix, other records of motion are taken to describe the same. */
+static bool motion_is_known(const struct scan_opening *opening) {
+    return opening->knows.shifts || opening->knows.heights;
 }
 
-/* A length without a unit may be in metres, the largest that stages use. */
 static void warn_if_moving(const struct scan_opening *opening, const char *name) {
-    const double travel = travel_of(opening, name);
-    if (travel == 0)
-        return;
-    const double voxel = scan_voxel_size(&opening->file->scan);
-    char *unit = scan_read_unit(opening->handle, name);
-    const double size = unit && unit_in_microns(unit) > 0 ? unit_in_microns(unit) : 1e6;
-    if (travel * size > (voxel > 0 ? least_voxels * voxel : least_microns))
-        log_warning(opening->file->observer,
-                    "%s: %s moves by %g%s%s during the scan, which is not applied: helical and "
-                    "shifted scans are not supported, so the slices may be blurred or wrong",
-                    opening->file->path, name, travel, unit ? " " : "", unit ? unit : "");
-    free(unit);
+    if (!motion_is_known(opening) && stage_moves(opening, name))
+        stage_warn_of_motion(opening, name, "its direction is not known");
 }
 
 static void warn_of_moving_chain(const struct scan_opening *opening, const char *owner) {
@@ -64,63 +36,6 @@ static void warn_of_moving_chain(const struct scan_opening *opening, const char 
         if (type && strcasecmp(type, "translation") == 0)
             warn_if_moving(opening, name.text);
         free(type);
-    }
-    name_list_free(&members);
-}
-
-static bool is_rotation(hid_t handle, const char *name) {
-    char *type = h5_read_text(handle, name, "transformation_type");
-    const bool is = type && strcasecmp(type, "rotation") == 0;
-    free(type);
-    return is;
-}
-
-/* True if the chain of `depends_on` leads from the member to a rotation that turns in the scan. */
-static bool rides_on_rotation(const struct scan_opening *opening, const char *group,
-                              const char *member, int64_t most_links) {
-    struct h5_name name = name_in(group, member);
-    for (int64_t i = 0; i < most_links; i++) {
-        char *next = h5_read_text(opening->handle, name.text, "depends_on");
-        if (!next)
-            return false;
-        name = *next == '/' ? name_in("/", next + 1) : name_in(name_above(name.text).text, next);
-        free(next);
-        if (is_rotation(opening->handle, name.text) &&
-            travel_of(opening, name.text) >= least_turning)
-            return true;
-    }
-    return false;
-}
-
-/* A turn about the upright axis, which is y in NeXus and z at ESRF, only turns the slices. */
-static bool is_about_upright(hid_t handle, const char *name, const char *entry) {
-    double vector[3];
-    if (!h5_read_attribute(handle, name, "vector", 3, vector))
-        return false;
-    const double upright = vector[nexus_has_esrf_axes(handle, entry) ? 2 : 1];
-    return fabs(upright) > 0.9999 * hypot(hypot(vector[0], vector[1]), vector[2]);
-}
-
-/* A tilt under the rotation stage tilts the axis. One on top of it only tilts the sample. */
-static void warn_of_tilts(const struct scan_opening *opening, const char *entry) {
-    const hid_t handle = opening->handle;
-    const struct h5_name group = name_in(entry, "sample/transformations");
-    struct name_list members;
-    h5_list(handle, group.text, &members);
-    for (int64_t i = 0; i < members.count; i++) {
-        const struct h5_name name = name_in(group.text, members.names[i]);
-        double degrees = 0;
-        if (!is_rotation(handle, name.text) || !scan_read_degrees(handle, name.text, &degrees))
-            continue;
-        const bool is_tilt = fabs(remainder(degrees, 180)) > least_tilt &&
-                             travel_of(opening, name.text) < least_turning &&
-                             !is_about_upright(handle, name.text, entry);
-        if (is_tilt && !rides_on_rotation(opening, group.text, members.names[i], members.count))
-            log_warning(
-                opening->file->observer,
-                "%s: %s tilts the sample by %g degrees, which is not applied; if it tilts the "
-                "axis of rotation, as in laminography, the slices are wrong",
-                opening->file->path, name.text, degrees);
     }
     name_list_free(&members);
 }
@@ -169,36 +84,12 @@ static void warn_of_mask(const struct scan_opening *opening) {
                     file->path, name.text, text_counted(marked, "pixel").text);
 }
 
-/* A cone's central plane is taken to meet the middle row. NeXus counts pixels from their corner. */
-static void warn_of_beam_center(const struct scan_opening *opening) {
-    const struct scan *scan = &opening->file->scan;
-    const struct h5_name name = name_in(opening->detector, "beam_center_y");
-    double row = 0;
-    if (scan->source_axis == 0 || !scan_read_number(opening->handle, name.text, NULL, &row))
-        return;
-    char *unit = scan_read_unit(opening->handle, name.text);
-    if (unit && unit_in_microns(unit) > 0)
-        row *= unit_in_microns(unit) / (scan->pixel_size * scan_pixel_aspect(scan));
-    free(unit);
-    if (fabs(row - (double)scan->rows / 2) > 1)
-        log_warning(opening->file->observer,
-                    "%s: %s puts the cone's central ray at row %g, which is not applied; it is "
-                    "taken to meet the middle row",
-                    opening->file->path, name.text, row);
-}
-
 static void warn_of_nexus(const struct scan_opening *opening) {
-    static const char *const stages[] = {"sample/x_translation", "sample/y_translation",
-                                         "sample/z_translation"};
     const struct h5_name entry = name_above(name_above(opening->detector).text);
-    for (size_t i = 0; i < COUNT_OF(stages); i++)
-        warn_if_moving(opening, name_in(entry.text, stages[i]).text);
     warn_of_moving_chain(opening, name_in(entry.text, "sample").text);
     warn_of_moving_chain(opening, opening->detector);
-    warn_of_tilts(opening, entry.text);
     warn_of_monitor(opening, name_in(entry.text, "control/data").text);
     warn_of_mask(opening);
-    warn_of_beam_center(opening);
 }
 
 static void warn_of_dxchange(const struct scan_opening *opening) {
@@ -215,16 +106,19 @@ static void warn_of_dxchange(const struct scan_opening *opening) {
     for (size_t i = 0; i < COUNT_OF(stages); i++)
         warn_if_moving(opening, stages[i]);
     for (size_t i = 0; i < COUNT_OF(shifts); i++) {
-        const double pixels = travel_of(opening, shifts[i]);
-        if (pixels > least_voxels)
+        const double pixels = frame_record_travel(opening, shifts[i]);
+        if (pixels > STAGE_LEAST_VOXELS && !opening->knows.shifts)
             log_warning(opening->file->observer,
-                        "%s: %s shifts the projections by up to %g pixels, which is not applied",
+                        "%s: %s shifts the projections by up to %g pixels, which is not applied; "
+                        "--shifts FILE gives shifts",
                         path, shifts[i], pixels);
     }
-    if (scan_text_is(opening->handle, DXCHANGE_ACQUISITION "scan_type", "helical"))
+    if (scan_text_is(opening->handle, DXCHANGE_ACQUISITION "scan_type", "helical") &&
+        !opening->knows.heights)
         log_warning(opening->file->observer,
                     "%s: " DXCHANGE_ACQUISITION "scan_type says that the scan is helical, which is "
-                    "not supported; it is taken as circular, so the slices are wrong",
+                    "not applied: it is taken as circular, so the slices are wrong. --pitch MM "
+                    "gives the travel for each turn",
                     path);
 }
 

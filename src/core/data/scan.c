@@ -36,3 +36,16 @@ void scan_free_lists(struct scan *scan) {
     free(scan->heights);
     free(scan->views);
 }
+
+struct shift scan_shift_spans(const struct shift *shifts, int64_t count) {
+    struct shift least = shifts[0];
+    struct shift greatest = shifts[0];
+    for (int64_t i = 1; i < count; i++) {
+        least.columns = fmin(least.columns, shifts[i].columns);
+        least.rows = fmin(least.rows, shifts[i].rows);
+        greatest.columns = fmax(greatest.columns, shifts[i].columns);
+        greatest.rows = fmax(greatest.rows, shifts[i].rows);
+    }
+    return (struct shift){.columns = greatest.columns - least.columns,
+                          .rows = greatest.rows - least.rows};
+}

@@ -62,6 +62,8 @@ void scan_move_projection(struct scan *scan, int64_t from, int64_t to);
 /* The scan with only those projections. It borrows the lists. */
 struct scan scan_part(const struct scan *scan, struct range projections);
 void scan_free_lists(struct scan *scan);
+/* From the least shift to the greatest, in columns and in rows. */
+struct shift scan_shift_spans(const struct shift *shifts, int64_t count);
 
 /* A fan beam is a cone beam of one row. */
 static inline bool scan_is_cone(const struct scan *scan) {

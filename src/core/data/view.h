@@ -13,6 +13,16 @@ struct view {
     struct vector column_step, row_step;
 };
 
+enum { VIEW_NUMBERS = 12 };
+
+static inline struct view view_of_numbers(const double numbers[VIEW_NUMBERS]) {
+    const struct view view = {.source = vector_of(numbers[0], numbers[1], numbers[2]),
+                              .middle = vector_of(numbers[3], numbers[4], numbers[5]),
+                              .column_step = vector_of(numbers[6], numbers[7], numbers[8]),
+                              .row_step = vector_of(numbers[9], numbers[10], numbers[11])};
+    return view;
+}
+
 /* The width of a pixel, across the rays and scaled to the origin. */
 static inline double view_pixel_at_origin(const struct view *view, enum beam beam) {
     if (beam == BEAM_PARALLEL)

@@ -5,6 +5,8 @@
 #include "core/data/scan.h"
 #include "core/numbers.h"
 
+#include <string.h>
+
 /* Which axes of the stored frames are mirrored; a bit for each. */
 enum flip { FLIP_NONE, FLIP_ROWS, FLIP_COLUMNS, FLIP_BOTH };
 
@@ -24,6 +26,11 @@ struct geometry_request {
     } given;
     const char *shifts, *cone_views, *parallel_views; /* files */
 };
+
+/* The file of shifts; NULL if there is none. "none" only sets aside those that a scan records. */
+static inline const char *geometry_request_shifts(const struct geometry_request *request) {
+    return request->shifts && strcmp(request->shifts, "none") != 0 ? request->shifts : NULL;
+}
 
 /* The file of free views; NULL if there is none. */
 static inline const char *geometry_request_views(const struct geometry_request *request) {
@@ -62,6 +69,7 @@ static inline bool scan_request_gives(const struct scan_request *request, enum f
 /* A scan with the request's quantities, and nothing else yet. */
 static inline struct scan scan_as_requested(const struct scan_request *request) {
     return (struct scan){.pixel_size = request->pixel_size,
+                         .row_size = request->pixel_size * request->pixel_aspect,
                          .energy = request->energy,
                          .distance = request->distance,
                          .source_axis = request->source_axis,

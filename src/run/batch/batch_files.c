@@ -16,7 +16,7 @@ static status list_scan(struct observer *observer, const struct settings *settin
     scan_file_close(&file);
     if (result)
         return result;
-    return inputs_add(files, settings->scan.angles);
+    return scan_request_list(&settings->scan, files);
 }
 
 static status list_particles(struct observer *observer, const struct settings *settings,

@@ -4,6 +4,8 @@
 #include "core/observer.h"
 #include "core/text.h"
 #include "io/frames/workers.h"
+#include "io/scan/geometry/geometry_check.h"
+#include "io/scan/geometry/geometry_record.h"
 #include "io/scan/phantom_file.h"
 #include "io/scan/scan_file.h"
 #include "io/scan/scan_output.h"
@@ -21,25 +23,82 @@ static const int64_t piece_bytes = 4 * MEBIBYTE;
 struct simulation {
     const struct job *job;
     struct phantom phantom;
+    struct described_geometry described;
+    double *given_angles; /* before --reverse; NULL with free views */
 };
 
-/* Unless they are given, the angles are even over a half turn, or a whole one in a cone beam. */
-static status choose_angles(struct observer *observer, const char *given, struct scan *scan) {
+/* A helix makes as many turns as the projections sample well, but at least two, and travels no
+ * more than four times the detector's height. */
+static double usual_turns(const struct scan *scan, const struct geometry_request *terms) {
+    if (terms->pitch == 0)
+        return scan_is_cone(scan) || terms->laminography != 0 ? 1 : 0.5;
+    const double height =
+        (double)scan->rows * scan_pixel_aspect(scan) * scan_voxel_size(scan) / 1e3;
+    const double sampled = (double)scan->frames[ROLE_PROJECTION] / (double)scan->columns;
+    return fmax(2, floor(fmin(sampled, 4 * height / fabs(terms->pitch))));
+}
+
+static status choose_angles(const struct scan_request *request, struct simulation *simulation) {
+    struct scan *scan = &simulation->phantom.scan;
     const int64_t projections = scan->frames[ROLE_PROJECTION];
     char usual[64];
-    const double arc = scan_is_cone(scan) ? 360 : 180;
+    const double arc = 360 * usual_turns(scan, &request->geometry);
     snprintf(usual, sizeof usual, "0:%.17g", arc - arc / (double)projections);
     int64_t count = 0;
     const status result =
-        angle_list_read(observer, given ? given : usual, projections, &scan->angles, &count);
-    if (!result && count != projections)
-        return fail_input("%s has %lld angles for %lld projections", given, (long long)count,
-                          (long long)projections);
+        angle_list_read(simulation->job->observer, request->angles ? request->angles : usual,
+                        projections, &simulation->given_angles, &count);
+    if (result)
+        return result;
+    if (count != projections)
+        return fail_input("%s has %lld angles for %lld projections", request->angles,
+                          (long long)count, (long long)projections);
+    scan->angles = memory_zeroed(count, sizeof *scan->angles);
+    if (!scan->angles)
+        return fail_memory("the angles");
+    memcpy(scan->angles, simulation->given_angles, (size_t)count * sizeof *scan->angles);
+    return STATUS_OK;
+}
+
+static status choose_center(const struct settings *settings, const struct simulation *simulation,
+                            double *center) {
+    const struct described_geometry *described = &simulation->described;
+    const double last = (double)described->columns - 1;
+    *center = settings->reconstruction.center[0];
+    if (isnan(*center)) {
+        *center = described->views ? last / 2 : round(51.7 * last) / 100;
+        return STATUS_OK;
+    }
+    if (described->views)
+        return geometry_refuse_beside_views("--center", geometry_request_views(&described->terms));
+    if (settings->reconstruction.center[1] != *center)
+        return fail_input("a phantom's --center takes one column; --roll DEG tilts its axis");
+    if (*center < 0 || *center > last)
+        return fail_input("--center %g is outside the columns, 0 to %g", *center, last);
+    return STATUS_OK;
+}
+
+static status choose_geometry(const struct settings *settings, struct simulation *simulation) {
+    struct described_geometry *described = &simulation->described;
+    struct scan *scan = &simulation->phantom.scan;
+    double center = 0;
+    status result = geometry_record_prepare(&settings->scan, scan, described);
+    if (!result)
+        result = scan_check_cone(scan);
+    if (!result)
+        result = choose_center(settings, simulation, &center);
+    if (!result && !described->views)
+        result = choose_angles(&settings->scan, simulation);
+    const struct geometry_choice whole = described_geometry_whole(described);
+    if (!result)
+        result = described_geometry_apply(described, &whole, scan);
+    if (!result)
+        simulation->phantom.geometry = geometry_of_scan(scan, center, 1, 1);
     return result;
 }
 
-static status describe(struct observer *observer, const struct settings *settings,
-                       struct phantom *phantom) {
+static status describe(const struct settings *settings, struct simulation *simulation) {
+    struct phantom *phantom = &simulation->phantom;
     const struct phantom_settings *asked = &settings->phantom;
     const int64_t cube[3] = {asked->size, asked->size, asked->size};
     const int64_t *shape = asked->shape[0] > 0 ? asked->shape : cube;
@@ -55,7 +114,6 @@ static status describe(struct observer *observer, const struct settings *setting
             "--photons %g would saturate uint16; give at most 58000, or --dtype float32",
             asked->photons);
     *phantom = (struct phantom){.scan = scan_as_requested(&settings->scan),
-                                .center = settings->reconstruction.center[0],
                                 .photons = asked->photons,
                                 .noisy = asked->noise,
                                 .has_zingers = settings->cleaning.zingers,
@@ -68,21 +126,15 @@ static status describe(struct observer *observer, const struct settings *setting
     phantom->scan.frames[ROLE_DARK] = asked->darks;
     for (int role = 0; role < ROLE_COUNT; role++)
         phantom->scan.types[role] = type;
-    if (scan_check_cone(&phantom->scan))
-        return STATUS_BAD_INPUT;
-    if (settings->reconstruction.center[1] != phantom->center && !isnan(phantom->center))
-        return fail_input("a phantom's axis is not tilted; --center takes one column");
-    if (isnan(phantom->center))
-        phantom->center = round(51.7 * (double)(shape[2] - 1)) / 100;
-    if (phantom->center < 0 || phantom->center > (double)shape[2] - 1)
-        return fail_input("--center %g is outside the columns, 0 to %lld", phantom->center,
-                          (long long)shape[2] - 1);
+    const status result = choose_geometry(settings, simulation);
+    if (result)
+        return result;
     double spread = 0;
     if (paganin_spread(&phantom->scan, settings->cleaning.delta_beta, &spread))
         return fail_input("--delta-beta needs %s", status_message());
     phantom->fringes = (float)(spread / (4 * PI * PI));
-    phantom_place_bodies(phantom, (enum phantom_object)asked->object);
-    return choose_angles(observer, settings->scan.angles, &phantom->scan);
+    phantom->bodies = bodies_place(&phantom->geometry, (enum phantom_object)asked->object);
+    return STATUS_OK;
 }
 
 static int64_t line_bytes(const struct scan *scan) {
@@ -90,13 +142,18 @@ static int64_t line_bytes(const struct scan *scan) {
 }
 
 static status create_file(const void *self, const char *path, int64_t offsets[ROLE_COUNT]) {
-    const struct phantom *phantom = &((const struct simulation *)self)->phantom;
-    const struct phantom_truth truth = {.center = phantom->center,
-                                        .bodies = (const double *)phantom->bodies,
-                                        .body_count = phantom->body_count,
+    const struct simulation *simulation = self;
+    const struct phantom *phantom = &simulation->phantom;
+    const struct phantom_truth truth = {.center = phantom->geometry.orbit.center,
+                                        .central_row = phantom->geometry.orbit.central_row,
+                                        .bodies = (const double *)phantom->bodies.list,
+                                        .body_count = phantom->bodies.count,
                                         .field_count = sizeof(struct body) / sizeof(double),
-                                        .fields = phantom_body_fields};
-    return phantom_file_create(path, &phantom->scan, &truth, offsets);
+                                        .fields = body_fields};
+    struct scan as_given = phantom->scan;
+    if (simulation->given_angles)
+        as_given.angles = simulation->given_angles;
+    return phantom_file_create(path, &as_given, &simulation->described, &truth, offsets);
 }
 
 struct writing {
@@ -146,7 +203,10 @@ status phantom_job_run(struct job *job, const char *path) {
     struct file_set files;
     status result = file_set_name(path, NULL, 0, settings->output.overwrite, &files);
     if (!result)
-        result = describe(job->observer, settings, &simulation.phantom);
+        result = describe(settings, &simulation);
+    if (!result)
+        result = scan_request_list(&settings->scan, &job->inputs);
+    files.inputs = &job->inputs;
     result = ranks_agree(ranks, result);
     const struct scan_output request = {.scan = scan,
                                         .sync = settings->output.sync,
@@ -160,9 +220,11 @@ status phantom_job_run(struct job *job, const char *path) {
             job->observer,
             "wrote %s: %lld projections of %lld x %lld with the axis at column %g, %s, in %.2f s",
             path, (long long)scan->frames[ROLE_PROJECTION], (long long)scan->rows,
-            (long long)scan->columns, simulation.phantom.center,
+            (long long)scan->columns, simulation.phantom.geometry.orbit.center,
             text_from_bytes(scan_output_bytes(scan)).text, clock_seconds() - job->started);
     file_set_release(&files);
-    free(scan->angles);
+    scan_free_lists(&simulation.phantom.scan);
+    described_geometry_free(&simulation.described);
+    free(simulation.given_angles);
     return result;
 }

@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "io/frames/tiff_frames.h"
 #include "io/frames/workers.h"
+#include "io/scan/geometry/geometry_record.h"
 #include "io/scan/layouts/dxchange_write.h"
 #include "io/scan/scan_file.h"
 #include "io/scan/scan_output.h"
@@ -20,6 +21,7 @@
 struct conversion {
     struct tiff_frames frames[ROLE_COUNT];
     struct scan scan;
+    struct described_geometry geometry;
     const struct job *job;
     const char *sources[ROLE_COUNT]; /* folders, patterns or files; NULL for a role with none */
     int64_t listed[ROLE_COUNT];      /* how many files each had at first */
@@ -156,14 +158,14 @@ static status describe(struct observer *observer, const struct scan_request *req
         return fail_input("%s has %lld projections but %lld angles (%s); give one for each, or "
                           "--angles FIRST:LAST",
                           input, (long long)projections, (long long)count, request->angles);
-    return result;
+    return result ? result : geometry_record_prepare(request, scan, &conversion->geometry);
 }
 
 static void warn_of_omissions(struct observer *observer, const struct scan_request *request,
                               const struct conversion *conversion) {
     if (!request->angles || access(request->angles, F_OK) != 0)
         warn_of_missing_files(observer, &conversion->frames[ROLE_PROJECTION].files);
-    if (!request->angles)
+    if (!request->angles && !conversion->geometry.views)
         log_warning(observer,
                     "without --angles the scan has none, and a run will assume a half turn");
     if (!request->frames[ROLE_FLAT])
@@ -174,7 +176,7 @@ static void warn_of_omissions(struct observer *observer, const struct scan_reque
 
 static status create_file(const void *self, const char *path, int64_t offsets[ROLE_COUNT]) {
     const struct conversion *conversion = self;
-    return dxchange_make(path, &conversion->scan, offsets);
+    return dxchange_make(path, &conversion->scan, &conversion->geometry, offsets);
 }
 
 struct copy {
@@ -222,7 +224,7 @@ static status copy_frames(const void *self, enum frame_role role, struct bulk_fi
 }
 
 static status list_inputs(const struct conversion *conversion, struct name_list *inputs) {
-    status result = inputs_add(inputs, conversion->job->settings->scan.angles);
+    status result = scan_request_list(&conversion->job->settings->scan, inputs);
     for (int role = 0; role < ROLE_COUNT; role++) {
         const struct name_list *files = &conversion->frames[role].files;
         for (int64_t i = 0; i < files->count && !result; i++)
@@ -265,6 +267,7 @@ status tiff_job_run(struct job *job, const char *input, const char *output) {
     file_set_release(&files);
     for (int role = 0; role < ROLE_COUNT; role++)
         tiff_free(&conversion.frames[role]);
-    free(conversion.scan.angles);
+    scan_free_lists(&conversion.scan);
+    described_geometry_free(&conversion.geometry);
     return result;
 }

@@ -5,6 +5,7 @@
 #include "io/scan/scan_open.h"
 #include "io/volume/record.h"
 #include "run/info_text.h"
+#include "run/tomo/geometry_summary.h"
 #include "run/tomo/tomo_sizes.h"
 #include "tomo/method/straight_method.h"
 
@@ -133,6 +134,8 @@ status tomo_info(struct observer *observer, const struct settings *settings, con
         *info = (struct input_info){
             .output_bytes = volume_bytes(&recipe.volume),
             .json = describe_scan(&file, &recipe.coverage, &recipe.volume, needs)};
+        json_object_set_new(info->json, "geometry",
+                            geometry_as_json(&file, settings->reconstruction.center[0]));
         if (text)
             info_print_scan(text, &file, &recipe.coverage, &recipe.volume, needs);
     }

@@ -2,6 +2,7 @@
 
 #include "core/observer.h"
 #include "core/text.h"
+#include "io/scan/geometry/geometry_check.h"
 #include "run/engine/sink.h"
 #include "run/tomo/tomo_grid.h"
 #include "tomo/method/method_choice.h"
@@ -81,6 +82,8 @@ status tomo_choose_steps(const struct settings *settings, const struct scan_file
                          struct tomo_recipe *recipe) {
     const struct cleaning_settings *cleaning = &settings->cleaning;
     const struct scan *scan = &file->scan;
+    if (scan->views && !isnan(settings->reconstruction.center[0]))
+        return geometry_refuse_beside_views("--center", file->list_origin);
     *recipe = (struct tomo_recipe){
         .steps = {.zinger_window = cleaning->zingers ? (int)cleaning->zinger_window : 0,
                   .zinger_threshold = (float)cleaning->zinger_threshold,

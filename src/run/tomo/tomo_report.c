@@ -2,6 +2,7 @@
 
 #include "core/observer.h"
 #include "core/text.h"
+#include "run/tomo/geometry_summary.h"
 
 static json_t *range_json(struct range range) {
     return json_pack("[I,I]", (json_int_t)range.start, (json_int_t)range.stop);
@@ -50,6 +51,7 @@ json_t *tomo_describe_settings(const struct scan_file *file, const struct tomo_r
         {"distance", if_known(scan->distance)},
         {"source-axis", if_known(scan->source_axis)},
         {"source-detector", if_known(scan->source_detector)},
+        {"geometry", geometry_as_json(file, recipe->volume.center)},
         {"flat-series", json_integer(scan->flat_series)}};
     return json_with(sink_describe_settings(sink), fields, COUNT_OF(fields));
 }
@@ -92,11 +94,13 @@ json_t *tomo_report(const struct tomo_input *input, const struct axis_findings *
         log_info(job->observer, "%s removed", text_counted(zingers, "zinger").text);
     json_t *report =
         sink_report(sink, scan_row_bytes(scan) * row_bin / larger(1, recipe->volume.times));
-    const struct json_field fields[] = {{"center", json_real(recipe->volume.center)},
-                                        {"center_search", center_search_json(axis)},
-                                        {"staging", json_string(staging)},
-                                        {"clamped", clamped},
-                                        {"zingers", json_integer(zingers)},
-                                        {"compute_steps", steps}};
+    const struct json_field fields[] = {
+        {"center", json_real(recipe->volume.center)},
+        {"geometry", geometry_as_json(input->file, recipe->volume.center)},
+        {"center_search", center_search_json(axis)},
+        {"staging", json_string(staging)},
+        {"clamped", clamped},
+        {"zingers", json_integer(zingers)},
+        {"compute_steps", steps}};
     return json_with(report, fields, COUNT_OF(fields));
 }

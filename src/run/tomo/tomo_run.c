@@ -7,6 +7,7 @@
 #include "run/config.h"
 #include "run/survey/blanks.h"
 #include "run/survey/missing_rays.h"
+#include "run/tomo/geometry_summary.h"
 
 status tomo_run_open(struct tomo_run *run, const char *path) {
     const struct job *job = run->job;
@@ -20,7 +21,7 @@ status tomo_run_open(struct tomo_run *run, const char *path) {
 static status list_inputs(const void *self, struct name_list *inputs) {
     const struct tomo_run *run = self;
     const status result = scan_file_list(&run->file, inputs);
-    return result ? result : inputs_add(inputs, run->job->settings->scan.angles);
+    return result ? result : scan_request_list(&run->job->settings->scan, inputs);
 }
 
 static struct phrase describe_calibration(const struct scan_file *file, enum frame_role role) {
@@ -41,6 +42,7 @@ static void announce(const struct scan_file *file) {
     if (scan_is_cone(scan))
         log_info(file->observer, "%s beam: magnification %.4g, voxels of %.4g um",
                  scan->rows > 1 ? "cone" : "fan", scan_magnification(scan), scan_voxel_size(scan));
+    geometry_announce(file);
     if (scan->flat_series > 1)
         log_info(file->observer, "interpolating between %d series of flats", scan->flat_series);
 }
