@@ -10,6 +10,7 @@
 #include "tomo/analytic/cone_passes.h"
 #include "tomo/analytic/direct_passes.h"
 #include "tomo/analytic/laminography_passes.h"
+#include "tomo/analytic/level_passes.h"
 #include "tomo/prepare/air_passes.h"
 #include "tomo/prepare/flat_passes.h"
 #include "tomo/prepare/frame_passes.h"
@@ -67,6 +68,7 @@ FORMULA int pack_at(const struct pack_pass *pass, int x, int y, int z) {
     DO(cone_weigh) DO(cone_filter) DO(cone_keep) DO(scanner_correct) DO(scanner_rebin) \
     DO(resample) DO(narrow_overlap) \
     DO(row_pack) DO(row_multiply) DO(row_unpack) DO(row_clear) \
+    DO(level_rows) DO(cut_square) \
     DO(pack)
 // clang-format on
 

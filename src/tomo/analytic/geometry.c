@@ -84,7 +84,7 @@ float gridding_beta(double oversampling) {
 
 struct tomo_geometry tomo_geometry_outline(struct slice_shape shape, int columns, int view_count,
                                            int padded) {
-    const int size = (int)larger(shape.rows, shape.columns);
+    const int size = slice_shape_side(shape);
     const int grid = tomo_fft_length((int)ceil(GRID_OVERSAMPLING * size));
     const double oversampling = (double)grid / size;
     return (struct tomo_geometry){
@@ -116,17 +116,21 @@ status tomo_geometry_create(const struct scan *scan, const struct fbp_settings *
     assert(scan->angles && settings->size > 0);
     const int columns = (int)scan->columns;
     const int padded = tomo_fft_length(2 * (int)larger(settings->size, columns));
-    const struct slice_shape shape = {
-        .rows = settings->size, .columns = settings->size, .width = 1};
+    struct slice_shape shape = settings->voxels;
+    if (shape.width == 0)
+        shape = (struct slice_shape){.rows = settings->size, .columns = settings->size, .width = 1};
     *geometry = tomo_geometry_outline(shape, columns, (int)scan->frames[ROLE_PROJECTION], padded);
     geometry->settings = *settings;
+    geometry->settings.size = slice_shape_side(shape);
     geometry->scan = *scan;
     geometry->scan.angles = NULL;
     geometry->scan.flat_mix = NULL;
     status result = tomo_geometry_fill(geometry, scan->angles);
     if (result == STATUS_OK)
         result = weigh_views(geometry, scan);
-    return result ? result : filter_response(settings->filter, padded, geometry->response);
+    if (result)
+        return result;
+    return filter_response_for_voxels(settings->filter, padded, shape.width, geometry->response);
 }
 
 void tomo_geometry_destroy(struct tomo_geometry *geometry) {

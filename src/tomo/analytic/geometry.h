@@ -11,19 +11,26 @@
 
 C_DECLARATIONS_BEGIN
 
+/* The voxels that are wanted. They are cut from a square whose side is the greater count: row
+ * rows/2 is the square's row size/2, and likewise for columns. */
+struct slice_shape {
+    int rows, columns;
+    double width; /* of a voxel, in pixels */
+};
+
+static inline int slice_shape_side(struct slice_shape shape) {
+    return (int)larger(shape.rows, shape.columns);
+}
+
 struct fbp_settings {
     enum algorithm algorithm;
     enum filter filter;
     int size;    /* of a slice; need not be the detector's width */
     bool blends; /* the two halves of an offset-axis scan */
     enum sample_type output_type;
-};
-
-/* The voxels that are wanted. They are cut from a square whose side is the greater count: row
- * rows/2 is the square's row size/2, and likewise for columns. */
-struct slice_shape {
-    int rows, columns;
-    double width; /* of a voxel, in pixels */
+    /* Other voxels than size × size pixels, for the Fourier algorithm; else all 0. A geometry's own
+     * `size` is then the side of their square. */
+    struct slice_shape voxels;
 };
 
 struct tomo_geometry {

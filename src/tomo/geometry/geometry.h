@@ -80,6 +80,13 @@ static inline double geometry_length_factor(const struct geometry *geometry) {
 /* Square slices of `size`, with slice k at the height of the orbit's row k. */
 struct voxel_grid geometry_upright_grid(const struct geometry *geometry, int64_t size);
 
+/* The row of an upright orbit that a slice is level with. It need not be whole. */
+static inline double geometry_row_of_slice(const struct geometry *geometry,
+                                           const struct voxel_grid *grid, int64_t slice) {
+    const double height = grid->first_height + (double)slice * grid->thickness;
+    return geometry->orbit.central_row + height / geometry->orbit.aspect;
+}
+
 static inline struct box voxel_grid_box(const struct voxel_grid *grid) {
     return box_of_size(grid->slices, grid->rows, grid->columns);
 }

@@ -3,6 +3,7 @@
 #include "tomo/method/cone_method.h"
 #include "tomo/method/direct_method.h"
 #include "tomo/method/laminography_method.h"
+#include "tomo/method/parallel_grid_method.h"
 #include "tomo/method/parallel_method.h"
 
 /* The first line that fits is taken. A level grid is the default one of an upright orbit. */
@@ -14,5 +15,7 @@ const struct method_kind *method_for(const struct method_setup *setup) {
         return &cone_method;
     if (laminography_method_suits(setup))
         return &laminography_method;
+    if (parallel_grid_method_suits(setup))
+        return &parallel_grid_method;
     return &direct_method;
 }

@@ -17,10 +17,8 @@ struct fourier {
     void *plan;
 };
 
-/* It need not be whole. */
 static double row_of_slice(const struct projector_setup *setup, int64_t slice) {
-    const double height = setup->grid.first_height + (double)slice * setup->grid.thickness;
-    return setup->geometry.orbit.central_row + height / setup->geometry.orbit.aspect;
+    return geometry_row_of_slice(&setup->geometry, &setup->grid, slice);
 }
 
 static bool slices_lie_on_rows(const struct projector_setup *setup) {
