@@ -6,6 +6,13 @@
 
 constexpr int block_threads = 256;
 
+/* Each frame is in one piece, and they follow each other at a pitch that CUDA takes. */
+static bool has_frames_like_lines(array frames) {
+    return frames.row_pitch == range_length(frames.box.columns) &&
+           frames.frame_pitch >= box_frame_size(frames.box) &&
+           frames.frame_pitch * sample_bytes(frames.type) <= INT32_MAX;
+}
+
 void gpu_copy(device *base, array target, array source) {
     cudaStream_t stream = gpu_of(base)->compute;
     if (array_is_dense(target) && array_is_dense(source)) {
@@ -14,6 +21,12 @@ void gpu_copy(device *base, array target, array source) {
     }
     const struct box box = source.box;
     const int64_t size = sample_bytes(source.type);
+    if (has_frames_like_lines(target) && has_frames_like_lines(source)) {
+        cudaMemcpy2DAsync(target.data, target.frame_pitch * size, source.data,
+                          source.frame_pitch * size, box_frame_size(box) * size,
+                          range_length(box.frames), cudaMemcpyDefault, stream);
+        return;
+    }
     for (int64_t frame = box.frames.start; frame < box.frames.stop; frame++)
         cudaMemcpy2DAsync(
             array_at(target, frame, box.rows.start, box.columns.start), target.row_pitch * size,

@@ -20,6 +20,12 @@ void budget_add_device(struct budget *budget, const struct device *device, int s
     budget->allowed.device = for_all / sharers / 20 * 19;
 }
 
+void budget_limit_device(struct budget *budget, int64_t bytes) {
+    assert(budget->device && bytes > 0);
+    budget->device_is_limited = bytes < budget->allowed.device;
+    budget->allowed.device = smaller(budget->allowed.device, bytes);
+}
+
 static bool is_all_on_host(const struct budget *budget) {
     return !budget->device || !budget->device->has_own_memory;
 }
@@ -60,6 +66,10 @@ status budget_check(const struct budget *budget, struct need need, const char *w
     const struct need total =
         placed(budget, (struct need){.host = budget->taken.host + need.host,
                                      .device = budget->taken.device + need.device});
+    if (!fits_device(budget, need) && budget->device_is_limited)
+        return fail_run("%s needs %s on the GPU, and this rank has %s; raise --gpu-memory", what,
+                        text_from_bytes(total.device).text,
+                        text_from_bytes(budget->allowed.device).text);
     if (!fits_device(budget, need))
         return fail_run(
             "%s needs %s on the GPU, and %s has %s free for this rank (one of %d on it)", what,

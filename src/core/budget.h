@@ -15,11 +15,14 @@ struct budget {
     struct need allowed, taken;
     const struct device *device; /* NULL until it is open */
     int sharers;                 /* ranks on that device, this one included */
+    bool device_is_limited;      /* by the user, and not by what is free */
 };
 
 struct budget budget_open(int64_t host_bytes);
 /* Adds this rank's share of a device that has been opened. */
 void budget_add_device(struct budget *budget, const struct device *device, int sharers);
+/* Allows no more than so many bytes of a device's own memory. */
+void budget_limit_device(struct budget *budget, int64_t bytes);
 
 /* What is not yet taken. */
 int64_t budget_host_left(const struct budget *budget);

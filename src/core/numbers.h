@@ -40,6 +40,15 @@ FORMULA int64_t range_length(struct range range) {
     return larger(0, range.stop - range.start);
 }
 
+FORMULA bool range_holds(struct range range, int64_t number) {
+    return number >= range.start && number < range.stop;
+}
+
+FORMULA struct range range_moved(struct range range, int64_t by) {
+    struct range moved = {.start = range.start + by, .stop = range.stop + by};
+    return moved;
+}
+
 FORMULA struct range range_overlap(struct range a, struct range b) {
     struct range both = {.start = larger(a.start, b.start), .stop = smaller(a.stop, b.stop)};
     return both;

@@ -59,11 +59,22 @@ void job_take_resources(struct job *job, bool working) {
     share_node(job, working);
 }
 
+/* A config or a script may serve nodes with and without a GPU, so its limit is no error here. */
+static void add_device(struct job *job) {
+    const struct context *context = job->context;
+    const int64_t limit = job->settings->resources.gpu_memory;
+    budget_add_device(&job->budget, context->device, context->sharers);
+    if (limit > 0 && context->device->has_own_memory)
+        budget_limit_device(&job->budget, limit);
+    else if (limit > 0)
+        log_info(job->observer, "--gpu-memory has no effect on the CPU, which --memory limits");
+}
+
 status job_wait_for_device(struct job *job) {
     struct context *context = job->context;
     const status result = context_wait(context, job->ranks, job->threads);
     if (!result && context->device)
-        budget_add_device(&job->budget, context->device, context->sharers);
+        add_device(job);
     job_end_phase(job, PHASE_DEVICE);
     return result;
 }

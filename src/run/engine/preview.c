@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_SIDE = 700, LEAST_SIDE = 320, LEAST_DEPTH = 24, MARGIN = 8 };
+enum { MOST_SIDE = 700, LEAST_SIDE = 320, LEAST_DEPTH = 24, LABEL_WIDTH = 240, MARGIN = 8 };
 
 static int64_t value_count(const struct preview *preview) {
     return preview->width * preview->height + preview->depth * (preview->width + preview->height);
@@ -19,6 +19,7 @@ status preview_create(const struct volume *volume, struct preview *preview) {
                                 .first = in_time ? 0 : volume->times / 2 * volume->slices,
                                 .stride = in_time ? volume->slices : 1,
                                 .layers = in_time ? volume->times : volume->slices,
+                                .label = in_time ? "slice at time" : "slice of row",
                                 .label_step = 1,
                                 .step = step,
                                 .width = divide_up(volume->columns, step),
@@ -39,14 +40,10 @@ void preview_destroy(struct preview *preview) {
     preview->values = NULL;
 }
 
-static bool holds(struct range range, int64_t number) {
-    return number >= range.start && number < range.stop;
-}
-
 /* Sets a cell to the mean of `step` voxels along a row, if the first of them is in the array. */
 static void collect_cell(const struct preview *preview, struct array slice, int64_t row,
                          int64_t column, float *cell) {
-    if (!holds(slice.box.rows, row) || !holds(slice.box.columns, column))
+    if (!range_holds(slice.box.rows, row) || !range_holds(slice.box.columns, column))
         return;
     const void *voxels = array_at(slice, slice.box.frames.start, row, column);
     const int64_t count = smaller(preview->step, slice.box.columns.stop - column);
@@ -59,7 +56,7 @@ static void collect_cell(const struct preview *preview, struct array slice, int6
 
 static void collect_row(const struct preview *preview, struct array slice, int64_t row,
                         float *cells) {
-    if (!holds(slice.box.rows, row))
+    if (!range_holds(slice.box.rows, row))
         return;
     for (int64_t x = 0; x < preview->width; x++)
         collect_cell(preview, slice, row, x * preview->step, &cells[x]);
@@ -102,43 +99,56 @@ void preview_collect(struct preview *preview, struct array voxels) {
     }
 }
 
+/* Each section has its true shape, but that a thin or a long one is kept in bounds. The panels lie
+ * side by side, each with room for its label. Gives the width of them all. */
+static int lay_out(const struct preview *preview, int zoom, struct panel panels[SECTION_COUNT]) {
+    const struct volume *volume = &preview->volume;
+    const int64_t side = larger(preview->width, preview->height) * zoom;
+    const int64_t depth = clamped(side * preview->layers / larger(volume->rows, volume->columns),
+                                  LEAST_DEPTH, larger(side, MOST_SIDE));
+    int left = MARGIN;
+    for (enum section section = 0; section < SECTION_COUNT; section++) {
+        const bool is_slice = section == SECTION_SLICE;
+        const int64_t columns = section == SECTION_ALONG_COLUMNS ? preview->height : preview->width;
+        panels[section] =
+            (struct panel){.values = section_values(preview, section),
+                           .rows = is_slice ? preview->height : preview->depth,
+                           .columns = columns,
+                           .left = left,
+                           .top = 2 * MARGIN + LETTER_HEIGHT,
+                           .width = (int)columns * zoom,
+                           .height = (int)(is_slice ? preview->height * zoom : depth)};
+        left += (int)larger(panels[section].width, LABEL_WIDTH) + MARGIN;
+    }
+    return left;
+}
+
 static status draw(const struct preview *preview, const char *caption, struct picture *picture) {
     const struct volume *volume = &preview->volume;
-    const int64_t longer = larger(preview->width, preview->height);
-    const int zoom = (int)divide_up(LEAST_SIDE, longer);
-    const int side = (int)longer * zoom;
-    const int depth = (int)clamped(side * preview->layers / larger(volume->rows, volume->columns),
-                                   LEAST_DEPTH, larger(side, MOST_SIDE));
-    const int bar_top = 3 * MARGIN + LETTER_HEIGHT + (int)larger(preview->height * zoom, depth);
+    const int zoom = (int)divide_up(LEAST_SIDE, larger(preview->width, preview->height));
+    struct panel panels[SECTION_COUNT];
+    const int width = lay_out(preview, zoom, panels);
+    const int height = (int)larger(panels[SECTION_SLICE].height, panels[SECTION_ALONG_ROWS].height);
+    const int bar_top = 3 * MARGIN + LETTER_HEIGHT + height;
     const int bottom = bar_top + LETTER_HEIGHT + MARGIN;
-    const status result = picture_create(3 * side + 4 * MARGIN, bottom + LETTER_HEIGHT + MARGIN,
-                                         BACKGROUND_GREY, picture);
+    const status result = picture_create((int)larger(width, 3 * LEAST_SIDE),
+                                         bottom + LETTER_HEIGHT + MARGIN, BACKGROUND_GREY, picture);
     if (result)
         return result;
     float window[2];
     picture_choose_window(preview->values, value_count(preview), window);
-    const char *const names[] = {preview->runs_in_time ? "slice at time" : "slice of row",
-                                 "section at y =", "section at x ="};
+    const char *const names[] = {preview->label, "section at y =", "section at x ="};
     const int64_t places[] = {preview->label_first + preview->layers / 2 * preview->label_step,
                               volume->rows / 2, volume->columns / 2};
     char label[256];
     for (enum section section = 0; section < SECTION_COUNT; section++) {
-        const bool is_slice = section == SECTION_SLICE;
-        const int64_t columns = section == SECTION_ALONG_COLUMNS ? preview->height : preview->width;
-        const struct panel panel = {.values = section_values(preview, section),
-                                    .rows = is_slice ? preview->height : preview->depth,
-                                    .columns = columns,
-                                    .left = MARGIN + (int)section * (side + MARGIN),
-                                    .top = 2 * MARGIN + LETTER_HEIGHT,
-                                    .width = (int)columns * zoom,
-                                    .height = is_slice ? (int)preview->height * zoom : depth};
         snprintf(label, sizeof label, "%s %lld", names[section], (long long)places[section]);
-        picture_label(picture, panel.left, MARGIN, label);
-        picture_paint(picture, &panel, window);
+        picture_label(picture, panels[section].left, MARGIN, label);
+        picture_paint(picture, &panels[section], window);
     }
     const struct scale_bar bar = {.left = MARGIN,
                                   .top = bar_top,
-                                  .width = side,
+                                  .width = (int)larger(panels[SECTION_SLICE].width, LEAST_SIDE),
                                   .zoom = (double)zoom / (double)preview->step,
                                   .voxel_size = volume->voxel_size};
     picture_scale_bar(picture, &bar);

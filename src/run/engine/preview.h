@@ -12,7 +12,8 @@ struct preview {
     struct volume volume;
     bool runs_in_time;
     int64_t first, stride, layers;   /* the slices that it shows */
-    int64_t label_first, label_step; /* the row or time that they stand for */
+    const char *label;               /* what comes before the number of the middle one */
+    int64_t label_first, label_step; /* the slice, row or time that they stand for */
     int64_t step, layer_step;        /* every so many pixels and layers are kept */
     int64_t width, height, depth;    /* how many that makes */
     float *values; /* the middle slice [height][width], then [depth][width] and [depth][height] */

@@ -182,7 +182,7 @@ int64_t sink_device_bytes(const struct slice_maker *maker, const struct volume *
                           int64_t own_count) {
     const int64_t batches = divide_up(own_count, maker->batch_slices);
     const int64_t input_slots =
-        maker->loads > 1 ? PIPELINE_INPUT_SLOTS : smaller(batches, PIPELINE_INPUT_SLOTS);
+        maker->has_loads ? PIPELINE_INPUT_SLOTS : smaller(batches, PIPELINE_INPUT_SLOTS);
     const int64_t output_slots = smaller(batches, maker->output_slots);
     return slice_stream_unpacked_bytes(maker, volume) + input_slots * maker->input_bytes +
            output_slots * maker->batch_slices * volume_slice_bytes(volume);

@@ -12,7 +12,8 @@ struct band {
     int loads; /* that it absorbs first */
     /* For the maker's own use. */
     struct box input;
-    bool is_calibrated; /* by an earlier band */
+    struct range new_rows;     /* those of the input that the band before has not left ready */
+    struct box counted_before; /* the input whose bad pixels the slices before this have counted */
 };
 
 struct slice_maker {
@@ -30,7 +31,7 @@ struct slice_maker {
      * says which `share` of the input this rank reads. */
     status (*plan)(void *self, struct range *share);
     int64_t band_slices, batch_slices;
-    int loads; /* the most of a band. With 0 it is one batch, and `make` gets its input. */
+    bool has_loads; /* else a band is one batch, and `make` gets its input */
     int64_t input_bytes, least_transfer;
     int output_slots;
     int sample_runs; /* from how many places the slices come that choose a range for integers */

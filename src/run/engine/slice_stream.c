@@ -174,7 +174,7 @@ static status hand_over(void *self, int64_t batch, struct range bytes, const voi
 static void cut_into_batches(struct streaming *run) {
     const struct slice_stream *stream = run->stream;
     const struct slice_maker *maker = stream->maker;
-    const int64_t band_slices = maker->loads > 0 ? maker->band_slices : stream->batch_slices;
+    const int64_t band_slices = maker->has_loads ? maker->band_slices : stream->batch_slices;
     int64_t bands = 0;
     int64_t batches = 0;
     for (int64_t slice = 0; slice < volume_count(&stream->volume); slice++) {

@@ -9,10 +9,14 @@
  * band. They are not repeated for a band with the rows and the time of the one before. */
 #include "run/tomo/tomo_flow.h"
 
+static bool has_new_rows(const struct band *band) {
+    return range_length(band->new_rows) > 0;
+}
+
 static int stripe_loads(const struct tomo_slices *slices, const struct band *band) {
     const int64_t frames = range_length(tomo_band_time(slices, band));
-    const bool is_wanted = !band->is_calibrated && preparer_finds_rings(&slices->preparer, frames);
-    return is_wanted ? (int)divide_up(frames, slices->sizes.band.group) : 0;
+    const bool is_wanted = has_new_rows(band) && preparer_finds_rings(&slices->preparer, frames);
+    return is_wanted ? (int)divide_up(frames, slices->sizes.method.band.group) : 0;
 }
 
 /* Among the scan's. Frames are cleaned in pairs, which must be the same for every band. */
@@ -34,28 +38,29 @@ static status plan_band(struct tomo_slices *slices, const struct band *before, s
     if (result)
         return result;
     band->input = tomo_slices_needs(slices, band->slices);
-    assert(range_length(band->input.rows) <= slices->sizes.band.rows);
-    const bool is_unseen = box_size(band->input) == 0;
-    if (is_unseen)
+    assert(range_length(band->input.rows) <= slices->sizes.method.band.rows);
+    if (box_size(band->input) == 0)
         band->input = box_of_size(0, 0, 0);
-    band->is_calibrated = is_unseen || (before && has_same_rows(slices, before, band));
+    if (!before || !has_same_rows(slices, before, band))
+        band->new_rows = band->input.rows;
     const int64_t frames = range_length(paired_frames(slices, band));
-    band->loads = 1 + stripe_loads(slices, band) + (int)divide_up(frames, slices->sizes.band.group);
+    band->loads =
+        1 + stripe_loads(slices, band) + (int)divide_up(frames, slices->sizes.method.band.group);
     return STATUS_OK;
 }
 
 static struct load load_of(const struct tomo_slices *slices, const struct band *band, int number) {
     const struct range all = tomo_band_time(slices, band);
-    const int64_t group = slices->sizes.band.group;
+    const int64_t group = slices->sizes.method.band.group;
     const int for_stripes = stripe_loads(slices, band);
-    if (number == 0 && band->is_calibrated)
-        return tomo_band_load(slices, band, (struct range){0, 0});
+    if (number == 0 && !has_new_rows(band))
+        return tomo_load(slices, band->input.rows, (struct range){0, 0});
     if (number == 0)
-        return load_with_calibration(tomo_band_load(slices, band, range_group(all, 2, 0)));
+        return load_with_calibration(tomo_load(slices, band->input.rows, range_group(all, 2, 0)));
     if (number <= for_stripes)
-        return tomo_band_load(slices, band, range_group(all, group, number - 1));
-    return tomo_band_load(
-        slices, band, range_group(paired_frames(slices, band), group, number - 1 - for_stripes));
+        return tomo_load(slices, band->input.rows, range_group(all, group, number - 1));
+    return tomo_load(slices, band->input.rows,
+                     range_group(paired_frames(slices, band), group, number - 1 - for_stripes));
 }
 
 static status calibrate(struct tomo_slices *slices, const struct band *band,
@@ -72,7 +77,7 @@ static status calibrate(struct tomo_slices *slices, const struct band *band,
 static status begin(struct tomo_slices *slices, const struct band *band,
                     const struct array frames[ROLE_COUNT]) {
     status result = tomo_band_follow_views(slices, band);
-    if (!result && !band->is_calibrated)
+    if (!result && has_new_rows(band))
         result = calibrate(slices, band, frames);
     if (result)
         return result;

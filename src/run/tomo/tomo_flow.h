@@ -6,7 +6,7 @@
 #include "run/tomo/tomo_slices.h"
 
 struct tomo_flow {
-    /* Sets the band's input, in binned rows and frames of its time, and its loads. */
+    /* Sets the band's input, in binned rows and frames of its time, its new rows and its loads. */
     status (*plan_band)(struct tomo_slices *slices, const struct band *before, struct band *band);
     /* Any thread may call. */
     struct load (*load)(const struct tomo_slices *slices, const struct band *band, int number);
@@ -24,9 +24,9 @@ extern const struct tomo_flow holding_flow, summing_flow;
 
 /* All projections of the time that a band belongs to, among the scan's. */
 struct range tomo_band_time(const struct tomo_slices *slices, const struct band *band);
-/* The load of those projections, with the raw rows that the band is made from. */
-struct load tomo_band_load(const struct tomo_slices *slices, const struct band *band,
-                           struct range projections);
+/* The load of those projections, with the raw rows that those binned ones are made from. */
+struct load tomo_load(const struct tomo_slices *slices, struct range rows,
+                      struct range projections);
 /* Gives the method the views of the band's time. */
 status tomo_band_follow_views(struct tomo_slices *slices, const struct band *band);
 

@@ -85,13 +85,13 @@ static json_t *describe_scan(const struct scan_file *file, const struct coverage
     return all;
 }
 
-static int64_t staging_bytes(const struct scan_file *file) {
+static int64_t staging_bytes(const struct scan_file *file, const struct tomo_recipe *recipe) {
     const struct scan *scan = &file->scan;
+    const int64_t rows = range_length(recipe->rows) * recipe->steps.row_bin;
     int64_t bytes = 0;
     for (int role = 0; role < ROLE_COUNT; role++)
         if (stack_codec(&file->stacks[role]) != CODEC_NONE)
-            bytes += scan->frames[role] * range_length(file->rows) * scan->columns *
-                     sample_bytes(scan->types[role]);
+            bytes += scan->frames[role] * rows * scan->columns * sample_bytes(scan->types[role]);
     return bytes;
 }
 
@@ -130,7 +130,7 @@ status tomo_info(struct observer *observer, const struct settings *settings, con
     if (!result)
         result = find_least_memory(&file, &recipe, &needs.memory_bytes);
     if (!result) {
-        needs.staging_bytes = staging_bytes(&file);
+        needs.staging_bytes = staging_bytes(&file, &recipe);
         *info = (struct input_info){
             .output_bytes = volume_bytes(&recipe.volume),
             .json = describe_scan(&file, &recipe.coverage, &recipe.volume, needs)};

@@ -127,6 +127,9 @@ static void label_preview(const struct scan_file *file, const struct tomo_recipe
     if (preview->runs_in_time) {
         preview->label_first = file->times.start;
         preview->label_step = 1;
+    } else if (!recipe->grid_is_level) {
+        preview->label = "slice";
+        preview->label_first = recipe->slices.start;
     } else {
         preview->label_first = recipe->rows.start * recipe->steps.row_bin;
         preview->label_step = recipe->steps.row_bin;

@@ -15,13 +15,22 @@ struct tomo_work {
     const struct device *device;
 };
 
-/* The preparer keeps all frames of a band, unless the method sums them. */
-struct band_sizes tomo_preparer_sizes(struct method method, struct band_sizes band);
+struct tomo_sizes {
+    struct method_sizes method;
+    int output_slots;
+    bool keeps_frames; /* the preparer keeps all of a band's, and not only a group */
+    bool keeps_rows;   /* those that a band shares with the one before are not read again */
+};
+
 /* Sets the sizes in the sink's maker, and gives those of the preparer and the method, with the
  * `bytes` that these two will take of the device. Fails if not even the smallest sizes fit. */
 status tomo_fit_sizes(const struct tomo_work *work, const struct budget *budget, struct sink *sink,
-                      struct method_sizes *sizes, int64_t *bytes);
+                      struct tomo_sizes *sizes, int64_t *bytes);
 /* What the smallest sizes take of the device, with the sink's and the pipeline's part. */
 int64_t tomo_least_bytes(const struct tomo_work *work);
+
+struct band_sizes tomo_preparer_sizes(const struct tomo_sizes *sizes);
+/* Of the copy of a band in which rows are kept; 0 if none are. */
+int64_t tomo_kept_rows_bytes(const struct tomo_work *work, const struct tomo_sizes *sizes);
 
 #endif

@@ -3,7 +3,6 @@
 #include "run/survey/light.h"
 #include "run/tomo/tomo_flow.h"
 #include "run/tomo/tomo_report.h"
-#include "run/tomo/tomo_sizes.h"
 #include "tomo/method/straight_method.h"
 
 struct box tomo_slices_needs(const struct tomo_slices *slices, struct range numbers) {
@@ -21,16 +20,19 @@ struct range tomo_band_time(const struct tomo_slices *slices, const struct band 
     return scan_file_time(file, file->times.start + time);
 }
 
-struct load tomo_band_load(const struct tomo_slices *slices, const struct band *band,
-                           struct range projections) {
+struct load tomo_load(const struct tomo_slices *slices, struct range rows,
+                      struct range projections) {
     return (struct load){.scan = &slices->file->scan,
-                         .rows = raw_rows_of(slices, band->input.rows),
+                         .rows = raw_rows_of(slices, rows),
                          .frames = {[ROLE_PROJECTION] = projections}};
 }
 
 struct range tomo_slices_own_rows(const struct tomo_slices *slices) {
     if (slices->sink->own_count == 0)
         return (struct range){0, 0};
+    /* The method knows the views of one time, and another may need other rows. */
+    if (method_sums(slices->method.kind) && slices->recipe->volume.times > 1)
+        return (struct range){0, slices->file->scan.rows};
     return raw_rows_of(slices, tomo_slices_needs(slices, sink_own_rows(slices->sink)).rows);
 }
 
@@ -40,8 +42,7 @@ static status create_preparer(struct tomo_slices *slices, struct device *device)
     if (result)
         return result;
     return preparer_create(device, &slices->file->scan, &slices->recipe->steps,
-                           tomo_preparer_sizes(slices->method, slices->sizes.band), limits,
-                           &slices->preparer);
+                           tomo_preparer_sizes(&slices->sizes), limits, &slices->preparer);
 }
 
 static status plan(void *self, struct range *share) {
@@ -63,14 +64,21 @@ static status plan(void *self, struct range *share) {
     budget_take(&job->budget, slices->taken);
     if (slices->recipe->is_prepared)
         result = create_preparer(slices, device);
+    slices->kept_bytes = tomo_kept_rows_bytes(&work, &slices->sizes);
+    if (!result && slices->sizes.keeps_rows)
+        result = device_allocate(device, slices->kept_bytes, &slices->kept.data);
     if (result)
         return result;
-    return slices->method.kind->plan(slices->method.self, device, slices->sizes);
+    return slices->method.kind->plan(slices->method.self, device, slices->sizes.method);
 }
 
 static status plan_band(void *self, const struct band *before, struct band *band) {
     struct tomo_slices *slices = self;
-    return slices->flow->plan_band(slices, before, band);
+    const status result = slices->flow->plan_band(slices, before, band);
+    const struct range earlier = {0, band->slices.start % slices->recipe->volume.slices};
+    if (!result && band->loads > 0 && range_length(earlier) > 0)
+        band->counted_before = tomo_slices_needs(slices, earlier);
+    return result;
 }
 
 static struct range input_piece(void *self, const struct band *band, int number, int64_t from,
@@ -93,6 +101,7 @@ static status absorb(void *self, const struct band *band, int number, const void
     const struct load load = slices->flow->load(slices, band, number);
     struct array frames[ROLE_COUNT];
     load_frames(&load, slot, frames);
+    preparer_count_beyond(&slices->preparer, band->counted_before, tomo_band_time(slices, band));
     const double before = tally_seconds(&slices->tally);
     const status result = slices->flow->absorb(slices, band, number, frames);
     *seconds = tally_seconds(&slices->tally) - before;
@@ -198,6 +207,8 @@ status tomo_slices_create(const struct tomo_recipe *recipe, const struct tomo_in
 
 void tomo_slices_free(struct tomo_slices *slices) {
     method_destroy(&slices->method);
+    device_release(slices->preparer.device, slices->kept.data, slices->kept_bytes);
+    slices->kept.data = NULL;
     preparer_destroy(&slices->preparer);
     if (slices->sink)
         budget_give_back(&slices->sink->job->budget, slices->taken);

@@ -6,7 +6,7 @@
 #include "run/engine/sink.h"
 #include "run/engine/tally.h"
 #include "run/tomo/tomo_input.h"
-#include "run/tomo/tomo_recipe.h"
+#include "run/tomo/tomo_sizes.h"
 
 struct tomo_slices {
     const struct scan_file *file;
@@ -18,7 +18,9 @@ struct tomo_slices {
     struct method method;
     struct range viewed_frames; /* the projections whose angles the method has */
     struct preparer preparer;
-    struct method_sizes sizes;
+    struct tomo_sizes sizes;
+    struct array kept; /* on the device, if the sizes keep rows: the band that the method gets */
+    int64_t kept_bytes;
     struct need taken; /* from the job's budget */
     struct tally tally;
 };

@@ -48,7 +48,7 @@ FORMULA int correct_at(const struct correct_pass *pass, int x, int y, int z) {
     frames->values[grid_place(frames->grid, x, y, z)] = value;
     if (frames->amplitudes)
         frames->amplitudes[grid_place(frames->grid, x, y, z)] = transmission_of(value / 2);
-    return counted(frames, y, fault);
+    return counted(frames, y, z, fault);
 }
 
 /* The mean of each bin of the frames' own rows: of its lit rows, if it has any. Line integrals add,

@@ -20,6 +20,7 @@ struct row_light {
 struct frames {
     struct grid grid;
     struct range own;
+    struct box counted_before; /* nor are these rows of these frames */
     const struct row_light *rows;
     float *values; /* line integrals; NULL for flats */
     /* The square roots of the transmissions, in which the noise of photons is the same at any
@@ -27,8 +28,10 @@ struct frames {
     float *amplitudes;
 };
 
-FORMULA int counted(const struct frames *frames, int y, int counter) {
-    return y >= frames->own.start && y < frames->own.stop ? counter : COUNT_NOTHING;
+FORMULA int counted(const struct frames *frames, int y, int z, int counter) {
+    const struct box before = frames->counted_before;
+    const bool is_known = range_holds(before.rows, y) && range_holds(before.frames, z);
+    return range_holds(frames->own, y) && !is_known ? counter : COUNT_NOTHING;
 }
 
 FORMULA float transmission_of(float attenuation) {

@@ -309,6 +309,24 @@ static void gather_stripes(struct preparer *preparer, float *values, struct grid
                           two_frames * (int64_t)sizeof(float));
 }
 
+void preparer_count_beyond(struct preparer *preparer, struct box counted, struct range all) {
+    /* Whole pairs are cleaned, and so counted. */
+    const struct range pairs = {counted.frames.start / 2 * 2, round_up(counted.frames.stop, 2)};
+    preparer->counted_before = counted;
+    preparer->counted_before.frames = range_moved(pairs, all.start);
+}
+
+/* What was counted before, numbered as in the raw frames of those rows. */
+static struct box counted_among(const struct preparer *preparer, struct range rows,
+                                struct range frames) {
+    const struct box before = preparer->counted_before;
+    const int bin = preparer->steps.row_bin;
+    const struct range raw = {before.rows.start * bin, before.rows.stop * bin};
+    const int64_t top = preparation_raw_rows(&preparer->steps, preparer->scan, rows).start;
+    return (struct box){.frames = range_moved(before.frames, -frames.start),
+                        .rows = range_moved(raw, -top)};
+}
+
 /* The steps before Paganin's filter. They leave the frames in `target`, if no other follows. */
 static struct frames correct_and_clean(const struct preparer *preparer, struct range rows,
                                        struct array projections, float *target) {
@@ -319,6 +337,7 @@ static struct frames correct_and_clean(const struct preparer *preparer, struct r
     const struct range frames = projections.box.frames;
     assert(array_is_dense(projections) && range_length(frames) <= preparer->sizes.group);
     struct frames work = frames_of(preparer, rows, range_length(frames));
+    work.counted_before = counted_among(preparer, rows, frames);
     if (!needs_own_frames(steps))
         work.values = target;
 

@@ -15,6 +15,7 @@ struct preparer {
     struct preparation steps;
     struct band_sizes sizes;
     struct light_limits light_limits;
+    struct box counted_before; /* in the scan's frames and binned rows */
 
     void *workspace; /* on the device; all that follows lies in it */
     int64_t workspace_bytes;
@@ -39,6 +40,9 @@ status preparer_create(struct device *device, const struct scan *scan,
 /* A zeroed one is ignored. */
 void preparer_destroy(struct preparer *preparer);
 
+/* From now on, bad pixels and zingers in that box of prepared frames are not counted again. Its
+ * frames count from the first of `all`. */
+void preparer_count_beyond(struct preparer *preparer, struct box counted, struct range all);
 /* False if it is not to, or if so many projections are too few. */
 bool preparer_finds_rings(const struct preparer *preparer, int64_t frames);
 

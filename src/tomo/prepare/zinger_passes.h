@@ -265,7 +265,7 @@ FORMULA int zinger_mend_at(const struct zinger_mend_pass *pass, int x, int y, in
     zingers->mended[place] = background;
     if (frames->values)
         frames->values[place] = -2 * quick_log(background);
-    return zingers->peaks[place] == PEAK_NONE ? COUNT_NOTHING : counted(frames, y, COUNT_ZINGER);
+    return zingers->peaks[place] == PEAK_NONE ? COUNT_NOTHING : counted(frames, y, z, COUNT_ZINGER);
 }
 
 #endif
