@@ -2,8 +2,9 @@
 
 #include "solve/noise.h"
 
-/* The residual is 1 at x = 0. A solver that is still sound may overshoot by a few times. */
-static const double diverged_residual = 100;
+/* The residual is 1 at x = 0. A sound solver may overshoot by a few times, but only at first. */
+static const double most_early_residual = 100, most_late_residual = 2;
+enum { EARLY_ITERATIONS = 40 };
 
 /* A fit has gone far enough at this share of the residual that noise alone would leave; a part of
  * the noise is fitted from the first iteration on. */
@@ -124,7 +125,8 @@ status solver_step(struct solver *solver) {
     if (!isfinite(step.misfit_square + step.change_square + step.value_square))
         return fail_run("%s met a value that is not finite in iteration %d", solver->kind->name,
                         progress->iterations);
-    if (residual > diverged_residual)
+    const bool is_early = progress->iterations <= EARLY_ITERATIONS;
+    if (residual > (is_early ? most_early_residual : most_late_residual))
         return fail_run("%s diverged: in iteration %d its residual is %.3g times the data",
                         solver->kind->name, progress->iterations, residual);
     progress->ending = ending_of(solver);

@@ -22,7 +22,7 @@ static inline void open_device(int count, char **words) {
         exit(EXIT_FAILURE);
 }
 
-__attribute__((noinline)) static void *to_device(const void *data, int64_t bytes) {
+__attribute__((noinline, unused)) static void *to_device(const void *data, int64_t bytes) {
     void *memory = NULL;
     double seconds = 0;
     assert_int_equal(device_allocate(device, bytes, &memory), STATUS_OK);
