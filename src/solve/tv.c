@@ -16,7 +16,7 @@ enum { VALUES, COLUMN_DUALS, ROW_DUALS, FRAME_DUALS, AHEAD, VOXEL_FIELDS };
 enum { RAY_DUALS, WORK, RAY_FIELDS };
 
 /* λ, in standard deviations of the noise in Aᵀ·w·b. */
-static const double noise_weight = 2;
+static const double noise_weight = 1.4;
 /* The voxels' step times λ, as a share of a typical value. */
 static const double step_share = 0.07;
 static const float relaxation = 1.8F;

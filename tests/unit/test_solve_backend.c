@@ -114,7 +114,7 @@ static void step_shrinks_along_each_axis(void **state) {
     const int strides[] = {1, COLUMNS, ROWS * COLUMNS};
     const struct solver_scales scales = {
         .weight_cap = 1, .voxel_noise = 0.1, .typical_value = 1, .balanced_norm = 1};
-    const double weight = 0.2;
+    const double weight = 0.14;
     for (int axis = 0; axis < 3; axis++) {
         struct toy toy = {.adjoint_gain = 1};
         open_toy(&toy, &tv_solver, (struct solver_settings){.iterations = 400, .smoothing = 1});
