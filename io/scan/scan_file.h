@@ -42,6 +42,8 @@ struct scan_file {
     int flip;              /* how the projections are stored, which reading undoes */
     bool is_reversed;      /* the scan's angles are the negated ones */
     double pitch;          /* mm for each turn of the angles as given; 0 unless it is a helix */
+    /* All of the scan's motion along the columns, or the rows, is from a stage's readings. */
+    bool stage_moves_columns, stage_moves_rows;
     /* Where each came from; empty if from nowhere. */
     char entry[ORIGIN_SIZE], keys_origin[ORIGIN_SIZE], angles_origin[ORIGIN_SIZE];
     char origins[QUANTITY_COUNT][ORIGIN_SIZE];

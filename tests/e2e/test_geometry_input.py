@@ -84,7 +84,8 @@ def test_a_phantom_records_its_geometry_and_options_do_not_add_to_it(program):
     alone = program.reconstruct("p.h5", "--center", 14)
     used = {"center": 14, "central_row": 6.5, "roll": 5, "reverse": True, "kind": "circular"}
     assert alone.report["geometry"].items() >= used.items()
-    assert np.array_equal(program.reconstruct("p.h5", "--center", 14, *options).volume, alone.volume)
+    repeated = program.reconstruct("p.h5", "--center", 14, *options)
+    assert np.array_equal(repeated.volume, alone.volume)
     again = program.reconstruct("p.h5", "--config", "out.h5", output="again.h5")
     assert np.array_equal(again.volume, alone.volume)
     plain = geometry_of(program, "p.h5", "--roll", 0, "--no-reverse", "--shifts", "none")
@@ -195,14 +196,16 @@ def as_nxtomo(program, orbit, translations, **attributes):
     return path
 
 
-@pytest.mark.parametrize(("axes", "version"), [("xy", 2.0), ("yz", 1.3)])
-def test_translations_become_shifts(program, axes, version):
+@pytest.mark.parametrize(("axes", "version", "sign"), [("xy", 2, 1), ("yz", 1.3, 1), ("xy", 2, -1)])
+def test_translations_become_shifts(program, axes, version, sign):
     orbit = orbit_with(shifts=JITTER, **CONE)
-    moved = JITTER * [1, -1] * orbit.voxel
-    scan = as_nxtomo(program, orbit, dict(zip(axes, moved.T)), version=version)
+    moved = sign * JITTER * [1, -1] * orbit.voxel
+    scan = as_nxtomo(program, orbit, dict(zip(axes, moved.T, strict=True)), version=version)
     cone = ("--center", orbit.center, "--source-axis", 60, "--source-detector", 150)
     applied = program.reconstruct(scan, *cone)
     assert f"{axes[0]}_translation is applied" in applied.log
+    assert applied.log.count("opposite sign") == (2 if sign < 0 else 0)
+    assert "neither confirm" not in applied.log
     np.savetxt(program.folder / "shifts.txt", JITTER)
     given = program.reconstruct(scan, *cone, "--shifts", "shifts.txt")
     assert error(applied.volume, given.volume) < 1e-5
@@ -218,6 +221,11 @@ def test_a_steady_climb_becomes_a_helix(program):
     applied = program.reconstruct(scan, "--center", orbit.center).volume
     given = ("--center", orbit.center, "--pitch", 9, "--angles", f"0:{orbit.angles[-1]}")
     assert error(applied, program.reconstruct(scan, *given).volume) < 1e-5
+    scan.unlink()
+    scan = as_nxtomo(program, orbit, {"z": -orbit.angles / 360 * 9})
+    against = program.reconstruct(scan, "--center", orbit.center, ranks=2)
+    assert against.report["geometry"]["pitch"] == pytest.approx(9)
+    assert error(against.volume, applied) < 1e-5
 
 
 def test_a_recorded_tilt_and_central_ray_are_used(program):

@@ -84,6 +84,10 @@ static status add_shifts(const struct motion *motion, struct shift direction) {
         scan->shifts[i].columns += direction.columns * motion->pixels[i];
         scan->shifts[i].rows += direction.rows * motion->pixels[i];
     }
+    if (is_across)
+        file->stage_moves_columns = true;
+    else if (!scan->heights)
+        file->stage_moves_rows = true;
     text_append(file->list_origin, ORIGIN_SIZE, "%s%s", *file->list_origin ? " and " : "",
                 motion->name);
     log_info(file->observer,
@@ -146,6 +150,7 @@ static status take_helix(const struct motion *motion, const struct climb *climb,
     const double rise = climb->slope * row / 1e3;
     for (int64_t i = 0; i < motion->count; i++)
         scan->heights[i] = rise * climb->angles[i];
+    file->stage_moves_rows = !scan->shifts;
     file->pitch = 2 * PI * (file->is_reversed ? -rise : rise);
     log_info(file->observer, "%s is applied as a helix with a pitch of %g mm; --pitch overrides it",
              motion->name, file->pitch);

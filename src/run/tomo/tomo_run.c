@@ -7,6 +7,7 @@
 #include "run/config.h"
 #include "run/survey/blanks.h"
 #include "run/survey/missing_rays.h"
+#include "run/survey/stage_directions.h"
 #include "run/tomo/geometry_summary.h"
 
 status tomo_run_open(struct tomo_run *run, const char *path) {
@@ -56,6 +57,8 @@ status tomo_run_survey(struct tomo_run *run, const char *ending, bool working) {
     result = blanks_leave_out(job, &run->file);
     if (!result)
         result = scan_file_check_times(&run->file);
+    if (!result)
+        result = stage_directions_check(job, &run->file);
     if (result)
         return result;
     announce(&run->file);
