@@ -70,6 +70,11 @@ static inline bool scan_is_cone(const struct scan *scan) {
     return scan->source_axis > 0;
 }
 
+/* Whether the views may travel along the sample, so that some show none of it. */
+static inline bool scan_may_travel(const struct scan *scan) {
+    return scan->heights || scan->views;
+}
+
 static inline double scan_magnification(const struct scan *scan) {
     return scan_is_cone(scan) ? scan->source_detector / scan->source_axis : 1;
 }

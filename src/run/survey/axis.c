@@ -3,6 +3,7 @@
 #include "core/observer.h"
 #include "run/survey/center_search.h"
 #include "run/survey/cone_center.h"
+#include "run/survey/helix_center.h"
 
 #include <stdlib.h>
 
@@ -47,6 +48,8 @@ static void warn_of_tilt(const struct scan_file *file, const struct center_estim
 static status search_time(const struct scan_file *file, int64_t time, int threads,
                           struct center_estimate *estimate) {
     const struct scan_file part = scan_file_part(file, scan_file_time(file, time));
+    if (part.scan.heights)
+        return helix_center_search(&part, threads, estimate);
     if (scan_is_cone(&part.scan))
         return cone_center_search(&part, threads, estimate);
     return center_search(&part, threads, estimate);

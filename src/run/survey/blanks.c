@@ -23,8 +23,30 @@ static void forgive(const struct glances *glances, struct range frames, enum fra
             glances->faults[i] = FRAME_SOUND;
 }
 
+/* As attenuation, the views that have travelled past the sample may hold only zeros. Unlike frames
+ * that were lost, those follow or lead to views that show little. */
+static void forgive_air(const struct glances *projections) {
+    const double *levels = projections->levels;
+    double faint = 0;
+    for (int64_t i = 0; i < projections->count; i++)
+        faint = fmax(faint, levels[i] / 4);
+    for (int64_t first = 0; first < projections->count; first++) {
+        int64_t stop = first;
+        while (stop < projections->count && projections->faults[stop] == FRAME_ZEROS)
+            stop++;
+        const bool ends_suddenly = (first > 0 && levels[first - 1] > faint) ||
+                                   (stop < projections->count && levels[stop] > faint);
+        if (!ends_suddenly)
+            forgive(projections, (struct range){first, stop}, FRAME_ZEROS);
+        first = stop;
+    }
+}
+
 static status judge_blanks(const struct scan_file *file, enum frame_role role,
                            const struct glances *glances) {
+    if (role == ROLE_PROJECTION && file->scan.kind == INPUT_ATTENUATION &&
+        scan_may_travel(&file->scan))
+        forgive_air(glances);
     const int64_t count = glances->count;
     const int64_t zeros = count_all_faults(glances, FRAME_ZEROS);
     const int64_t unmeasured = count_all_faults(glances, FRAME_NO_MEASUREMENT);

@@ -234,13 +234,15 @@ static void warn_of_rows(const struct scan_file *file, struct picks rows,
     }
     if (count == 0)
         return;
-    const bool is_cone = scan_is_cone(&file->scan);
+    const bool rows_are_slices =
+        !scan_is_cone(&file->scan) && !scan_may_travel(&file->scan) && file->scan.laminography == 0;
     log_warning(file->observer, "in %s%s (%s%s), %s, so %s%s", rows.list ? "at least " : "",
                 text_counted(count, "whole row").text, list, runs > MOST_NAMED_RUNS ? ", ..." : "",
                 cause_of(state, file->scan.kind),
-                is_cone ? "the slices whose rays meet them are wrong"
-                        : "their slices show nothing of the sample",
-                state == ROW_UNLIT ? advise_rows(rows, states).text : "");
+                rows_are_slices ? "their slices show nothing of the sample"
+                                : "the slices whose rays meet them are wrong",
+                state == ROW_UNLIT && !scan_may_travel(&file->scan) ? advise_rows(rows, states).text
+                                                                    : "");
 }
 
 status dead_rows_check(const struct scan_file *file, double brightest, int threads) {
@@ -263,7 +265,8 @@ status dead_rows_check(const struct scan_file *file, double brightest, int threa
                             cause_of(best, file->scan.kind));
     for (int state = 0; state < ROW_OPEN && !result; state++)
         warn_of_rows(file, rows, states, (enum row_state)state);
-    if (!result && best == ROW_OPEN)
+    /* A few trials may all miss a small sample that travels through the view. */
+    if (!result && best == ROW_OPEN && !scan_may_travel(&file->scan))
         log_warning(file->observer,
                     "the projections equal the open beam in the rows %lld:%lld, so the slices are "
                     "empty",

@@ -2,6 +2,7 @@
 
 #include "core/observer.h"
 #include "core/text.h"
+#include "tomo/analytic/cone.h"
 
 /* With fewer, many turns are one scan, as with golden angles. */
 enum { LEAST_VIEWS_IN_TURN = 8 };
@@ -65,12 +66,13 @@ static status warn_of_wedges(const struct scan_file *file, const struct cone_sha
  * of where its halves would be joined. */
 static void warn_of_offset(const struct scan_file *file, const struct wanted_slices *wanted,
                            const struct coverage *coverage, const bool shaded_edges[2]) {
-    const double axis = wanted->center - (double)file->columns.start;
+    const struct geometry *geometry = &wanted->geometry;
+    const double axis = (geometry->orbit.center + 0.5) * geometry->bin - 0.5;
     const double last = (double)file->scan.columns - 1;
     const bool is_far_off = fabs(axis - last / 2) > far_offset * (double)file->scan.columns;
     if (coverage->gap < PI / 2 || coverage->full_turn || !is_far_off)
         return;
-    if (wanted->cone || shaded_edges[axis > last / 2])
+    if (geometry->beam == BEAM_CONE || shaded_edges[axis > last / 2])
         log_warning(file->observer,
                     "the axis is far off the middle, %.0f columns from the near edge, and such an "
                     "offset scan needs a full turn, but the angles cover %.1f degrees. Rays are "
@@ -78,33 +80,45 @@ static void warn_of_offset(const struct scan_file *file, const struct wanted_sli
                     fmin(axis, last - axis), (2 * PI - coverage->gap + coverage->step) * 180 / PI);
 }
 
-/* Every cone has such slices at its ends, so they get a warning only if they are the most. */
-static void tell_of_cone_ends(struct observer *observer, const struct wanted_slices *wanted) {
-    const struct range whole = cone_slices_in_view(wanted->cone, wanted->size);
-    const struct range asked = wanted->rows;
-    const int64_t partial = range_length(asked) - range_length(range_overlap(whole, asked));
-    const long long row_bin = wanted->row_bin;
-    if (partial == 0)
+/* Names the widest gap between one projection of a helix and the next, if it matters. */
+static void warn_of_helix_gap(struct observer *observer, const struct helix *helix) {
+    if (helix->gap_count == 0)
         return;
-    char text[WARNING_SIZE] = "";
-    text_append(
-        text, sizeof text,
-        "in %lld of %s, rays through the rim pass above or below the detector, whose last row "
-        "stands in for them; the slices of --rows %lld:%lld have all their rays",
-        (long long)partial, text_counted(range_length(asked), "slice").text, whole.start * row_bin,
-        whole.stop * row_bin);
-    if (2 * partial > range_length(asked))
-        log_warning(observer, "%s", text);
-    else
-        log_info(observer, "%s", text);
+    const int64_t after = helix->after_gaps[0];
+    const double gap = helix_step_to(helix, after);
+    if (gap > least_named_gap)
+        log_warning(observer,
+                    "the helix has a gap of %.1f degrees after %lld projections, so features near "
+                    "z = %.4g mm may be smeared in one direction. " SOLVERS_ADVICE,
+                    gap * 180 / PI, (long long)after,
+                    helix_height(helix, helix->turned[after] - gap / 2) *
+                        helix->geometry.millimetres);
+}
+
+/* A path that is no helix, or that leaves gaps, is for the method to refuse. */
+static status warn_of_helix(struct observer *observer, const struct wanted_slices *wanted) {
+    struct helix helix;
+    status result = helix_fit(&wanted->geometry, &helix);
+    if (!result)
+        result = helix_aim(&helix, &wanted->grid, wanted->joins_halves);
+    if (!result) {
+        partial_slices_tell_of_helix(observer, wanted, &helix);
+        warn_of_helix_gap(observer, &helix);
+    }
+    helix_free(&helix);
+    return result == STATUS_BAD_INPUT ? STATUS_OK : result;
 }
 
 status missing_rays_warn(const struct scan_file *file, const struct coverage *coverage,
                          const struct wanted_slices *wanted, const bool shaded_edges[2]) {
-    const struct range frames = scan_file_time(file, file->times.start);
-    warn_of_turns(file->observer, coverage, range_length(frames));
-    warn_of_offset(file, wanted, coverage, shaded_edges);
-    if (wanted->cone)
-        tell_of_cone_ends(file->observer, wanted);
-    return warn_of_wedges(file, wanted->cone);
+    const struct geometry *geometry = &wanted->geometry;
+    if (!geometry->free_views)
+        warn_of_offset(file, wanted, coverage, shaded_edges);
+    if (geometry->orbit.heights && !geometry->free_views)
+        return warn_of_helix(file->observer, wanted);
+    if (!geometry->free_views)
+        warn_of_turns(file->observer, coverage, geometry->count);
+    partial_slices_tell(file->observer, wanted);
+    const struct cone_shape cone = {.source = geometry->orbit.source, .columns = geometry->columns};
+    return warn_of_wedges(file, cone.source > 0 ? &cone : NULL);
 }

@@ -3,17 +3,8 @@
 #define RUN_SURVEY_MISSING_RAYS_H
 
 #include "io/scan/scan_file.h"
-#include "tomo/analytic/cone.h"
+#include "run/survey/partial_slices.h"
 #include "tomo/geometry/angles.h"
-
-/* The slices that are to be made. */
-struct wanted_slices {
-    double center;                 /* a column of the full detector */
-    const struct cone_shape *cone; /* NULL for a parallel beam */
-    int size;                      /* a slice's width */
-    struct range rows;             /* binned */
-    int64_t row_bin;
-};
 
 /* `coverage` is that of the first time, and `shaded_edges` are as in struct value_findings. Not
  * collective. */

@@ -71,11 +71,12 @@ status tomo_run_survey(struct tomo_run *run, const char *ending, bool working) {
 
 static status tell_of_coverage(const struct scan_file *file, const struct tomo_recipe *recipe,
                                const struct value_findings *values) {
-    const struct wanted_slices wanted = {.center = recipe->volume.center,
-                                         .cone = scan_is_cone(&file->scan) ? &recipe->cone : NULL,
-                                         .size = recipe->fbp.size,
-                                         .rows = recipe->rows,
-                                         .row_bin = recipe->steps.row_bin};
+    const struct wanted_slices wanted = {
+        .geometry = tomo_geometry_of(file, recipe, scan_file_time(file, file->times.start)),
+        .grid = recipe->grid,
+        .grid_is_level = recipe->grid_is_level,
+        .slices = recipe->slices,
+        .joins_halves = recipe->fbp.blends};
     const status result = missing_rays_warn(file, &recipe->coverage, &wanted, values->shaded_edges);
     if (!result && recipe->is_wide)
         log_info(file->observer,

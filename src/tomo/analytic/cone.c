@@ -83,15 +83,6 @@ struct range cone_rows_for(const struct cone_shape *shape, int size, struct rang
                           clamped((int64_t)last, 0, shape->rows - 1) + 1};
 }
 
-struct range cone_slices_in_view(const struct cone_shape *shape, int size) {
-    const double shrink = (shape->source - size / 2.0) / shape->source;
-    const double above = (shape->middle_row + 1) * shrink;
-    const double below = ((double)shape->rows - shape->middle_row) * shrink;
-    return range_overlap((struct range){0, shape->rows},
-                         (struct range){(int64_t)ceil(shape->middle_row - above),
-                                        (int64_t)floor(shape->middle_row + below) + 1});
-}
-
 const struct arc *cone_unseen_wedge(const struct cone_shape *shape, const struct wedges *wedges) {
     const double fan = 2 * half_fan(shape, (double)(shape->columns - 1) / 2);
     for (int i = 1; i < wedges->count; i++) {
@@ -108,8 +99,8 @@ const struct arc *cone_unseen_wedge(const struct cone_shape *shape, const struct
 }
 
 /* The views' weights are their arcs modulo `period`, and add up to `arc`. */
-static status fill_views(const struct scan *seen, const struct traced_orbit *orbit, double period, double arc, int padded,
-                         struct cone_view *views) {
+static status fill_views(const struct scan *seen, const struct traced_orbit *orbit, double period,
+                         double arc, int padded, struct cone_view *views) {
     const int64_t count = seen->frames[ROLE_PROJECTION];
     double *weights = memory_zeroed(count, sizeof *weights);
     if (!weights)

@@ -30,8 +30,6 @@ status laminography_check_turn(const struct geometry *geometry);
 /* The detector rows that those slices fall on. */
 struct range cone_rows_for(const struct cone_shape *shape, int size, struct range slices);
 
-/* The slices all of whose rays meet the detector, to within a row. */
-struct range cone_slices_in_view(const struct cone_shape *shape, int size);
 /* Of an orbit's wedges, one whose rays fall in a wider one from the other side; else NULL. */
 const struct arc *cone_unseen_wedge(const struct cone_shape *shape, const struct wedges *wedges);
 

@@ -122,6 +122,11 @@ struct view geometry_view(const struct geometry *geometry, int64_t index) {
     return geometry->free_views ? free_view(geometry, index) : view_on_orbit(geometry, index);
 }
 
+double geometry_field_radius(const struct geometry *geometry, bool joins_halves) {
+    const double half = (double)geometry->columns / 2;
+    return joins_halves ? half + fabs(geometry->orbit.center + 0.5 - half) : half;
+}
+
 struct voxel_grid geometry_upright_grid(const struct geometry *geometry, int64_t size) {
     const struct orbit *orbit = &geometry->orbit;
     return (struct voxel_grid){.slices = geometry->rows,

@@ -77,6 +77,10 @@ static inline double geometry_length_factor(const struct geometry *geometry) {
     return geometry->millimetres > 0 ? geometry->millimetres / 10 : 1;
 }
 
+/* Of the cylinder that the detector covers: half its width; or out to its far edge, where the
+ * halves of a turn about an axis far off the middle are joined. */
+double geometry_field_radius(const struct geometry *geometry, bool joins_halves);
+
 /* Square slices of `size`, with slice k at the height of the orbit's row k. */
 struct voxel_grid geometry_upright_grid(const struct geometry *geometry, int64_t size);
 
@@ -89,6 +93,11 @@ static inline double geometry_row_of_slice(const struct geometry *geometry,
 
 static inline struct box voxel_grid_box(const struct voxel_grid *grid) {
     return box_of_size(grid->slices, grid->rows, grid->columns);
+}
+
+/* From the axis to a corner. */
+static inline double voxel_grid_radius(const struct voxel_grid *grid) {
+    return grid->width * hypot((double)grid->rows, (double)grid->columns) / 2;
 }
 
 /* Where a voxel's middle lies. Its numbers need not be whole. */

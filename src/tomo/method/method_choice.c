@@ -2,6 +2,7 @@
 
 #include "tomo/method/cone_method.h"
 #include "tomo/method/direct_method.h"
+#include "tomo/method/helix_method.h"
 #include "tomo/method/laminography_method.h"
 #include "tomo/method/parallel_grid_method.h"
 #include "tomo/method/parallel_method.h"
@@ -13,6 +14,8 @@ const struct method_kind *method_for(const struct method_setup *setup) {
         return &parallel_method;
     if (setup->grid_is_level)
         return &cone_method;
+    if (setup->geometry.orbit.heights)
+        return &helix_method;
     if (laminography_method_suits(setup))
         return &laminography_method;
     if (parallel_grid_method_suits(setup))

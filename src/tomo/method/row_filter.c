@@ -39,6 +39,19 @@ status row_filter_send_response(const struct row_filter *filter, struct device *
     return result;
 }
 
+status row_filter_ramp(const struct row_filter *filter, struct device *device,
+                       struct cone_frames frames) {
+    const struct array lines =
+        array_dense(frames.pairs, SAMPLE_COMPLEX64,
+                    box_of_size((int64_t)frames.grid.rows * frames.grid.frames, 1, filter->padded));
+    const struct cone_filter_pass ramp = {.frames = frames, .response = filter->response};
+    const status result = device_transform(device, lines, false);
+    if (result)
+        return result;
+    device->backend->passes->cone_filter(device, &ramp, frames.grid);
+    return device_transform(device, lines, true);
+}
+
 status row_filter_run(const struct row_filter *filter, struct device *device, struct cone_band band,
                       struct array projections, struct cone_frames *filtered) {
     assert(array_is_dense(projections) && projections.type == SAMPLE_FLOAT32);
@@ -51,9 +64,6 @@ status row_filter_run(const struct row_filter *filter, struct device *device, st
         .first = (int)projections.box.frames.start,
         .count = from.frames,
         .pairs = filter->pairs};
-    const struct array lines =
-        array_dense(frames.pairs, SAMPLE_COMPLEX64,
-                    box_of_size((int64_t)from.rows * frames.grid.frames, 1, filter->padded));
     const struct cone_weigh_pass weigh = {.frames = frames,
                                           .band = band,
                                           .from = from,
@@ -61,13 +71,8 @@ status row_filter_run(const struct row_filter *filter, struct device *device, st
                                           .spare = filter->redundancy.spare,
                                           .wide = filter->blends,
                                           .gaps = filter->redundancy.gaps};
-    const struct cone_filter_pass ramp = {.frames = frames, .response = filter->response};
     *filtered = frames;
 
     passes->cone_weigh(device, &weigh, frames.grid);
-    const status result = device_transform(device, lines, false);
-    if (result)
-        return result;
-    passes->cone_filter(device, &ramp, frames.grid);
-    return device_transform(device, lines, true);
+    return row_filter_ramp(filter, device, frames);
 }

@@ -28,6 +28,9 @@ int64_t row_filter_transform_bytes(const struct row_filter *filter, struct band_
 status row_filter_send_response(const struct row_filter *filter, struct device *device,
                                 double voxel_width);
 
+/* Queues the filter alone, for rows that are weighed and padded. */
+status row_filter_ramp(const struct row_filter *filter, struct device *device,
+                       struct cone_frames frames);
 /* Queues the passes for at most a group of dense projections. The result has the axis in the middle
  * of its rows, and lasts until the next call. */
 status row_filter_run(const struct row_filter *filter, struct device *device, struct cone_band band,

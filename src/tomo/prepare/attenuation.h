@@ -162,17 +162,17 @@ FORMULA int padded_column(struct axis axis, int position, int padded) {
 /* In an offset-axis scan, lines near the axis are measured twice and the others once. The weight
  * rises smoothly from 0 at the near edge to 2 at its mirror image; opposite rays sum to 2. The near
  * edge is taken to be at most `reach` from the axis. */
-FORMULA float overlap_weight_within(struct axis axis, int column, int columns, float reach) {
+FORMULA float overlap_weight_within(struct axis axis, float column, int columns, float reach) {
     const float center = (float)axis.column + axis.fraction;
     const float to_right = (float)(columns - 1) - center;
-    const float outward = center < to_right ? (float)column - center : center - (float)column;
+    const float outward = center < to_right ? column - center : center - column;
     const float overlap = fmaxf(fminf(fminf(center, to_right), reach), 1e-3F);
     const float t = fminf(fmaxf(outward / overlap, -1.0F), 1.0F);
     return 1.0F + t * (1.875F + t * t * (-1.25F + 0.375F * t * t));
 }
 
 FORMULA float overlap_weight(struct axis axis, int column, int columns) {
-    return overlap_weight_within(axis, column, columns, (float)columns);
+    return overlap_weight_within(axis, (float)column, columns, (float)columns);
 }
 
 #endif

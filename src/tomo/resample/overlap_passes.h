@@ -25,7 +25,7 @@ struct narrow_overlap_pass {
 FORMULA int narrow_overlap_at(const struct narrow_overlap_pass *pass, int x, int y, int z) {
     const float lean = pass->edges.per_row * (float)(pass->first_row + y);
     const float overlap = lower(pass->edges.left + lean, pass->edges.right - lean);
-    const float wanted = overlap_weight_within(pass->axis, x, pass->grid.columns, overlap);
+    const float wanted = overlap_weight_within(pass->axis, (float)x, pass->grid.columns, overlap);
     const float given = overlap_weight(pass->axis, x, pass->grid.columns);
     pass->values[grid_place(pass->grid, x, y, z)] *= wanted / higher(given, 1e-6F);
     return COUNT_NOTHING;

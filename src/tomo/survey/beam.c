@@ -14,6 +14,7 @@ struct usual_levels {
     double dark;
     double open, seen; /* the flats at the projections' exposure, and those, less the dark */
     double flat_gain;
+    double air_drift; /* how far from `open` a uniform frame may be air */
 };
 
 static status find_usual_levels(const struct scan *scan, const struct glances roles[ROLE_COUNT],
@@ -32,6 +33,8 @@ static status find_usual_levels(const struct scan *scan, const struct glances ro
     usual->seen = levels[ROLE_PROJECTION] - usual->dark;
     if (scan->kind != INPUT_COUNTS)
         usual->open = scan->kind == INPUT_TRANSMISSION ? 1 : 0;
+    const bool air_is_zero = scan->kind == INPUT_ATTENUATION && scan_may_travel(scan);
+    usual->air_drift = most_drift * (air_is_zero ? 1 : usual->open);
     return STATUS_OK;
 }
 
@@ -72,7 +75,7 @@ static void find_one_value(const struct usual_levels *usual, enum frame_role rol
         return;
     for (int64_t i = 0; i < frames->count; i++) {
         const double signal = signal_of(usual, role, frames->levels[i]);
-        const bool may_be_air = fabs(signal - usual->open) <= most_drift * usual->open;
+        const bool may_be_air = fabs(signal - usual->open) <= usual->air_drift;
         if (is_uniform(frames, i) && !may_be_air && signal != 0)
             frames->faults[i] = FRAME_ONE_VALUE;
     }

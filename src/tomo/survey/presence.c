@@ -16,9 +16,12 @@ static const double least_steps = 3;
 /* Two frames show the same if they differ by less than this share of what is usual. */
 static const double alike = 0.25;
 
+enum { LONGEST_LAPSE = 5 }; /* projections */
+
 struct views {
     const struct glances *projections, *flats;
     struct silhouette air;
+    bool may_travel;
     double least_contrast; /* that neither noise nor drift explains */
     double *spare;         /* a value for each projection */
 };
@@ -207,15 +210,27 @@ static bool ends_run(const struct glances *projections, const double *strengths,
     return glances_can_judge(projections, frame) && alike * strengths[frame] >= run_strength;
 }
 
-static void mark_empty_runs(const struct glances *projections, const double *strengths,
-                            double least) {
+/* Views that travel along the sample pass its ends and its gaps. So they lack it by a fault only
+ * briefly, and between two that show it clearly. */
+static bool is_sudden_lapse(const struct glances *projections, const double *strengths,
+                            struct range run, double least) {
+    const bool is_inside = run.start > 0 && run.stop < projections->count;
+    return is_inside && range_length(run) <= LONGEST_LAPSE &&
+           strengths[run.start - 1] > 2 * least && strengths[run.stop] > 2 * least;
+}
+
+static void mark_empty_runs(const struct views *views, const double *strengths, double least) {
+    const struct glances *projections = views->projections;
     for (int64_t first = 0; first < projections->count; first++) {
         int64_t stop = first;
         double weakest = least;
         while (stop < projections->count && glances_can_judge(projections, stop) &&
                strengths[stop] < least)
             weakest = fmin(weakest, strengths[stop++]);
-        if (ends_run(projections, strengths, first - 1, weakest) &&
+        const bool may_be_fault =
+            !views->may_travel ||
+            is_sudden_lapse(projections, strengths, (struct range){first, stop}, least);
+        if (may_be_fault && ends_run(projections, strengths, first - 1, weakest) &&
             ends_run(projections, strengths, stop, weakest))
             memset(projections->faults + first, FRAME_SAMPLE, (size_t)(stop - first));
         first = stop;
@@ -231,8 +246,9 @@ static status find_empty_projections(const struct views *views) {
     }
     double usual = 0;
     const status result = glances_quartile(projections, strengths, QUARTILE_UPPER, &usual);
-    if (!result && usual > views->least_contrast && !fades_gradually(views, strengths, usual))
-        mark_empty_runs(projections, strengths, alike * usual);
+    if (!result && usual > views->least_contrast &&
+        (views->may_travel || !fades_gradually(views, strengths, usual)))
+        mark_empty_runs(views, strengths, alike * usual);
     return result;
 }
 
@@ -256,6 +272,7 @@ status presence_find_faults(const struct scan *scan, const struct glances roles[
     struct views views = {.projections = &roles[ROLE_PROJECTION],
                           .flats = &roles[ROLE_FLAT],
                           .air = silhouette_filled(0),
+                          .may_travel = scan_may_travel(scan),
                           .spare = memory_zeroed(roles[ROLE_PROJECTION].count, sizeof(double))};
     const status result =
         views.spare ? judge(scan, &views, found) : fail_memory("the list of frames");
