@@ -77,8 +77,9 @@ static json_t *describe_attributes(const struct volume *volume) {
         json_object_set_new(all, "center_top_bottom",
                             json_pack("[f,f]", volume->center - volume->tilt / 2,
                                       volume->center + volume->tilt / 2));
-    if (volume->centers)
-        json_object_set_new(all, "centers", json_from_reals(volume->centers, volume->slices));
+    if (volume->trials)
+        json_object_set_new(all, swept_names(volume->swept).list,
+                            json_from_reals(volume->trials, volume->slices));
     if (volume->voxel_size > 0)
         json_object_set_new(
             all, "element_size_um",

@@ -16,10 +16,20 @@ static bool set_real(hid_t dataset, const char *name, double value) {
     return h5_set_numbers(dataset, name, H5T_NATIVE_DOUBLE, 0, &value);
 }
 
-static const char *axes_of(const struct volume *volume) {
-    if (volume->centers)
-        return "center:y:x";
-    return volume->times > 0 ? "time:z:y:x" : "z:y:x";
+static struct phrase axes_of(const struct volume *volume) {
+    const char *first = volume->times > 0 ? "time:z" : "z";
+    struct phrase axes = {""};
+    text_append(axes.text, sizeof axes.text, "%s:y:x",
+                volume->trials ? swept_names(volume->swept).option : first);
+    return axes;
+}
+
+static bool write_trials(hid_t file, const struct volume *volume) {
+    const struct swept_names names = swept_names(volume->swept);
+    const hsize_t count = (hsize_t)volume_count(volume);
+    struct phrase path = {""};
+    text_append(path.text, sizeof path.text, "/exchange/%s", names.list);
+    return h5_write_described(file, path.text, 1, &count, volume->trials, "units", names.units);
 }
 
 static bool set_attributes(hid_t dataset, const struct volume *volume) {
@@ -28,7 +38,7 @@ static bool set_attributes(hid_t dataset, const struct volume *volume) {
     const double ends[2] = {volume->center - volume->tilt / 2, volume->center + volume->tilt / 2};
 
     bool good = h5_set_text(dataset, "units", volume_units(volume)) &&
-                h5_set_text(dataset, "axes", axes_of(volume)) &&
+                h5_set_text(dataset, "axes", axes_of(volume).text) &&
                 h5_set_numbers(dataset, "format_version", H5T_NATIVE_INT32, 0, &version) &&
                 set_real(dataset, "center", volume->center);
     if (good && volume->tilt != 0)
@@ -44,15 +54,13 @@ static bool set_attributes(hid_t dataset, const struct volume *volume) {
 bool volume_describe(hid_t file, hid_t dataset, const struct volume *volume,
                      const struct record *record) {
     const int64_t count = volume_count(volume);
-    const hsize_t centers = (hsize_t)count;
     int64_t offset = 0;
     const hid_t checksums =
         dataset >= 0 ? h5_create_bulk(file, VOLUME_CHECKSUMS, SAMPLE_UINT64, 1, &count, &offset)
                      : H5I_INVALID_HID;
     h5_close(checksums);
     return checksums >= 0 && set_attributes(dataset, volume) && record_write(file, record) &&
-           (!volume->centers || h5_write_described(file, "/exchange/centers", 1, &centers,
-                                                   volume->centers, "units", "pixels"));
+           (!volume->trials || write_trials(file, volume));
 }
 
 status volume_create_single(const char *path, const struct volume *volume,

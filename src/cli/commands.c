@@ -7,7 +7,7 @@
 #include "run/batch/batch.h"
 #include "run/particles/align_job.h"
 #include "run/reconstruct.h"
-#include "run/tomo/sweep_job.h"
+#include "run/sweep/sweep_job.h"
 #include "run/verify/verify_job.h"
 
 #include <string.h>
@@ -21,7 +21,7 @@ static status verify(struct job *job, struct arguments *arguments) {
 }
 
 static status sweep(struct job *job, struct arguments *arguments) {
-    return sweep_job_run(job, arguments->operands[0]);
+    return sweep_job_run(job, &arguments->settings, arguments->operands[0]);
 }
 
 static status phantom(struct job *job, struct arguments *arguments) {
@@ -66,7 +66,7 @@ const struct command commands[] = {
      .run = phantom},
     {.name = "sweep",
      .operands = "INPUT",
-     .summary = "one row of a scan at many centres",
+     .summary = "one slice at many centres, rolls or laminography angles",
      .options = FOR_SWEEP,
      .operand_count = 1,
      .starts_device = true,

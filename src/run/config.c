@@ -35,6 +35,10 @@ static status apply_line(void *self, const char *key, char *value) {
     const struct option *option = option_find_either(key, commands, &is_negated);
     if (!option)
         return option_unknown(key, "", commands);
+    /* A sweep has options of its own for what it can step through. */
+    const struct option *own = option_find(key, reading->arguments->command);
+    if (own && own->kind == OPTION_SWEEP && !strchr(value, ','))
+        option = own;
     const bool only_prints = option->kind == OPTION_SWITCH && !option->fallback;
     if (only_prints || strcmp(key, "config") == 0)
         return fail_input("%s belongs on the command line", key);
@@ -63,12 +67,15 @@ static status apply_ini(struct arguments *arguments, const char *path) {
 
 /* Whether an earlier run's value still has a meaning in this one. */
 static bool carries_over(const struct option *option, const char *text,
-                         const struct volume_settings *volume) {
-    /* A sweep's list of centres is no centre, nor the reverse. */
-    if (option->kind == OPTION_CENTER)
-        return !strchr(text, ':');
+                         const struct settings *settings) {
+    const struct volume_settings *volume = &settings->volume;
+    /* A range is of use only to a sweep that has none, and a sweep follows no tilted axis. */
+    if (option->kind == OPTION_SWEEP && strchr(text, ':'))
+        return sweep_next_range(&settings->sweep, 0) == SWEPT_COUNT;
     if (option->kind == OPTION_SWEEP)
-        return strchr(text, ':');
+        return !strchr(text, ',');
+    if (option->kind == OPTION_CENTER || option->kind == OPTION_REAL)
+        return !strchr(text, ':');
     const bool is_float = volume->dtype == OUTPUT_FLOAT32 || volume->dtype == OUTPUT_FLOAT16;
     const bool asks_for_floats = volume->given.dtype && is_float;
     return !(asks_for_floats && strcmp(option->name, "range") == 0);
@@ -85,7 +92,7 @@ static status apply_earlier_output(struct observer *observer, struct arguments *
         if (!option_decides_result(option) || !can_take(arguments, option))
             continue;
         const char *text = option_record_read(earlier->asked, option);
-        if (!text || !carries_over(option, text, &arguments->settings.volume))
+        if (!text || !carries_over(option, text, &arguments->settings))
             continue;
         if (option->locates) {
             log_warning(

@@ -2,6 +2,7 @@
 #ifndef CORE_DATA_VOLUME_H
 #define CORE_DATA_VOLUME_H
 
+#include "core/data/swept.h"
 #include "core/numbers.h"
 #include "core/sample.h"
 
@@ -13,7 +14,8 @@ struct volume {
     double range[2];        /* for integers: the values of 0 and of the greatest */
     double center;          /* the axis as a column of the full detector */
     double tilt;            /* by how much it moves from the detector's top row to the bottom one */
-    const double *centers;  /* in a sweep, the axis of each slice; else NULL */
+    const double *trials;   /* in a sweep, the value of each slice; else NULL */
+    enum swept swept;       /* what those are values of */
     double voxel_size;      /* µm; 0 where unknown, and the values are then per pixel */
     double slice_thickness; /* µm */
 };

@@ -15,6 +15,7 @@ union value {
     const char *text;
     int64_t integers[4];
     double reals[3];
+    struct steps steps;
     struct range ranges[2];
 };
 
@@ -103,12 +104,28 @@ static bool parse_center(const char *text, double ends[2]) {
     return count > 0;
 }
 
-static bool parse_sweep(const char *text, double sweep[3]) {
-    sweep[0] = sweep[1] = NAN;
-    sweep[2] = 1;
+static bool is_allowed(const struct option *option, double value) {
+    return value >= option->least && value <= option->most;
+}
+
+static bool has_limits(const struct option *option) {
+    return option->least < option->most;
+}
+
+static bool parse_sweep(const struct option *option, const char *text, struct steps *steps) {
+    *steps = (struct steps){.first = NAN, .last = NAN, .step = 1};
     if (is_auto(text))
-        return true;
-    return parse_reals(text, ":", 3, sweep) >= 2 && sweep[1] >= sweep[0] && sweep[2] > 0;
+        return !has_limits(option);
+    double reals[3] = {0, 0, 1};
+    const int count = parse_reals(text, ":", 3, reals);
+    if (count == 1)
+        *steps = (struct steps){.first = reals[0], .last = reals[0]};
+    else
+        *steps = (struct steps){.first = reals[0], .last = reals[1], .step = reals[2]};
+    if (has_limits(option) &&
+        !(is_allowed(option, steps->first) && is_allowed(option, steps->last)))
+        return false;
+    return count == 1 || (count > 1 && steps_are_range(*steps));
 }
 
 static bool parse_limits(const char *text, double limits[2]) {
@@ -118,10 +135,6 @@ static bool parse_limits(const char *text, double limits[2]) {
     if (parse_reals(text, ":", 2, limits) != 2)
         return false;
     return limits[1] - limits[0] > 1e-30 && fabs(limits[0]) + fabs(limits[1]) < 1e30;
-}
-
-static bool is_allowed(const struct option *option, double value) {
-    return value >= option->least && value <= option->most;
 }
 
 static bool parse_value(const struct option *option, const char *text, void *field) {
@@ -143,7 +156,7 @@ static bool parse_value(const struct option *option, const char *text, void *fie
     case OPTION_CENTER:
         return parse_center(text, field);
     case OPTION_SWEEP:
-        return parse_sweep(text, field);
+        return parse_sweep(option, text, field);
     case OPTION_LIMITS:
         return parse_limits(text, field);
     case OPTION_CROP:
@@ -178,6 +191,11 @@ static status refuse(const struct option *option, const char *text) {
         return fail_input("--%s takes a %snumber from %.10g to %.10g, not '%s'", option->name,
                           option->kind == OPTION_INTEGER ? "whole " : "", option->least,
                           option->most, text);
+    if (option->kind == OPTION_SWEEP && has_limits(option))
+        return fail_input(
+            "--%s takes a number from %.10g to %.10g, or FIRST:LAST:STEP of such with "
+            "FIRST <= LAST and STEP > 0, not '%s'",
+            option->name, option->least, option->most, text);
     return fail_input("--%s takes %s, not '%s'", option->name,
                       wanted[option->kind] ? wanted[option->kind] : option->value, text);
 }

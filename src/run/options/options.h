@@ -34,7 +34,7 @@ enum option_kind {
     OPTION_INTEGER, /* int64_t from `least` to `most` */
     OPTION_REAL,    /* double, likewise */
     OPTION_CENTER,  /* double[2]: X for both, or TOP,BOTTOM; "auto" is NAN */
-    OPTION_SWEEP,   /* double[3]: FIRST:LAST:STEP; likewise */
+    OPTION_SWEEP,   /* struct steps; with `least` and `most` it has no "auto" */
     OPTION_LIMITS,  /* double[2]: LOW:HIGH; "auto" is 0:0 */
     OPTION_CROP,    /* struct range[2] */
     OPTION_RANGE,   /* struct range; a stop of 0 is the end */

@@ -16,6 +16,7 @@
 #include "run/options/groups/record.h"
 #include "run/options/groups/reporting.h"
 #include "run/options/groups/resources.h"
+#include "run/options/groups/sweep.h"
 #include "run/options/groups/volume.h"
 
 struct settings {
@@ -23,6 +24,7 @@ struct settings {
     struct cleaning_settings cleaning;
     struct reconstruction_settings reconstruction;
     struct grid_settings grid;
+    struct sweep_settings sweep;
     struct volume_settings volume;
     struct output_request output;
     struct particle_settings particles;

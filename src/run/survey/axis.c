@@ -5,13 +5,8 @@
 #include "run/survey/cone_center.h"
 #include "run/survey/helix_center.h"
 
-#include <stdlib.h>
-
 /* Pixels by which the axis may wander over the rows before it blurs the slices. */
 static const double most_tilt = 1.5;
-/* A sweep that is given no centres takes these steps on each side of the one that is found. */
-static const double sweep_reach = 10, sweep_step = 0.5;
-enum { MOST_SWEEP_CENTERS = 2000 };
 
 static void tell_center(struct observer *observer, const struct center_estimate *estimate) {
     if (estimate->confidence == CONFIDENCE_NONE) {
@@ -73,28 +68,6 @@ static status search(const struct scan_file *file, int threads, struct center_es
     return STATUS_OK;
 }
 
-static status list_centers(double step, struct axis_findings *axis) {
-    const double *ends = axis->ends;
-    const double count = floor((ends[1] - ends[0]) / step + 1e-6) + 1;
-    if (count > MOST_SWEEP_CENTERS)
-        return fail_input("--center %g:%g:%g makes %.0f slices; the limit is %d", ends[0], ends[1],
-                          step, count, MOST_SWEEP_CENTERS);
-    axis->sweep_count = (int64_t)count;
-    axis->sweep_centers = memory_zeroed(axis->sweep_count, sizeof(double));
-    if (!axis->sweep_centers)
-        return fail_memory("the centres");
-    for (int64_t i = 0; i < axis->sweep_count; i++)
-        axis->sweep_centers[i] = round(1e9 * (ends[0] + (double)i * step)) / 1e9;
-    return STATUS_OK;
-}
-
-static status list_centers_around_found(struct range columns, struct axis_findings *axis) {
-    const double middle = round(axis->estimate.center / sweep_step) * sweep_step;
-    axis->ends[0] = fmax(middle - sweep_reach, (double)columns.start);
-    axis->ends[1] = fmin(middle + sweep_reach, (double)columns.stop - 1);
-    return list_centers(sweep_step, axis);
-}
-
 status axis_locate(const struct job *job, const struct scan_file *file, const double asked[2],
                    struct axis_findings *axis) {
     const struct ranks *ranks = job->ranks;
@@ -108,18 +81,4 @@ status axis_locate(const struct job *job, const struct scan_file *file, const do
     ranks_broadcast(ranks, &axis->estimate.center, sizeof axis->estimate.center);
     axis->ends[0] = axis->ends[1] = axis->estimate.center;
     return STATUS_OK;
-}
-
-status axis_sweep(const struct job *job, const struct scan_file *file, const double asked[3],
-                  struct axis_findings *axis) {
-    const status result = axis_locate(job, file, asked, axis);
-    if (result)
-        return result;
-    if (axis->was_found)
-        return ranks_agree(job->ranks, list_centers_around_found(file->columns, axis));
-    return ranks_agree(job->ranks, list_centers(asked[2], axis));
-}
-
-void axis_free(struct axis_findings *axis) {
-    free(axis->sweep_centers);
 }

@@ -1,4 +1,4 @@
-/* Where the axis is: as given, as found, or at each step of a sweep. */
+/* Where the axis is: as given, or as found. */
 #ifndef RUN_SURVEY_AXIS_H
 #define RUN_SURVEY_AXIS_H
 
@@ -11,17 +11,10 @@ struct axis_findings {
     double ends[2]; /* the axis at the top and bottom rows, or a sweep's first and last */
     bool was_found;
     struct center_estimate estimate; /* if so. But for its centre, on rank 0 only */
-    double *sweep_centers;
-    int64_t sweep_count;
 };
 
-/* Collective. `asked` is the axis at the top and bottom rows; with NaN it is found, and told. Free
- * the axis even after failure. */
+/* Collective. `asked` is the axis at the top and bottom rows; with NaN it is found, and told. */
 status axis_locate(const struct job *job, const struct scan_file *file, const double asked[2],
                    struct axis_findings *axis);
-/* Collective. The same for a sweep's first centre, last centre and step. */
-status axis_sweep(const struct job *job, const struct scan_file *file, const double asked[3],
-                  struct axis_findings *axis);
-void axis_free(struct axis_findings *axis);
 
 #endif

@@ -131,14 +131,15 @@ static status check_rays(struct observer *observer, const struct geometry *geome
     return STATUS_OK;
 }
 
-/* A sweep shows one slice: by default the middle one. */
+/* A sweep shows one slice: the middle of those that are asked for, if any are. */
 static status choose_centred_slices(struct range asked, struct tomo_recipe *recipe) {
     const int64_t count = recipe->grid.slices;
     const status result = choose_slices(asked, count, &recipe->slices);
     if (result || !recipe->repeats_slice)
         return result;
-    const int64_t middle = (recipe->slices.start + recipe->slices.stop) / 2;
-    recipe->slices = (struct range){middle, middle + 1};
+    const int64_t slice = is_given(asked) ? (recipe->slices.start + recipe->slices.stop) / 2
+                                          : (int64_t)(recipe->usual_place * (double)count);
+    recipe->slices = (struct range){slice, slice + 1};
     return STATUS_OK;
 }
 

@@ -112,12 +112,13 @@ status tomo_choose_steps(const struct settings *settings, const struct scan_file
     return tomo_grid_begin(settings, file, recipe);
 }
 
-status tomo_choose_one_row(const struct reconstruction_settings *settings,
-                           const struct scan_file *file, struct tomo_recipe *recipe) {
+status tomo_choose_one_slice(const struct reconstruction_settings *settings,
+                             const struct scan_file *file, double place,
+                             struct tomo_recipe *recipe) {
     const struct scan *scan = &file->scan;
     const bool has_all_rows = range_length(recipe->rows) == scan->rows / recipe->steps.row_bin;
     const int64_t middle =
-        has_all_rows ? scan->rows / 2
+        has_all_rows ? (int64_t)(place * (double)scan->rows)
                      : (recipe->rows.start + recipe->rows.stop) / 2 * recipe->steps.row_bin;
     const int64_t row = settings->given.row ? settings->row : middle;
     if (row >= scan->rows)
@@ -131,6 +132,7 @@ status tomo_choose_one_row(const struct reconstruction_settings *settings,
         recipe->slices = recipe->rows =
             binned_rows(scan, recipe->steps.row_bin, (struct range){row, row + 1});
     recipe->repeats_slice = true;
+    recipe->usual_place = place;
     recipe->volume.times = 0;
     /* The row is corrected once, for all of its slices. */
     recipe->is_prepared = true;
@@ -225,7 +227,7 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
     struct volume *volume = &recipe->volume;
     struct preparation *steps = &recipe->steps;
     /* Where each slice has a centre of its own, these are the first and the last of them. */
-    const double tilt = volume->centers ? 0 : centers[1] - centers[0];
+    const double tilt = volume->trials ? 0 : centers[1] - centers[0];
     status result = check_centers(file, centers, tilt);
     if (result)
         return result;
@@ -263,6 +265,11 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
                                         .blends = blends,
                                         .output_type = sink_made_type(volume, size)};
     recipe->algorithm_was_given = asked->given.algorithm;
+    /* A Fourier method in three dimensions spends as much on one slice as on all. */
+    if (recipe->repeats_slice && file->scan.laminography != 0 && !asked->given.algorithm) {
+        recipe->fbp.algorithm = ALGORITHM_DIRECT;
+        recipe->algorithm_was_given = true;
+    }
     const struct method_setup setup = tomo_method_setup(file, recipe, first_time);
     recipe->method = method_for(&setup);
     recipe->is_prepared |= !recipe->method->takes_raw_frames;

@@ -16,6 +16,7 @@ struct tomo_recipe {
     bool grid_is_level;  /* as in struct method_setup */
     struct range slices; /* those of the grid that are made */
     bool repeats_slice;  /* the volume has one slice many times, as in a sweep */
+    double usual_place;  /* of that slice, as a share of all, unless some are asked for */
     struct preparation steps;
     bool is_prepared; /* else raw frames go straight to the method */
     const struct method_kind *method;
@@ -31,9 +32,11 @@ struct tomo_recipe {
 /* Checks the options that need no centre, and chooses the steps and the rows. */
 status tomo_choose_steps(const struct settings *settings, const struct scan_file *file,
                          struct tomo_recipe *recipe);
-/* For a sweep: narrows the recipe to the row that was asked for, at one time. */
-status tomo_choose_one_row(const struct reconstruction_settings *settings,
-                           const struct scan_file *file, struct tomo_recipe *recipe);
+/* For a sweep: narrows the recipe to the slice that was asked for, at one time. If none was, it is
+ * `place` of the way through them all. */
+status tomo_choose_one_slice(const struct reconstruction_settings *settings,
+                             const struct scan_file *file, double place,
+                             struct tomo_recipe *recipe);
 /* Chooses the rest, for an axis from `centers[0]` to `centers[1]`, columns of the full detector. */
 status tomo_choose_method(const struct settings *settings, const struct scan_file *file,
                           const double centers[2], struct tomo_recipe *recipe);

@@ -178,5 +178,4 @@ void tomo_run_free(struct tomo_run *run) {
     sink_free(&run->sink);
     tomo_input_close(&run->input);
     scan_file_close(&run->file);
-    axis_free(&run->axis);
 }

@@ -14,10 +14,11 @@ VECTOR_CLONES static void smooth(float *slice, int64_t rows, int64_t columns, in
     }
 }
 
-/* A wrong centre spreads each edge: into arcs in a half turn, into a ring in a full one. Either way
- * the slopes become lower and more, so the mean of their squares over their mean, squared, falls.
- */
-double sharpness_of(float *slice, int64_t rows, int64_t columns) {
+struct slopes {
+    double sum, squares;
+};
+
+static struct slopes slopes_of(float *slice, int64_t rows, int64_t columns) {
     assert(rows > 0 && columns > 0);
     for (int round = 0; round < SMOOTHING_ROUNDS; round++)
         smooth(slice, rows - round, columns - round, columns);
@@ -34,5 +35,20 @@ double sharpness_of(float *slice, int64_t rows, int64_t columns) {
             squares += square;
         }
     }
-    return sum > 0 ? squares / (sum * sum) : 0;
+    return (struct slopes){.sum = sum, .squares = squares};
+}
+
+/* A wrong centre spreads each edge: into arcs in a half turn, into a ring in a full one. Either way
+ * the slopes become lower and more, so the mean of their squares over their mean, squared, falls.
+ */
+double sharpness_of(float *slice, int64_t rows, int64_t columns) {
+    const struct slopes slopes = slopes_of(slice, rows, columns);
+    return slopes.sum > 0 ? slopes.squares / (slopes.sum * slopes.sum) : 0;
+}
+
+/* That ratio would favour whatever shrinks the image, as a wrong angle does. But two views measure
+ * each frequency, and its energy is greatest where they agree. What they give each by itself goes
+ * with cos φ, which is divided out. */
+double sharpness_in_laminography(float *slice, int64_t rows, int64_t columns, double angle) {
+    return slopes_of(slice, rows, columns).squares / cos(angle);
 }

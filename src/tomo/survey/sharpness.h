@@ -1,4 +1,4 @@
-/* How sharp a slice is, for comparing slices of one row at several centres. */
+/* How sharp a slice is, for comparing the trials of a sweep. */
 #ifndef TOMO_SURVEY_SHARPNESS_H
 #define TOMO_SURVEY_SHARPNESS_H
 
@@ -6,5 +6,7 @@
 
 /* Smooths the slice, in place. */
 double sharpness_of(float *slice, int64_t rows, int64_t columns);
+/* The same for a slice that was made with that laminography angle, in radians. */
+double sharpness_in_laminography(float *slice, int64_t rows, int64_t columns, double angle);
 
 #endif

@@ -10,7 +10,6 @@ enum wide_mode { WIDE_AUTO, WIDE_ON, WIDE_OFF };
 
 struct reconstruction_settings {
     double center[2]; /* in the top row and the bottom one; NAN: find it */
-    double sweep[3];  /* the first centre, the last and the step; likewise */
     int64_t row;      /* of a sweep */
     int64_t bin;
     int filter;    /* an enum filter */

@@ -1,10 +1,9 @@
-#include "run/tomo/contact_sheet.h"
+#include "run/sweep/contact_sheet.h"
 
 #include "core/observer.h"
 #include "io/frames/workers.h"
 #include "io/report/picture.h"
 #include "mpi/placement.h"
-#include "tomo/survey/sharpness.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +11,7 @@
 enum { SHEET_SIDE = 2600, LEAST_TILE = 120, MOST_TILE = 600, GAP = 12, FRAME = 4 };
 
 struct sheet {
+    const struct sweep_plan *plan;
     const struct volume_output *output;
     const struct volume *volume;
     int across, step, zoom; /* tiles in a row; voxels to a cell; pixels to a cell */
@@ -48,7 +48,8 @@ static status look_at(const void *self, int64_t slice, struct buffers *own) {
     if (volume->type != SAMPLE_FLOAT32)
         samples_widen(volume->type, voxels, count);
     shrink(sheet, voxels, sheet->tiles + slice * sheet->width * sheet->height);
-    sheet->sharpness[slice] = sharpness_of(voxels, volume->rows, volume->columns);
+    sheet->sharpness[slice] =
+        sweep_plan_sharpness(sheet->plan, slice, voxels, volume->rows, volume->columns);
     return STATUS_OK;
 }
 
@@ -60,7 +61,7 @@ static status look_at_all(const struct job *job, const struct sheet *sheet) {
         look_at, sheet);
 }
 
-static status draw(const struct sheet *sheet, int64_t sharpest, int64_t row,
+static status draw(const struct sheet *sheet, int64_t sharpest, const char *place,
                    struct picture *picture) {
     const struct volume *volume = sheet->volume;
     const int64_t cells = sheet->width * sheet->height;
@@ -72,8 +73,8 @@ static status draw(const struct sheet *sheet, int64_t sharpest, int64_t row,
     const int line = panel.height + LETTER_HEIGHT + 2 * GAP;
     const int bottom = GAP + line * (int)divide_up(volume->slices, sheet->across);
     char label[96];
-    snprintf(label, sizeof label, "row %lld, sharpest at centre %.10g", (long long)row,
-             volume->centers[sharpest]);
+    snprintf(label, sizeof label, "%s, sharpest at %s %.10g", place,
+             swept_names(volume->swept).word, volume->trials[sharpest]);
     const status result = picture_create(
         GAP + (int)larger(sheet->across * pitch, (int64_t)strlen(label) * LETTER_WIDTH + GAP),
         bottom + 2 * (LETTER_HEIGHT + GAP), BACKGROUND_GREY, picture);
@@ -95,7 +96,7 @@ static status draw(const struct sheet *sheet, int64_t sharpest, int64_t row,
         for (int y = -FRAME; y < panel.height + FRAME && slice == sharpest; y++)
             for (int x = -FRAME; x < panel.width + FRAME; x++)
                 picture_set(picture, panel.left + x, panel.top + y, 255);
-        snprintf(label, sizeof label, "%.8g%s", volume->centers[slice],
+        snprintf(label, sizeof label, "%.8g%s", volume->trials[slice],
                  slice == sharpest && pitch > 18 * LETTER_WIDTH ? " sharpest" : "");
         picture_label(picture, panel.left, panel.top - LETTER_HEIGHT - GAP / 2, label);
         picture_paint(picture, &panel, window);
@@ -103,30 +104,35 @@ static status draw(const struct sheet *sheet, int64_t sharpest, int64_t row,
     return STATUS_OK;
 }
 
-/* Gives the centre of the sharpest slice. */
-static double conclude(struct sink *sink, const struct sheet *sheet, int64_t row) {
+/* Gives the value of the sharpest slice. */
+static double conclude(struct sink *sink, const struct sheet *sheet, const char *place) {
     const struct volume *volume = sheet->volume;
     int64_t sharpest = 0;
     for (int64_t slice = 1; slice < volume->slices; slice++)
         sharpest = sheet->sharpness[slice] > sheet->sharpness[sharpest] ? slice : sharpest;
-    const double center = volume->centers[sharpest];
-    log_info(sink->job->observer, "sharpest: centre %.10g, slice %lld", center,
-             (long long)sharpest);
+    const struct swept_names names = swept_names(volume->swept);
+    const double value = volume->trials[sharpest];
+    log_info(sink->job->observer, "sharpest: %s %.10g, slice %lld; --%s %.10g reconstructs with it",
+             names.word, value, (long long)sharpest, names.option, value);
     if (volume->slices > 2 && (sharpest == 0 || sharpest == volume->slices - 1))
-        log_warning(sink->job->observer,
-                    "the sharpest slice is at an end of the sweep, so the axis may lie beyond it");
+        log_warning(
+            sink->job->observer,
+            "the sharpest slice is at an end of the sweep, so the best --%s may lie beyond it",
+            names.option);
     if (sink->job->ranks->rank != 0 || !sink->job->settings->reporting.preview)
-        return center;
-    if (draw(sheet, sharpest, row, &sink->picture))
+        return value;
+    if (draw(sheet, sharpest, place, &sink->picture))
         log_warning(sink->job->observer, "there is no contact sheet: %s", status_message());
-    return center;
+    return value;
 }
 
-status contact_sheet_make(struct sink *sink, int64_t row, double *sharpest) {
+status contact_sheet_make(struct sink *sink, const struct sweep_plan *plan, const char *place,
+                          double *sharpest) {
     const struct ranks *ranks = sink->job->ranks;
     const struct volume *volume = sink_volume(sink);
     const int64_t longer = larger(volume->rows, volume->columns);
-    struct sheet sheet = {.output = &sink->output,
+    struct sheet sheet = {.plan = plan,
+                          .output = &sink->output,
                           .volume = volume,
                           .across = (int)ceil(sqrt((double)volume->slices))};
     const int64_t tile = clamped(SHEET_SIDE / sheet.across, LEAST_TILE, MOST_TILE);
@@ -145,7 +151,7 @@ status contact_sheet_make(struct sink *sink, int64_t row, double *sharpest) {
     if (!result && has_room) {
         ranks_reduce(ranks, sheet.tiles, (int)cells, SAMPLE_FLOAT32, REDUCE_SUM);
         ranks_reduce(ranks, sheet.sharpness, (int)volume->slices, SAMPLE_FLOAT64, REDUCE_SUM);
-        *sharpest = conclude(sink, &sheet, row);
+        *sharpest = conclude(sink, &sheet, place);
     }
     budget_give_back(&sink->job->budget, tiles);
     free(sheet.tiles);

@@ -1,0 +1,25 @@
+/* What a sweep can step through. */
+#ifndef CORE_DATA_SWEPT_H
+#define CORE_DATA_SWEPT_H
+
+enum swept { SWEPT_CENTER, SWEPT_ROLL, SWEPT_LAMINOGRAPHY, SWEPT_COUNT };
+
+struct swept_names {
+    const char *option;
+    const char *word; /* in messages and pictures */
+    const char *list; /* of the values, in the output */
+    const char *units;
+};
+
+static inline struct swept_names swept_names(enum swept swept) {
+    static const struct swept_names names[SWEPT_COUNT] = {
+        {.option = "center", .word = "centre", .list = "centers", .units = "pixels"},
+        {.option = "roll", .word = "roll", .list = "rolls", .units = "degrees"},
+        {.option = "laminography",
+         .word = "laminography",
+         .list = "laminography_angles",
+         .units = "degrees"}};
+    return names[swept];
+}
+
+#endif

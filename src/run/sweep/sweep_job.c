@@ -1,0 +1,92 @@
+#include "run/sweep/sweep_job.h"
+
+#include "run/engine/job_report.h"
+#include "run/sweep/contact_sheet.h"
+#include "run/sweep/sweep_plan.h"
+#include "run/tomo/tomo_report.h"
+#include "run/tomo/tomo_run.h"
+
+/* Collective. */
+static status open_slice(struct tomo_run *run, const struct sweep_plan *plan, const char *input) {
+    status result = tomo_run_open(run, input);
+    if (result)
+        return result;
+    result = tomo_choose_one_slice(&run->job->settings->reconstruction, &run->file,
+                                   sweep_plan_usual_place(plan, &run->file.scan), &run->recipe);
+    result = ranks_agree(run->job->ranks, result);
+    if (result)
+        return result;
+    return tomo_run_survey(run, "_sweep.h5", true);
+}
+
+/* Collective. Only the scan's first time is swept. */
+static status choose_trials(struct tomo_run *run, struct sweep_plan *plan) {
+    const struct job *job = run->job;
+    status result = axis_locate(job, &run->file, job->settings->reconstruction.center, &run->axis);
+    if (!result)
+        result = ranks_agree(job->ranks, sweep_plan_list(plan, &run->file, run->axis.ends));
+    if (result)
+        return result;
+    run->recipe.volume.slices = plan->count;
+    run->recipe.volume.swept = plan->swept;
+    run->recipe.volume.trials = plan->values;
+    const int64_t time = run->file.times.start;
+    result = tomo_run_choose_method(run, (struct range){time, time + 1});
+    if (result)
+        return result;
+    return ranks_agree(job->ranks,
+                       sweep_plan_make_method(plan, &run->file, &run->recipe, &run->slices.method));
+}
+
+static struct phrase name_slice(const struct tomo_recipe *recipe) {
+    struct phrase name = {""};
+    if (recipe->grid_is_level)
+        text_append(name.text, sizeof name.text, "row %lld",
+                    (long long)recipe->rows.start * recipe->steps.row_bin);
+    else
+        text_append(name.text, sizeof name.text, "slice %lld", (long long)recipe->slices.start);
+    return name;
+}
+
+/* Collective. */
+static status make_sweep(struct tomo_run *run, struct sweep_plan *plan, const char *input,
+                         double *sharpest) {
+    status result = open_slice(run, plan, input);
+    if (!result)
+        result = choose_trials(run, plan);
+    if (!result)
+        result = tomo_run_reconstruct(run, false);
+    if (result)
+        return result;
+    /* The contact sheet may need the memory. */
+    tomo_slices_free(&run->slices);
+    return contact_sheet_make(&run->sink, plan, name_slice(&run->recipe).text, sharpest);
+}
+
+/* Collective. */
+static status report(struct tomo_run *run, double sharpest) {
+    struct tally tally = run->slices.tally;
+    /* All ranks have seen the same pixels. */
+    if (run->job->ranks->rank > 0)
+        memset(tally.counts, 0, sizeof tally.counts);
+    json_t *fields = tomo_report(&run->input, &run->axis, &run->recipe, tally, &run->sink);
+    json_t *own = json_pack("{s:s, s:f}", "swept", swept_names(run->recipe.volume.swept).option,
+                            "sharpest", sharpest);
+    return job_save_report(run->job, json_merged(fields, own));
+}
+
+status sweep_job_run(struct job *job, struct settings *settings, const char *input) {
+    assert(job->settings == settings);
+    struct sweep_plan plan = {0};
+    status result = ranks_agree(job->ranks, sweep_plan_choose(settings, &plan));
+    if (result)
+        return result;
+    struct tomo_run run = {.job = job};
+    double sharpest = 0;
+    result = tomo_run_finish(&run, make_sweep(&run, &plan, input, &sharpest));
+    if (!result)
+        result = report(&run, sharpest);
+    tomo_run_free(&run);
+    sweep_plan_free(&plan);
+    return result;
+}
