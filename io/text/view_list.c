@@ -57,6 +57,26 @@ static bool is_numbered(const struct list *list) {
     return true;
 }
 
+/* A first line with a spoilt number passes for a heading. */
+static status refuse_length(const struct list *list, const struct list_kind *kind, int64_t count) {
+    const struct number_table *table = &list->table;
+    char passed_over[160] = "";
+    const struct table_line *above = table->first_row > 0 ? number_table_row(table, -1) : NULL;
+    if (above && !above->is_comment && list->entries == count - 1)
+        text_append(passed_over, sizeof passed_over, " (line %lld, '%.60s', is taken as a heading)",
+                    (long long)above->number, above->text);
+    return fail_input("the %s %s has %s of numbers%s, but there are %lld projections; it needs a "
+                      "line for each, even with --projections, and none for flats or darks",
+                      kind->name, table->path, text_counted(list->entries, "line").text,
+                      passed_over, (long long)count);
+}
+
+/* True if the heading names more fields than the lines fill before their last separator. */
+static bool has_empty_field(const struct number_table *table) {
+    return table->first_row > 0 && number_table_row(table, 0)->ends_empty &&
+           number_table_row(table, -1)->count == table->columns + 1;
+}
+
 /* Free its table even after failure. */
 static status open_list(const char *path, const struct list_kind *kind, int64_t count,
                         struct list *list) {
@@ -77,10 +97,10 @@ static status open_list(const char *path, const struct list_kind *kind, int64_t 
         list->fields--;
     }
     if (list->entries != count)
-        return fail_input("the %s %s has %s of numbers, but there are %lld projections; it needs a "
-                          "line for each, even with --projections, and none for flats or darks",
-                          kind->name, path, text_counted(list->entries, "line").text,
-                          (long long)count);
+        return refuse_length(list, kind, count);
+    if (has_empty_field(table) && list->fields < kind->most_fields)
+        return fail_input("%s has no numbers under '%.60s'", path,
+                          number_table_row(table, -1)->cells[table->columns]);
     if (list->fields < kind->least_fields || list->fields > kind->most_fields)
         return fail_input("%s has %s in a line, but %s", path,
                           text_counted(table->columns, "number").text, kind->entry);

@@ -67,7 +67,8 @@ def test_the_phantom_follows_the_conventions(program, terms):
     orbit = orbit_with(center=14.25, **terms)
     angles = ("--angles", f"0:{orbit.angles[-1]}", "--center", orbit.center)
     frames, bodies = simulate(program, "--object", "blobs", *angles, *orbit.options(program.folder))
-    assert error(frames[::5], sum_along_rays(bodies, orbit.views(), orbit.voxel, orbit.aspect)) < 1e-4
+    sums = sum_along_rays(bodies, orbit.views(), orbit.voxel, orbit.aspect)
+    assert error(frames[::5], sums) < 1e-4
 
 
 def test_the_phantom_takes_free_views_on_any_ranks(program):
@@ -148,6 +149,8 @@ def views_with(columns, values):
         ("--shifts", lines([*JITTER[1:], ["nan", 0]]), ["line 24", "nan"]),
         ("--shifts", lines([[0, 30], *JITTER[1:]]), ["30 rows", "20 rows"]),
         ("--shifts", lines(np.abs(JITTER).astype(int), ","), "decimal comma"),
+        ("--shifts", lines(JITTER[:, :1], head="dx,dy\n", end=",\n"), "under 'dy'"),
+        ("--shifts", lines([["n/a", 0], *JITTER[1:]]), ["line 1", "n/a"]),
         ("--shifts", lines(JITTER, ",", "x (mm),y (mm)\n"), "in pixels"),
         ("--cone-views", lines(np.ones((COUNT, 11))), ["11 numbers", "12"]),
         ("--cone-views", views_with(slice(6, 9), 0), ["projection 0", "is zero"]),
@@ -172,6 +175,8 @@ def test_options_that_cannot_apply_are_refused(program):
     program.refuses(scan, "--central-row", 900, saying=["900", "0 to 19"])
     program.refuses(scan, "--laminography", 90, saying="80")
     program.refuses(scan, *views, "--report", "views.txt", "--overwrite", saying="views.txt")
+    shape = ("--shape", f"{COUNT},{ROWS},{COLUMNS}")
+    program.refuses("phantom", "views.txt", *shape, *views, "--overwrite", saying="views.txt")
     program.run("phantom", "r.h5", "--scanner", "--frames", 1, "--flat-count", 1, "--dark-count", 1)
     program.run("phantom", "m.h5", "--particles", 4, "--box", 16)
     for other in ("r.h5", "m.h5"):

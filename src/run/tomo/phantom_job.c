@@ -206,6 +206,8 @@ status phantom_job_run(struct job *job, const char *path) {
         result = describe(settings, &simulation);
     if (!result)
         result = scan_request_list(&settings->scan, &job->inputs);
+    if (!result)
+        result = job_check_paths(job, &(struct written_file){.noun = "output", .path = path}, 1);
     files.inputs = &job->inputs;
     result = ranks_agree(ranks, result);
     const struct scan_output request = {.scan = scan,

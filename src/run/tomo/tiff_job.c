@@ -247,6 +247,8 @@ status tiff_job_run(struct job *job, const char *input, const char *output) {
         result = describe(job->observer, &settings->scan, input, &conversion);
     if (!result && ranks->rank == 0)
         result = list_inputs(&conversion, &job->inputs);
+    if (!result && ranks->rank == 0)
+        result = job_check_paths(job, &(struct written_file){.noun = "output", .path = output}, 1);
     files.inputs = &job->inputs;
     result = ranks_agree(ranks, result);
     if (!result) {
