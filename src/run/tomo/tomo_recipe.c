@@ -276,8 +276,7 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
     recipe->is_prepared |= straight_method_is_needed(&setup.series);
     if (method_sums(recipe->method))
         recipe->fbp.output_type = SAMPLE_FLOAT32;
-    else if (!recipe->grid_is_level)
-        return fail_input("no method reconstructs this scan on such a grid");
+    assert(recipe->grid_is_level || method_sums(recipe->method));
     return check_method(file, recipe);
 }
 

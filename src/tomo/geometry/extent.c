@@ -6,7 +6,7 @@
 static const double wide_offset = 1.0 / 8;
 
 /* The voxels that are tried along each side of a grid, and the views that they are tried in. */
-enum { SAMPLES = 12, MOST_SAMPLED_VIEWS = 2048 };
+enum { SAMPLES = 12, MOST_SAMPLED_VIEWS = 16384 };
 
 static struct extent extent_of_orbit(const struct geometry *geometry, int64_t field) {
     const struct orbit *orbit = &geometry->orbit;
