@@ -13,20 +13,21 @@
 struct tomo_recipe {
     struct range rows; /* the binned detector rows that the slices are level with, or else all */
     struct voxel_grid grid;
-    bool grid_is_level;  /* as in struct method_setup */
     struct range slices; /* those of the grid that are made */
-    bool repeats_slice;  /* the volume has one slice many times, as in a sweep */
     double usual_place;  /* of that slice, as a share of all, unless some are asked for */
     struct preparation steps;
-    bool is_prepared; /* else raw frames go straight to the method */
     const struct method_kind *method;
     struct fbp_settings fbp;
-    bool algorithm_was_given;
     struct cone_shape cone;
     struct coverage coverage;      /* of the first time that is asked for */
-    bool is_wide;                  /* the slices hold all that an offset-axis scan saw */
     const char *center_confidence; /* NULL where the centre was given */
     struct volume volume;
+
+    bool grid_is_level; /* as in struct method_setup */
+    bool repeats_slice; /* the volume has one slice many times, as in a sweep */
+    bool is_prepared;   /* else raw frames go straight to the method */
+    bool algorithm_was_given;
+    bool is_wide; /* the slices hold all that an offset-axis scan saw */
 };
 
 /* Checks the options that need no centre, and chooses the steps and the rows. */
