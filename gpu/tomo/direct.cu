@@ -130,7 +130,7 @@ __device__ inline void store(const direct_projection &job, int column, int row,
 }
 
 template <int depth, bool is_level>
-__global__ void __launch_bounds__(block_threads, 3)
+__global__ void __launch_bounds__(block_threads, 2)
     direct_kernel(const __grid_constant__ direct_projection job) {
     __shared__ __align__(16) float tiles[2][tile_rows * tile_pitch];
     __shared__ block_view views[views_at_once];

@@ -72,6 +72,11 @@ status axis_locate(const struct job *job, const struct scan_file *file, const do
                    struct axis_findings *axis) {
     const struct ranks *ranks = job->ranks;
     *axis = (struct axis_findings){.ends = {asked[0], asked[1]}, .was_found = isnan(asked[0])};
+    /* Free views say where each pixel is. The middle only stands in, for the cleaning steps. */
+    if (axis->was_found && file->scan.views) {
+        const double middle = (double)(file->columns.start + file->columns.stop - 1) / 2;
+        *axis = (struct axis_findings){.ends = {middle, middle}};
+    }
     if (!axis->was_found)
         return STATUS_OK;
     const status result = ranks_agree(

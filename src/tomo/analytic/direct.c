@@ -6,8 +6,8 @@
 static const double laminography_radius = 0.75;
 /* Rounding must not lose a row. */
 static const float row_slack = 0.01F;
-/* Rounding leaves less than this of a step that is 0. */
-static const float negligible = 1e-9F;
+/* Columns from slice to slice, as rounding leaves in a list of views. */
+static const float negligible = 1e-5F;
 
 /* What the cone beam's weights read of a scan. */
 static struct scan scan_of(const struct geometry *geometry) {
@@ -200,7 +200,7 @@ bool direct_make_matrices(const struct geometry *geometry, const struct voxel_gr
         matrix.column.offset += moved * matrix.depth.offset;
         matrices[index] = matrix_on_grid(matrix, grid);
         const struct homogeneous step = matrices[index].per_slice;
-        is_level &= fabsf(step.column) < negligible && fabsf(step.depth) < negligible;
+        is_level &= fabsf(step.column) + (float)width * fabsf(step.depth) < negligible;
     }
     return is_level;
 }

@@ -16,6 +16,24 @@ struct placement {
     struct vector origin, x, y, z;
 };
 
+/* From its own coordinates to those of the space that it stands in. */
+static inline struct vector placement_direction(const struct placement *place, struct vector own) {
+    return vector_moved(vector_moved(vector_scaled(place->x, own.x), place->y, own.y), place->z,
+                        own.z);
+}
+
+static inline struct vector placement_point(const struct placement *place, struct vector own) {
+    return vector_moved(place->origin, placement_direction(place, own), 1);
+}
+
+/* And back. */
+static inline struct vector placement_coordinates(const struct placement *place,
+                                                  struct vector point) {
+    const struct vector away = vector_difference(point, place->origin);
+    return vector_of(vector_dot(away, place->x), vector_dot(away, place->y),
+                     vector_dot(away, place->z));
+}
+
 /* A source and a detector that turn about z. At the angle θ, with the laminography angle φ:
  *
  *     across = (cos θ, sin θ, 0)           along = (−sin θ, cos θ, 0)

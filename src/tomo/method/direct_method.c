@@ -45,8 +45,6 @@ static status check(const struct method_setup *setup) {
     if (setup->algorithm_was_given && setup->settings.algorithm == ALGORITHM_FOURIER)
         return fail_input("--algorithm fourier does not apply to this geometry or grid, which is "
                           "back-projected directly; leave it out, or give --algorithm direct");
-    if (setup->geometry.free_views || setup->geometry.orbit.heights)
-        return fail_input("no method reconstructs such views yet");
     return direct_check(&setup->geometry, &setup->grid, setup->settings.size);
 }
 
@@ -66,10 +64,10 @@ static status create(const struct method_setup *setup, void **self) {
     const double reach = direct_reach(geometry, &setup->grid, setup->settings.size);
     const int64_t width = round_up(2 * ((int64_t)reach + 4 + DIRECT_BORDER), 32);
     *direct = (struct direct){.grid = setup->grid,
-                        .filter = filter,
-                        .width = (int)smaller(filter.padded, width),
-                        .smoothing_reach = direct_smoothing_reach(geometry, &setup->grid),
-    .matrices = memory_zeroed(geometry->count, sizeof *direct->matrices)};
+                              .filter = filter,
+                              .width = (int)smaller(filter.padded, width),
+                              .smoothing_reach = direct_smoothing_reach(geometry, &setup->grid),
+                              .matrices = memory_zeroed(geometry->count, sizeof *direct->matrices)};
     if (!direct->matrices)
         return fail_memory("the geometry");
     aim(direct, setup);

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "tomo/passes.h"
+#include "tomo/resample/fitted_orbit.h"
 #include "tomo/resample/resampler.h"
 #include "tomo/resample/straight_detector.h"
 
@@ -10,6 +11,7 @@
 struct straight {
     struct method inner;
     struct straight_detector detector;
+    struct fitted_orbit fit; /* of free views; the detector then has only its size */
     int64_t real_columns;
     struct resampler resampler; /* of the views of all times */
     int64_t first_view;         /* of this time, among those */
@@ -24,8 +26,26 @@ struct straight {
     struct box band;     /* what the band of a summing method needs of the straight detector */
 };
 
+struct method_setup straight_method_fitted_setup(const struct fitted_orbit *fit,
+                                                 const struct method_setup *real) {
+    const struct geometry *ideal = &fit->geometry;
+    const struct range views = {real->first_view, real->first_view + real->geometry.count};
+    struct method_setup setup = *real;
+    setup.series = *ideal;
+    setup.geometry = geometry_part(ideal, views);
+    setup.scan.rows = setup.cone.rows = ideal->rows;
+    setup.scan.columns = setup.cone.columns = ideal->columns;
+    setup.axis = ideal->orbit.center;
+    setup.settings.blends = fit->blends;
+    setup.settings.size =
+        fit->blends ? tomo_wide_size(setup.axis, ideal->columns) : (int)ideal->columns;
+    return setup;
+}
+
 static struct method_setup inner_setup(const struct straight *straight,
                                        const struct method_setup *real) {
+    if (real->series.free_views)
+        return straight_method_fitted_setup(&straight->fit, real);
     const struct straight_detector *detector = &straight->detector;
     struct method_setup setup = *real;
     setup.geometry = straight_detector_geometry(detector, &real->geometry);
@@ -180,6 +200,7 @@ static status make(void *self, const struct method_batch *real, struct tomo_tall
 static void destroy(void *self) {
     struct straight *straight = self;
     method_destroy(&straight->inner);
+    fitted_orbit_free(&straight->fit);
     resampler_destroy(&straight->resampler);
     device_release(straight->device, straight->workspace, straight->workspace_bytes);
     free(straight);
@@ -203,7 +224,22 @@ static const struct method_kind summing_kind = {.needs = needs,
                                                 .make = make,
                                                 .destroy = destroy};
 
+/* Each time of a series must fit an orbit by itself. */
+static status check_free_views(const struct method_kind *kind, struct method_setup real) {
+    struct fitted_orbit fit;
+    real.first_view = 0;
+    status result = fitted_orbit_create(&real.geometry, real.settings.blends, &fit);
+    if (!result) {
+        const struct method_setup setup = straight_method_fitted_setup(&fit, &real);
+        result = kind->check ? kind->check(&setup) : STATUS_OK;
+    }
+    fitted_orbit_free(&fit);
+    return result;
+}
+
 status straight_method_check(const struct method_kind *kind, const struct method_setup *real) {
+    if (real->geometry.free_views)
+        return check_free_views(kind, *real);
     const struct orbit *orbit = &real->geometry.orbit;
     if (real->axis_is_tilted && orbit->roll != 0)
         return fail_input(
@@ -215,6 +251,19 @@ status straight_method_check(const struct method_kind *kind, const struct method
     return kind->check ? kind->check(real) : STATUS_OK;
 }
 
+static status choose_detector(struct straight *straight, const struct method_kind *kind,
+                              const struct method_setup *real) {
+    if (!real->series.free_views) {
+        straight->detector = straight_detector_for(&real->series, kind->has_a_row_for_each_slice);
+        straight->blends = real->settings.blends;
+        return STATUS_OK;
+    }
+    const status result = fitted_orbit_create(&real->series, real->settings.blends, &straight->fit);
+    straight->detector = (struct straight_detector){.rows = straight->fit.geometry.rows,
+                                                    .columns = straight->fit.geometry.columns};
+    return result;
+}
+
 status straight_method_create(const struct method_kind *kind, const struct method_setup *real,
                               struct method *method) {
     if (!straight_method_is_needed(&real->series))
@@ -224,14 +273,14 @@ status straight_method_create(const struct method_kind *kind, const struct metho
                               .self = straight};
     if (!straight)
         return fail_memory("the method");
-    *straight = (struct straight){
-        .detector = straight_detector_for(&real->series, kind->has_a_row_for_each_slice),
-        .real_columns = real->series.columns,
-        .first_view = real->first_view,
-        .blends = real->settings.blends,
-        .is_by_batch = kind->has_a_row_for_each_slice};
+    *straight = (struct straight){.real_columns = real->series.columns,
+                                  .first_view = real->first_view,
+                                  .is_by_batch = kind->has_a_row_for_each_slice};
+    status result = choose_detector(straight, kind, real);
+    if (result)
+        return result;
     const struct method_setup setup = inner_setup(straight, real);
     straight->axis = axis_at(setup.axis);
-    const status result = resampler_aim(&straight->resampler, &real->series, &setup.series);
+    result = resampler_aim(&straight->resampler, &real->series, &setup.series);
     return result ? result : method_create(kind, &setup, &straight->inner);
 }
