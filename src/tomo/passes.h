@@ -67,7 +67,7 @@ FORMULA int pack_at(const struct pack_pass *pass, int x, int y, int z) {
     DO(lamino_pad) DO(lamino_filter) DO(lamino_gather) DO(lamino_phases) DO(lamino_sum) \
     DO(lamino_store) \
     DO(cone_weigh) DO(cone_filter) DO(cone_keep) DO(scanner_correct) DO(scanner_rebin) \
-    DO(helix_aim) DO(helix_rebin) DO(helix_clear) DO(helix_project) \
+    DO(helix_aim) DO(helix_rebin) DO(helix_project) \
     DO(resample) DO(narrow_overlap) \
     DO(row_pack) DO(row_multiply) DO(row_unpack) DO(row_clear) \
     DO(level_rows) DO(cut_square) \

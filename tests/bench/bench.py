@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 import cryo
+import helical
 import stages
 import storage
 import volumes
@@ -26,6 +27,7 @@ SECTIONS = {
         *(volumes.writing, storage.virtual, storage.compressed),
         *(volumes.quick_looks, volumes.cpu, volumes.machine),
         *(stages.wide, stages.batch, stages.cone, stages.scanner, stages.integral),
+        helical.helix,
         *(cryo.maps, cryo.search),
     )
 }

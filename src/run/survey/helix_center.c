@@ -49,13 +49,24 @@ static double row_at(const struct helix *helix, int side, double lead) {
     return orbit->central_row + helix->rise * to_other / pow(cos(lead), 2) / orbit->aspect;
 }
 
+/* How many rows roll, shifts and uneven heights move a line by. */
+static double most_displacement(const struct helix *helix) {
+    const struct geometry *geometry = &helix->geometry;
+    double shift = 0;
+    for (int64_t i = 0; i < geometry->count; i++)
+        shift = fmax(shift, fabs(geometry_shift(geometry, i).rows));
+    const double rolled = geometry_field_radius(geometry, true) * fabs(sin(geometry->orbit.roll));
+    return shift + (rolled + helix->most_deviation) / geometry->orbit.aspect;
+}
+
 static struct interval rows_of_curve(const struct helix *helix, int side) {
     struct interval rows = {.low = INFINITY, .high = -INFINITY};
     for (int64_t column = 0; column < helix->geometry.columns; column++) {
         const double row = row_at(helix, side, lead_at(helix, column));
         rows = (struct interval){.low = fmin(rows.low, row), .high = fmax(rows.high, row)};
     }
-    return rows;
+    const double margin = most_displacement(helix);
+    return (struct interval){.low = rows.low - margin, .high = rows.high + margin};
 }
 
 /* False if opposite views share no rows. */
@@ -68,12 +79,14 @@ static bool choose_lines(struct search *search) {
     if (shared.high < shared.low)
         return false;
     const int64_t rows = (int64_t)(shared.high - shared.low) + 1;
-    search->spacing = larger(1, rows / MOST_LINES);
-    if (helix->curvature > 0) {
-        const double bend = fmax(interval_length(rows_of_curve(helix, 0)),
-                                 interval_length(rows_of_curve(helix, 1)));
+    const double bend =
+        fmax(interval_length(rows_of_curve(helix, 0)), interval_length(rows_of_curve(helix, 1)));
+    /* Lines that keep to their rows are spread out. Others need the rows between them. */
+    const bool keeps_to_rows = helix->curvature == 0 && bend < 1;
+    if (keeps_to_rows)
+        search->spacing = larger(1, rows / MOST_LINES);
+    else
         search->spacing = 1 + (int64_t)bend / (CENTER_MOST_LINES - MOST_LINES - 2);
-    }
     search->lines = (int)smaller(MOST_LINES, divide_up(rows, search->spacing));
     const double span = (double)((search->lines - 1) * search->spacing);
     const double middle = helix->curvature > 0 ? 0 : (shared.low + shared.high) / 2;
@@ -131,19 +144,38 @@ static void choose_frames(const struct search *search, struct side *side) {
     side->count = kept;
 }
 
-/* Of the side's frame at `place`, where the ray from the helix at `turned` would meet that row. */
+/* Between the rows and the columns that were read of the side's frame at `place`. */
+static double interpolate(const struct search *search, const struct side *side, int64_t place,
+                          double row, double column) {
+    const int64_t columns = search->helix.geometry.columns;
+    const double line = (row - (double)side->rows.rows[0]) / (double)search->spacing;
+    double sum = 0;
+    for (int corner = 0; corner < 4; corner++) {
+        const double y = floor(line) + (corner >> 1);
+        const double x = floor(column) + (corner & 1);
+        const int64_t start =
+            place * side->rows.count + clamped((int64_t)y, 0, side->rows.count - 1);
+        sum += (1 - fabs(line - y)) * (1 - fabs(column - x)) *
+               side->values[start * columns + clamped((int64_t)x, 0, columns - 1)];
+    }
+    return sum;
+}
+
+/* What that frame has for a pixel of a straight detector on the helix at `turned`. */
 static float value_at(const struct search *search, const struct side *side, int64_t place,
                       double turned, double row, int64_t column) {
     const struct geometry *geometry = &search->helix.geometry;
-    const double lower_by =
-        helix_height(&search->helix, turned) - geometry_height(geometry, side->frames[place]);
-    const double from_first = row + lower_by / geometry->orbit.aspect - (double)side->rows.rows[0];
-    const double line = fmin(fmax(from_first / (double)search->spacing, 0), side->rows.count - 1);
-    const int above = (int)line;
-    const int64_t below = smaller(above + 1, side->rows.count - 1);
-    const float *values = side->values + place * side->rows.count * geometry->columns + column;
-    const float start = values[above * geometry->columns];
-    return start + (float)(line - above) * (values[below * geometry->columns] - start);
+    const struct orbit *orbit = &geometry->orbit;
+    const int64_t frame = side->frames[place];
+    const struct shift shift = geometry_shift(geometry, frame);
+    const double across = (double)column - orbit->center;
+    const double up = (row - orbit->central_row) * orbit->aspect +
+                      helix_height(&search->helix, turned) - geometry_height(geometry, frame);
+    const double u = across * cos(orbit->roll) + up * sin(orbit->roll);
+    const double v = up * cos(orbit->roll) - across * sin(orbit->roll);
+    return (float)interpolate(search, side, place,
+                              orbit->central_row + shift.rows + v / orbit->aspect,
+                              orbit->center + shift.columns + u);
 }
 
 /* Fills in the side's views in `views`, which is [pair][side][line][column]. */
@@ -238,7 +270,9 @@ status helix_center_search(const struct scan_file *file, int threads,
     *estimate = (struct center_estimate){.center = middle};
     status result = attempt(file, threads, estimate);
     const double source = scan_source_pixels(&file->scan);
-    if (!result && source > 0 && fabs(estimate->center - middle) > most_error_of_guess * source)
+    const bool is_far =
+        source > 0 && fabs(estimate->center - middle) > most_error_of_guess * source;
+    if (!result && estimate->confidence != CONFIDENCE_NONE && (is_far || file->scan.roll != 0))
         result = attempt(file, threads, estimate);
     /* To the digits that are shown, so that giving them as --center repeats the run. */
     estimate->center = round(1000 * (estimate->center + (double)file->columns.start)) / 1000;

@@ -3,6 +3,7 @@
 #include "core/observer.h"
 #include "core/text.h"
 #include "tomo/analytic/cone.h"
+#include "tomo/resample/straight_detector.h"
 
 /* With fewer, many turns are one scan, as with golden angles. */
 enum { LEAST_VIEWS_IN_TURN = 8 };
@@ -97,10 +98,13 @@ static void warn_of_helix_gap(struct observer *observer, const struct helix *hel
 
 /* A path that is no helix, or that leaves gaps, is for the method to refuse. */
 static status warn_of_helix(struct observer *observer, const struct wanted_slices *wanted) {
+    const struct straight_detector detector = straight_detector_for(&wanted->geometry, false);
+    const struct geometry straight = straight_detector_geometry(&detector, &wanted->geometry);
     struct helix helix;
-    status result = helix_fit(&wanted->geometry, &helix);
+    status result = helix_fit(&straight, &helix);
     if (!result)
-        result = helix_aim(&helix, &wanted->grid, wanted->joins_halves);
+        result = helix_aim(&helix, &wanted->grid, wanted->joins_halves,
+                           straight.rows - wanted->geometry.rows);
     if (!result) {
         partial_slices_tell_of_helix(observer, wanted, &helix);
         warn_of_helix_gap(observer, &helix);

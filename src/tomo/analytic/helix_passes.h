@@ -137,16 +137,6 @@ FORMULA int helix_rebin_at(const struct helix_rebin_pass *pass, int x, int y, in
     return COUNT_NOTHING;
 }
 
-struct helix_clear_pass {
-    struct grid grid;
-    float *sums;
-};
-
-FORMULA int helix_clear_at(const struct helix_clear_pass *pass, int x, int y, int z) {
-    pass->sums[grid_place(pass->grid, x, y, z)] = 0;
-    return COUNT_NOTHING;
-}
-
 /* A filtered view, as HELIX_DEPTH slices see it. */
 struct __attribute__((aligned(16))) helix_view {
     float cosine, sine;

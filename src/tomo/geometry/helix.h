@@ -37,10 +37,12 @@ struct helix {
     int gap_count;
 
     /* These are set by helix_aim. */
+    int64_t added_rows;   /* as in struct method_setup */
     double field, radius; /* of what the detector covers, and of the voxels that are made */
     double period;        /* π; or 2π, where the detector sees only one side of the axis */
     /* How far above the helix a slice may lie, with all of it on the detector. */
     struct interval in_view;
+    struct interval in_use; /* the same, or a little more so that the weights can fade */
 };
 
 /* Refuses angles and heights that are not those of a helix. Free it even after failure. */

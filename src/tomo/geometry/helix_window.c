@@ -5,8 +5,11 @@
 #include <assert.h>
 
 enum { RIM_POINTS = 360, HALVINGS = 40 };
-/* The share of a window over which its weight rises, and falls again. */
-static const double taper = 0.2;
+/* The share of a window over which its weight rises, and falls again. Level weights have the least
+ * noise, but a cone's error grows with the slope of its rays, so its middle rows count for more. */
+static const double parallel_taper = 0.15, cone_taper = 0.4, half_weight_slope = 0.1;
+/* A window is lengthened towards so many periods, while this share of the radius stays in view. */
+static const double least_periods = 1.25, inner_share = 0.6;
 /* The views in a gap leave their weight to others of their direction, and regain it over this arc.
  */
 static const double gap_ramp = 20 * PI / 180;
@@ -16,33 +19,46 @@ struct rim_ray {
     double lead, magnification;
 };
 
-static struct rim_ray rim_ray_at(const struct helix *helix, int point) {
+static struct rim_ray rim_ray_at(const struct helix *helix, double radius, int point) {
     const double angle = 2 * PI * point / RIM_POINTS;
-    const double reach = helix->radius * helix->curvature;
+    const double reach = radius * helix->curvature;
     const double gamma = asin(reach * cos(angle));
     return (struct rim_ray){.lead = helix->sense * gamma,
                             .magnification = 1 / ((cos(gamma) + reach * sin(angle)) * cos(gamma))};
 }
 
-static struct interval heights_in_view(const struct helix *helix, double rise) {
+/* From the central plane to the edges of the rows that every view has. */
+static struct interval measured_rows(const struct helix *helix) {
     const struct orbit *orbit = &helix->geometry.orbit;
-    const double first = (-0.5 - orbit->central_row) * orbit->aspect;
-    const double last = first + (double)helix->geometry.rows * orbit->aspect;
+    const double first = (double)helix->added_rows - 0.5;
+    const double last = (double)(helix->geometry.rows - helix->added_rows) - 0.5;
+    return (struct interval){.low = (first - orbit->central_row) * orbit->aspect,
+                             .high = (last - orbit->central_row) * orbit->aspect};
+}
+
+static double detector_height(const struct helix *helix) {
+    return (double)(helix->geometry.rows - helix->added_rows) * helix->geometry.orbit.aspect;
+}
+
+static struct interval heights_in_view(const struct helix *helix, double radius, double rise) {
+    const struct interval rows = measured_rows(helix);
     struct interval all = {.low = -INFINITY, .high = INFINITY};
     for (int point = 0; point < RIM_POINTS; point++) {
-        const struct rim_ray ray = rim_ray_at(helix, point);
-        all.low = fmax(all.low, rise * ray.lead + first / ray.magnification);
-        all.high = fmin(all.high, rise * ray.lead + last / ray.magnification);
+        const struct rim_ray ray = rim_ray_at(helix, radius, point);
+        all.low = fmax(all.low, rise * ray.lead + rows.low / ray.magnification);
+        all.high = fmin(all.high, rise * ray.lead + rows.high / ray.magnification);
     }
     return (struct interval){.low = all.low + helix->most_deviation,
                              .high = all.high - helix->most_deviation};
 }
 
 double helix_greatest_pitch(const struct helix *helix) {
-    struct interval rise = {.high = interval_length(heights_in_view(helix, 0)) / helix->period};
+    struct interval rise = {.high = interval_length(heights_in_view(helix, helix->radius, 0)) /
+                                    helix->period};
     for (int i = 0; i < HALVINGS; i++) {
         const double middle = (rise.low + rise.high) / 2;
-        if (interval_length(heights_in_view(helix, middle)) >= middle * helix->period)
+        if (interval_length(heights_in_view(helix, helix->radius, middle)) >=
+            middle * helix->period)
             rise.low = middle;
         else
             rise.high = middle;
@@ -60,7 +76,7 @@ static bool arc_holds_period(const struct helix *helix) {
 static bool leaves_gaps(const struct helix *helix) {
     const double gamma = asin(helix->radius * helix->curvature);
     const double travel = fabs(helix->rise) * (helix->period + 2 * gamma) / pow(cos(gamma), 2);
-    return travel > 1.000001 * (double)helix->geometry.rows * helix->geometry.orbit.aspect;
+    return travel > 1.000001 * detector_height(helix);
 }
 
 static status check_coverage(const struct helix *helix) {
@@ -77,17 +93,33 @@ static status check_coverage(const struct helix *helix) {
         return fail_input("a pitch of %.4g mm leaves gaps: the detector sees %.4g mm of the axis, "
                           "and each voxel must stay in view for %s. The greatest pitch that works "
                           "is %.4g mm. " SOLVERS_ADVICE,
-                          helix_pitch(helix),
-                          (double)geometry->rows * geometry->orbit.aspect * geometry->millimetres,
-                          need, helix_greatest_pitch(helix));
+                          helix_pitch(helix), detector_height(helix) * geometry->millimetres, need,
+                          helix_greatest_pitch(helix));
     return STATUS_OK;
 }
 
-status helix_aim(struct helix *helix, const struct voxel_grid *grid, bool joins_halves) {
+/* A window of just one period cuts off sharply. In a cone its two ends look through different
+ * heights, and that leaves streaks all over a slice. It is better to let the rim, where it is
+ * nearest to the source, pass off the detector in views of little weight. */
+static struct interval heights_in_use(const struct helix *helix) {
+    const struct interval rim = helix->in_view;
+    const struct interval inner = heights_in_view(helix, inner_share * helix->radius, helix->rise);
+    const double lacking = least_periods * helix->period * fabs(helix->rise) - interval_length(rim);
+    const double spare = interval_length(inner) - interval_length(rim);
+    if (lacking <= 0 || spare <= 0)
+        return rim;
+    const double share = fmin(1, lacking / spare);
+    return (struct interval){.low = rim.low + share * (inner.low - rim.low),
+                             .high = rim.high + share * (inner.high - rim.high)};
+}
+
+status helix_aim(struct helix *helix, const struct voxel_grid *grid, bool joins_halves,
+                 int64_t added_rows) {
     const struct geometry *geometry = &helix->geometry;
     const double near_edge = (double)geometry->columns - geometry_field_radius(geometry, true);
     const double corner = voxel_grid_radius(grid);
     helix->field = geometry_field_radius(geometry, joins_halves);
+    helix->added_rows = added_rows;
     helix->radius = fmin(helix->field, corner);
     if (helix->radius * helix->curvature >= 0.99)
         return fail_input("the source is inside the volume: it is %g mm from the axis, and the "
@@ -95,11 +127,12 @@ status helix_aim(struct helix *helix, const struct voxel_grid *grid, bool joins_
                           "check --source-axis, --source-detector and --pixel-size",
                           geometry->orbit.source * geometry->millimetres,
                           helix->radius * geometry->millimetres);
-    helix->in_view = heights_in_view(helix, helix->rise);
+    helix->in_view = heights_in_view(helix, helix->radius, helix->rise);
     helix->period = joins_halves ? 2 * PI : PI;
     /* Voxels within the near edge are seen from both sides, and can do with half a turn. */
     if (corner <= near_edge && (leaves_gaps(helix) || !arc_holds_period(helix)))
         helix->period = PI;
+    helix->in_use = heights_in_use(helix);
     return check_coverage(helix);
 }
 
@@ -126,8 +159,8 @@ static struct interval angles_at(const struct helix *helix, double height, struc
     return (struct interval){.low = fmax(low, helix->arc.low), .high = fmin(high, helix->arc.high)};
 }
 
-struct interval helix_window(const struct helix *helix, double height) {
-    const struct interval window = angles_at(helix, height, helix->in_view);
+static struct interval window_arc(const struct helix *helix, double height) {
+    const struct interval window = angles_at(helix, height, helix->in_use);
     if (interval_length(window) >= helix->period)
         return window;
     const struct orbit *orbit = &helix->geometry.orbit;
@@ -142,10 +175,14 @@ struct interval helix_window(const struct helix *helix, double height) {
     return (struct interval){.low = middle - half, .high = middle + half};
 }
 
-struct range helix_views_in(const struct helix *helix, struct interval window) {
-    if (interval_length(window) <= 0)
+struct helix_window helix_window_at(const struct helix *helix, double height) {
+    return (struct helix_window){.arc = window_arc(helix, height), .height = height};
+}
+
+struct range helix_views_in(const struct helix *helix, struct helix_window window) {
+    if (interval_length(window.arc) <= 0)
         return (struct range){0, 0};
-    return helix_projections_around(helix, window.low, window.high);
+    return helix_projections_around(helix, window.arc.low, window.arc.high);
 }
 
 /* From 0 at t = 0 to 1 at t = 1. */
@@ -155,31 +192,34 @@ static double smooth_step(double t) {
 }
 
 /* Rises from almost 0 at a window's ends to 1, as in Stierstorfer et al. (2004). It is low where a
- * view has rays from a gap. */
-static double presence(const struct helix *helix, struct interval window, double turned) {
+ * view has rays from a gap, or sees the slice steeply. */
+static double presence(const struct helix *helix, struct helix_window window, double turned) {
     double clearance = gap_ramp;
     for (int i = 0; i < helix->gap_count; i++) {
         const double *after = &helix->turned[helix->after_gaps[i]];
         clearance = fmin(clearance, fmax(after[-1] - helix->fan.high - turned,
                                          turned + helix->fan.low - after[0]));
     }
-    const double inside = fmin(turned - window.low, window.high - turned);
-    return (1e-9 + smooth_step(inside / (taper * interval_length(window)))) *
-           (0.02 + smooth_step(clearance / gap_ramp));
+    const double inside = fmin(turned - window.arc.low, window.arc.high - turned);
+    const double taper = helix->curvature > 0 ? cone_taper : parallel_taper;
+    const double slope =
+        (window.height - helix_height(helix, turned)) * helix->curvature / half_weight_slope;
+    return (1e-9 + smooth_step(inside / (taper * interval_length(window.arc)))) *
+           (0.02 + smooth_step(clearance / gap_ramp)) / (1 + slope * slope * slope * slope);
 }
 
-double helix_weight(const struct helix *helix, struct interval window, int64_t view) {
+double helix_weight(const struct helix *helix, struct helix_window window, int64_t view) {
     const double *turned = helix->turned;
     const double before = view > 0 ? turned[view - 1] : -helix->step;
     const double after =
         view + 1 < helix->geometry.count ? turned[view + 1] : turned[view] + helix->step;
-    const struct interval own = {.low = fmax((before + turned[view]) / 2, window.low),
-                                 .high = fmin((turned[view] + after) / 2, window.high)};
+    const struct interval own = {.low = fmax((before + turned[view]) / 2, window.arc.low),
+                                 .high = fmin((turned[view] + after) / 2, window.arc.high)};
     if (interval_length(own) <= 0)
         return 0;
     const double middle = (own.low + own.high) / 2;
-    const int first = (int)ceil((window.low - middle) / helix->period);
-    const int last = (int)floor((window.high - middle) / helix->period);
+    const int first = (int)ceil((window.arc.low - middle) / helix->period);
+    const int last = (int)floor((window.arc.high - middle) / helix->period);
     double all = 0;
     for (int periods = first; periods <= last; periods++)
         all += presence(helix, window, middle + periods * helix->period);

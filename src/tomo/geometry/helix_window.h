@@ -11,7 +11,8 @@
 
 /* Chooses what is made of the grid. `joins_halves` is for an axis far off the middle. Refuses an
  * arc that is too short, and a pitch that leaves gaps. */
-status helix_aim(struct helix *helix, const struct voxel_grid *grid, bool joins_halves);
+status helix_aim(struct helix *helix, const struct voxel_grid *grid, bool joins_halves,
+                 int64_t added_rows);
 
 /* In mm: the greatest pitch with which every slice has a whole period in its window. */
 double helix_greatest_pitch(const struct helix *helix);
@@ -19,13 +20,18 @@ bool helix_has_whole_windows(const struct helix *helix);
 /* The heights of the slices whose windows the ends of the scan do not cut below a period. */
 struct interval helix_complete_heights(const struct helix *helix);
 
+struct helix_window {
+    struct interval arc;
+    double height; /* of its slice */
+};
+
 /* The window of the slice at a height. Near the ends it is lengthened to a period, with views in
  * which the detector's last row stands in; beyond them it has no length. */
-struct interval helix_window(const struct helix *helix, double height);
+struct helix_window helix_window_at(const struct helix *helix, double height);
 /* The views in a window, each of which has the angle of the projection with its number. */
-struct range helix_views_in(const struct helix *helix, struct interval window);
+struct range helix_views_in(const struct helix *helix, struct helix_window window);
 /* The arc that a view stands for, times its share of its direction. */
-double helix_weight(const struct helix *helix, struct interval window, int64_t view);
+double helix_weight(const struct helix *helix, struct helix_window window, int64_t view);
 
 /* The projections that have the rays of some views. */
 struct range helix_frames_for(const struct helix *helix, struct range views);

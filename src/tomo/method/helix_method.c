@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 struct slice_window {
-    struct interval window;
+    struct helix_window window;
     double gain; /* brings the sum of its weights to π, and its values to 1/cm */
 };
 
@@ -34,7 +34,8 @@ struct helical {
 /* Free it even after failure. */
 static status describe(const struct method_setup *setup, struct helix *helix) {
     const status result = helix_fit(&setup->geometry, helix);
-    return result ? result : helix_aim(helix, &setup->grid, setup->settings.blends);
+    return result ? result
+                  : helix_aim(helix, &setup->grid, setup->settings.blends, setup->added_rows);
 }
 
 static status check(const struct method_setup *setup) {
@@ -69,9 +70,9 @@ static struct range views_of(const struct helical *helical, struct range slices)
     const struct helix *helix = &helical->helix;
     struct range ends[2] = {{0, 0}, {0, 0}};
     for (int64_t k = slices.start; k < slices.stop && range_length(ends[0]) == 0; k++)
-        ends[0] = helix_views_in(helix, helix_window(helix, slice_height(helical, k)));
+        ends[0] = helix_views_in(helix, helix_window_at(helix, slice_height(helical, k)));
     for (int64_t k = slices.stop - 1; k >= slices.start && range_length(ends[1]) == 0; k--)
-        ends[1] = helix_views_in(helix, helix_window(helix, slice_height(helical, k)));
+        ends[1] = helix_views_in(helix, helix_window_at(helix, slice_height(helical, k)));
     return range_hull(ends[0], ends[1]);
 }
 
@@ -153,7 +154,7 @@ static status change_views(void *self, const struct method_setup *setup) {
 
 static struct slice_window window_of(const struct helical *helical, int64_t slice) {
     const struct helix *helix = &helical->helix;
-    const struct interval window = helix_window(helix, slice_height(helical, slice));
+    const struct helix_window window = helix_window_at(helix, slice_height(helical, slice));
     const struct range views = helix_views_in(helix, window);
     double total = 0;
     for (int64_t view = views.start; view < views.stop; view++)
@@ -187,12 +188,13 @@ static status begin(void *self, struct box voxels) {
         helical->windows[k] = window_of(helical, voxels.frames.start + k);
 
     const struct passes *passes = helical->device->backend->passes;
-    const struct helix_clear_pass clear = {.grid = sums_grid(helical, slices),
-                                           .sums = helical->sums};
+    const struct row_clear_pass clear = {
+        .rows =
+            float_rows_of(grid_array(sums_grid(helical, slices), SAMPLE_FLOAT32, helical->sums))};
     const status result = passes->begin(helical->device);
     if (result)
         return result;
-    passes->helix_clear(helical->device, &clear, clear.grid);
+    passes->row_clear(helical->device, &clear, clear.rows.grid);
     double seconds = 0;
     return finish_passes(helical->device, &seconds);
 }

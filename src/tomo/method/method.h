@@ -31,6 +31,9 @@ struct method_setup {
     struct cone_shape cone;
     double axis; /* the column of the rotation axis, in the middle row */
     bool axis_is_tilted;
+    /* By straightening a rolled or shifted detector. So many at each end are not measured in full.
+     */
+    int64_t added_rows;
 };
 
 /* The most that will come at once. */

@@ -54,6 +54,7 @@ static struct method_setup inner_setup(const struct straight *straight,
     setup.scan.columns = setup.cone.columns = detector->columns;
     setup.cone.middle_row += (double)detector->top;
     setup.cone.rows_above += detector->top;
+    setup.added_rows = detector->rows - real->geometry.rows;
     setup.axis += (double)detector->left;
     return setup;
 }
