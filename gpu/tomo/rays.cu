@@ -1,12 +1,14 @@
-// The forward projector. A warp's lanes are rows of one column, and the padded copy has its slices
-// side by side, so each of a sample's four loads reads one or two lines of the cache. A block has
+// The forward projector. A warp's lanes are neighbouring rows, and the padded copy has its slices
+// side by side, so each of a sample's four loads reads few lines of the cache. A block has
 // neighbouring columns of neighbouring views, whose rays pass the same voxels at the same time.
 #include "gpu/tomo/rays.cuh"
 
 #include "gpu/runtime/device.cuh"
-#include "gpu/tomo/rays_adjoint.cuh"
+#include "gpu/tomo/rays_gather.cuh"
+#include "gpu/tomo/rays_scatter.cuh"
 
-constexpr int64_t piece_floats = 1 << 28;
+// The volume is taken in pieces, so that what the blocks at work see of it stays in the cache.
+constexpr int64_t piece_floats = 1 << 28, piece_rows = 128;
 constexpr int pad_columns = 8, pad_slices = 32;
 constexpr int most_grid_side = 65535;
 
@@ -32,7 +34,7 @@ static __device__ int2 planes_of_warp(int first, int stop) {
 template <int rays>
 static __device__ void sum_planes(const float *padded, const ray_walk (&walks)[rays], int first,
                                   int stop, float (&sums)[rays]) {
-#pragma unroll(rays >= 8 ? 1 : rays >= 4 ? 2 : 4)
+#pragma unroll 4
     for (int plane = first; plane < stop; plane++)
 #pragma unroll
         for (int i = 0; i < rays; i++)
@@ -88,9 +90,10 @@ static __global__ void __launch_bounds__(1024)
     }
 }
 
-template <int rays> static void launch_forward(cudaStream_t stream, const ray_job &job) {
+// A block is so many rows, columns and views.
+template <int rays>
+static void launch_forward(cudaStream_t stream, const ray_job &job, dim3 block) {
     const grid pixels = grid_of_box(job.projections.box);
-    dim3 block(warp_size, 8, 2);
     while (block.x / 2 >= static_cast<unsigned>(pixels.rows)) {
         block.x /= 2;
         block.y *= 2;
@@ -108,14 +111,14 @@ static void project_piece(cudaStream_t stream, const ray_job &job) {
     const dim3 blocks(size.rows + RAY_PADDING, divide_up(size.columns + RAY_PADDING, pad_columns),
                       divide_up(size.frames + RAY_PADDING, pad_slices));
     pad_kernel<<<blocks, dim3(pad_columns, pad_slices), 0, stream>>>(job);
-    if (job.is_upright && range_length(job.projections.box.rows) > 2 * warp_size)
-        launch_forward<4>(stream, job);
+    if (job.is_upright && range_length(job.projections.box.rows) > warp_size)
+        launch_forward<2>(stream, job, dim3(warp_size, 4, 8));
     else
-        launch_forward<1>(stream, job);
+        launch_forward<1>(stream, job, dim3(8, 8, 8));
 }
 
 static void forward(device *base, const ray_job *job) {
-    const int64_t rows = ray_piece_rows(job->voxels.box, piece_floats);
+    const int64_t rows = smaller(piece_rows, ray_piece_rows(job->voxels.box, piece_floats));
     for (int64_t first = 0; first == 0 || first < range_length(job->voxels.box.rows);
          first += rows) {
         ray_job piece = ray_piece(job, first, rows);
@@ -124,9 +127,16 @@ static void forward(device *base, const ray_job *job) {
     }
 }
 
-static int64_t scratch(box voxels, box projections) {
-    return larger(ray_piece_floats(voxels, piece_floats), ray_adjoint_scratch(projections));
+static void adjoint(device *base, const ray_job *job) {
+    if (ray_gather_suits(job))
+        launch_ray_gather(gpu_of(base)->compute, job);
+    else
+        launch_ray_scatter(gpu_of(base), job);
 }
 
-const ray_backend gpu_rays = {
-    .scratch = scratch, .forward = forward, .adjoint = launch_ray_adjoint};
+static int64_t scratch(box voxels, box projections) {
+    voxels.rows = {0, smaller(piece_rows, range_length(voxels.rows))};
+    return larger(ray_piece_floats(voxels, piece_floats), ray_gather_scratch(projections));
+}
+
+const ray_backend gpu_rays = {.scratch = scratch, .forward = forward, .adjoint = adjoint};

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import cryo
 import helical
+import projectors
 import stages
 import storage
 import volumes
@@ -28,6 +29,7 @@ SECTIONS = {
         *(volumes.quick_looks, volumes.cpu, volumes.machine),
         *(stages.wide, stages.batch, stages.cone, stages.scanner, stages.integral),
         helical.helix,
+        projectors.rays,
         *(cryo.maps, cryo.search),
     )
 }

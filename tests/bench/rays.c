@@ -1,6 +1,7 @@
 /* Times the ray projector alone: `bench_rays SIZE VIEWS DEGREES` prints the device's name, and the
  * seconds of a forward and of a back projection. The volume is a cube, and the beam a cone with
  * that laminography angle, whose source is two sides from the axis. */
+#include "core/memory.h"
 #include "core/random.h"
 #include "core/text.h"
 #include "cpu/cpu.h"
@@ -32,7 +33,7 @@ static status measure(struct device *device, projection *project, void *self, st
 }
 
 static status fill_randomly(struct device *device, struct array array) {
-    float *values = malloc((size_t)array_bytes(array));
+    float *values = memory_zeroed(box_size(array.box), sizeof *values);
     if (!values)
         return fail_memory("the voxels");
     for (int64_t i = 0; i < box_size(array.box); i++)

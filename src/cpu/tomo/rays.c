@@ -3,6 +3,8 @@
  */
 #include "cpu/tomo/rays.h"
 
+#include "cpu/tomo/rays_upright.h"
+
 #include <string.h>
 
 enum { PIECE_FLOATS = 1 << 22, LEAST_PLANES = 16, RUN = 64 };
@@ -32,7 +34,7 @@ static void unpad(struct device *device, const struct ray_job *job) {
                             job->scratch[ray_padded_place(size, column, row, slice)], job->how);
 }
 
-VECTOR_CLONES static void sum_column(const struct ray_job *given, int frame, int column) {
+FUSED_CLONES static void sum_column(const struct ray_job *given, int frame, int column) {
     const struct ray_job job = *given;
     for (int row = 0; row < range_length(job.projections.box.rows); row++) {
         const struct ray ray = ray_of_pixel(&job, ray_view_of(&job, frame), column, row);
@@ -53,10 +55,14 @@ static void forward(struct device *device, const struct ray_job *job) {
         struct ray_job piece = ray_piece(job, first, rows);
         piece.how = first == 0 ? job->how : DEPOSIT_ADD;
         pad(device, &piece);
+        const bool is_upright = upright_suits(&piece);
 #pragma omp parallel for num_threads(device->threads) schedule(dynamic, 16) collapse(2)
         for (int frame = 0; frame < pixels.frames; frame++)
             for (int column = 0; column < pixels.columns; column++)
-                sum_column(&piece, frame, column);
+                if (is_upright)
+                    upright_sum(&piece, frame, column);
+                else
+                    sum_column(&piece, frame, column);
     }
 }
 
@@ -83,8 +89,8 @@ FORMULA void spread_run(float *padded, const struct ray_walk *walk, int first, i
     }
 }
 
-VECTOR_CLONES static void spread_column(const struct ray_job *given, int frame, int column,
-                                        enum ray_axis axis, struct range planes) {
+FUSED_CLONES static void spread_column(const struct ray_job *given, int frame, int column,
+                                       enum ray_axis axis, struct range planes) {
     const struct ray_job job = *given;
     for (int row = 0; row < range_length(job.projections.box.rows); row++) {
         const struct ray ray = ray_of_pixel(&job, ray_view_of(&job, frame), column, row);
@@ -98,6 +104,16 @@ VECTOR_CLONES static void spread_column(const struct ray_job *given, int frame, 
     }
 }
 
+static void spread_view(const struct ray_job *job, int frame, enum ray_axis axis,
+                        struct range planes) {
+    const bool is_upright = upright_suits(job);
+    for (int column = 0; column < range_length(job->projections.box.columns); column++)
+        if (is_upright)
+            upright_spread(job, frame, column, axis, planes);
+        else
+            spread_column(job, frame, column, axis, planes);
+}
+
 static void spread_along(struct device *device, const struct ray_job *job, enum ray_axis axis) {
     const struct grid pixels = grid_of_box(job->projections.box);
     const int planes = grid_facing(grid_of_box(job->voxels.box), axis).columns;
@@ -107,8 +123,7 @@ static void spread_along(struct device *device, const struct ray_job *job, enum 
         const struct range own = {planes * share / shares, planes * (share + 1) / shares};
         for (int frame = 0; frame < pixels.frames; frame++)
             if (ray_view_of(job, frame)->axes & 1 << axis)
-                for (int column = 0; column < pixels.columns; column++)
-                    spread_column(job, frame, column, axis, own);
+                spread_view(job, frame, axis, own);
     }
 }
 

@@ -133,7 +133,8 @@ FORMULA struct triple ray_voxel(const struct ray_job *job, int column, int row, 
 struct ray {
     enum ray_axis axis;
     struct triple point, direction;
-    float length; /* between two planes */
+    float per_plane; /* 1/direction.x */
+    float length;    /* between two planes */
 };
 
 FORMULA struct ray ray_of_pixel(const struct ray_job *job, const struct ray_view *view, int column,
@@ -148,7 +149,8 @@ FORMULA struct ray ray_of_pixel(const struct ray_job *job, const struct ray_view
     ray.axis = ray_steepest(direction);
     ray.point = triple_facing(pixel_map_at(&view->point, u, v), ray.axis);
     ray.direction = triple_facing(direction, ray.axis);
-    ray.length = sqrtf(x * x + y * y + z * z) / fabsf(ray.direction.x);
+    ray.per_plane = 1 / ray.direction.x;
+    ray.length = sqrtf(x * x + y * y + z * z) * fabsf(ray.per_plane);
     return ray;
 }
 
@@ -222,9 +224,9 @@ struct ray_walk {
 
 /* `start` counts from the first of `voxels`. */
 FORMULA struct ray_track ray_track_through(float start, float slope, int voxels) {
-    const float span = (float)(voxels + 1);
+    const float share = 1 / (float)(voxels + 1);
     const struct ray_track track = {
-        .start = (start + 1) / span, .slope = slope / span, .span = voxels + 1};
+        .start = (start + 1) * share, .slope = slope * share, .span = voxels + 1};
     return track;
 }
 
@@ -243,8 +245,8 @@ FORMULA struct ray_walk ray_walk_of(const struct ray_job *job, const struct ray 
     const struct grid voxels = grid_of_box(job->voxels.box);
     const struct grid size = grid_facing(voxels, ray->axis);
     const struct triple corner = triple_facing(ray_voxel(job, 0, 0, 0), ray->axis);
-    const float slope_y = ray->direction.y / ray->direction.x;
-    const float slope_z = ray->direction.z / ray->direction.x;
+    const float slope_y = ray->direction.y * ray->per_plane;
+    const float slope_z = ray->direction.z * ray->per_plane;
     const float ahead = corner.x - ray->point.x;
     struct ray_walk walk = {
         .y = ray_track_through(ray->point.y - corner.y + ahead * slope_y, slope_y, size.rows),
