@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "run/batch/batch.h"
 #include "run/particles/align_job.h"
+#include "run/project/project_job.h"
 #include "run/reconstruct.h"
 #include "run/sweep/sweep_job.h"
 #include "run/verify/verify_job.h"
@@ -22,6 +23,10 @@ static status verify(struct job *job, struct arguments *arguments) {
 
 static status sweep(struct job *job, struct arguments *arguments) {
     return sweep_job_run(job, &arguments->settings, arguments->operands[0]);
+}
+
+static status project(struct job *job, struct arguments *arguments) {
+    return project_job_run(job, arguments, arguments->operands[0]);
 }
 
 static status phantom(struct job *job, struct arguments *arguments) {
@@ -71,6 +76,13 @@ const struct command commands[] = {
      .operand_count = 1,
      .starts_device = true,
      .run = sweep},
+    {.name = "project",
+     .operands = "VOLUME --like SCAN",
+     .summary = "a volume's line integrals in a scan's geometry",
+     .options = FOR_PROJECT,
+     .operand_count = 1,
+     .starts_device = true,
+     .run = project},
     {.name = "batch",
      .operands = "INPUT... -o DIR",
      .summary = "many scans, from files, folders or a CSV manifest",

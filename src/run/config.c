@@ -126,6 +126,16 @@ status config_apply(struct observer *observer, struct arguments *arguments) {
     return result;
 }
 
+status config_take_output(struct observer *observer, struct arguments *arguments,
+                          const char *path) {
+    struct history earlier;
+    status result = history_read(path, &earlier);
+    if (!result)
+        result = apply_earlier_output(observer, arguments, path, &earlier);
+    history_free(&earlier);
+    return result;
+}
+
 /* A scan that is no longer where it was is known by its name. */
 static bool is_same_scan(const char *earlier, const char *input) {
     if (access(earlier, F_OK) != 0)

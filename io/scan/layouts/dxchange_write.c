@@ -64,7 +64,7 @@ bool dxchange_write(hid_t file, const struct scan *scan, const struct described_
         const hid_t dataset =
             h5_create_bulk(file, names[role], scan->types[role], 3, shape, &offsets[role]);
         good = dataset >= 0 && h5_set_text(dataset, "axes", axes[role]) &&
-               h5_set_text(dataset, "units", "counts");
+               h5_set_text(dataset, "units", scan->kind == INPUT_ATTENUATION ? "1" : "counts");
         h5_close(dataset);
     }
     return good;

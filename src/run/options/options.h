@@ -24,7 +24,8 @@ enum command_bit {
     FOR_SWEEP = 1 << 11,
     FOR_VERIFY = 1 << 12,
     FOR_BATCH = 1 << 13, /* which also takes all that reconstruction does */
-    FOR_ALL = (1 << 14) - 1
+    FOR_PROJECT = 1 << 14,
+    FOR_ALL = (1 << 15) - 1
 };
 
 enum option_kind {

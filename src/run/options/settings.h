@@ -12,6 +12,7 @@
 #include "run/options/groups/grid.h"
 #include "run/options/groups/particles.h"
 #include "run/options/groups/phantom.h"
+#include "run/options/groups/project.h"
 #include "run/options/groups/reconstruction.h"
 #include "run/options/groups/record.h"
 #include "run/options/groups/reporting.h"
@@ -30,6 +31,7 @@ struct settings {
     struct particle_settings particles;
     struct align_settings align;
     struct phantom_settings phantom;
+    struct project_settings project;
     struct batch_settings batch;
     struct resource_settings resources;
     struct reporting_settings reporting;

@@ -57,25 +57,30 @@ static int64_t voxels_in(double length, double width) {
     return llround(fmax(1, fmin(length / width, 1e15)));
 }
 
-static status choose_centred_grid(const struct grid_settings *asked,
-                                  const struct geometry *geometry, int field,
-                                  struct voxel_grid *grid) {
+status tomo_grid_check_limits(const struct geometry *geometry, const struct voxel_grid *grid) {
     const double pixel = 1e3 * geometry->millimetres;
-    const double width = asked->voxel_size > 0 ? asked->voxel_size / pixel : 1;
-    if (width > MOST_VOXEL_RATIO || width < 1.0 / MOST_VOXEL_RATIO)
+    if (grid->width > MOST_VOXEL_RATIO || grid->width < 1.0 / MOST_VOXEL_RATIO)
         return fail_input("--voxel-size %g is more than %d times larger or smaller than a pixel at "
                           "the origin, %.4g um; it takes micrometres",
-                          asked->voxel_size, MOST_VOXEL_RATIO, pixel);
-    const struct extent extent = extent_of_geometry(geometry, field);
-    const int64_t side = voxels_in(extent.diameter, width);
-    const int64_t covered[] = {voxels_in(extent.height, width), side, side};
-    *grid = extent_centred_grid(asked->shape[0] > 0 ? asked->shape : covered, width);
+                          grid->width * pixel, MOST_VOXEL_RATIO, pixel);
     if (grid->slices > MOST_SLICES || larger(grid->rows, grid->columns) > MOST_SIDE)
         return fail_input("the volume would be %lld x %lld x %lld voxels, and the limit is %d x %d "
                           "x %d; give a smaller --volume or a larger --voxel-size",
                           (long long)grid->slices, (long long)grid->rows, (long long)grid->columns,
                           MOST_SLICES, MOST_SIDE, MOST_SIDE);
     return STATUS_OK;
+}
+
+static status choose_centred_grid(const struct grid_settings *asked,
+                                  const struct geometry *geometry, int field,
+                                  struct voxel_grid *grid) {
+    const double pixel = 1e3 * geometry->millimetres;
+    const double width = asked->voxel_size > 0 ? asked->voxel_size / pixel : 1;
+    const struct extent extent = extent_of_geometry(geometry, field);
+    const int64_t side = voxels_in(extent.diameter, width);
+    const int64_t covered[] = {voxels_in(extent.height, width), side, side};
+    *grid = extent_centred_grid(asked->shape[0] > 0 ? asked->shape : covered, width);
+    return tomo_grid_check_limits(geometry, grid);
 }
 
 /* A length of the geometry, with its unit. */
@@ -88,7 +93,7 @@ static struct phrase length_text(const struct geometry *geometry, double length)
     return phrase;
 }
 
-static status check_source(const struct geometry *geometry, const struct voxel_grid *grid) {
+status tomo_grid_check_source(const struct geometry *geometry, const struct voxel_grid *grid) {
     const int64_t index = extent_view_with_source_inside(geometry, grid, voxel_grid_box(grid));
     if (index < 0)
         return STATUS_OK;
@@ -166,7 +171,7 @@ status tomo_grid_choose(const struct settings *settings, const struct scan_file 
     if (!result)
         result = choose_centred_slices(settings->grid.slices, recipe);
     if (!result)
-        result = check_source(&geometry, &recipe->grid);
+        result = tomo_grid_check_source(&geometry, &recipe->grid);
     if (result)
         return result;
     size_volume(&geometry, recipe);

@@ -14,4 +14,8 @@ status tomo_grid_begin(const struct settings *settings, const struct scan_file *
 status tomo_grid_choose(const struct settings *settings, const struct scan_file *file, int field,
                         struct tomo_recipe *recipe);
 
+/* These refuse a grid that is past the limits, and one that holds a source. */
+status tomo_grid_check_limits(const struct geometry *geometry, const struct voxel_grid *grid);
+status tomo_grid_check_source(const struct geometry *geometry, const struct voxel_grid *grid);
+
 #endif

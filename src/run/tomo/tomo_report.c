@@ -26,6 +26,16 @@ static json_t *if_any(const char *text) {
     return text ? json_string(text) : NULL;
 }
 
+/* Where the stored voxels lie in the whole grid. Lengths are in voxels' widths. */
+static json_t *grid_json(const struct tomo_recipe *recipe, const struct range crop[2]) {
+    const struct voxel_grid *grid = &recipe->grid;
+    return json_pack("{s:[I,I,I], s:[I,I,I], s:f, s:f}", "shape", (json_int_t)grid->slices,
+                     (json_int_t)grid->rows, (json_int_t)grid->columns, "start",
+                     (json_int_t)recipe->slices.start, (json_int_t)crop[0].start,
+                     (json_int_t)crop[1].start, "thickness", grid->thickness / grid->width,
+                     "first_height", grid->first_height / grid->width);
+}
+
 json_t *tomo_describe_settings(const struct scan_file *file, const struct tomo_recipe *recipe,
                                const struct sink *sink) {
     const struct scan *scan = &file->scan;
@@ -53,6 +63,7 @@ json_t *tomo_describe_settings(const struct scan_file *file, const struct tomo_r
         {"source-axis", if_known(scan->source_axis)},
         {"source-detector", if_known(scan->source_detector)},
         {"geometry", geometry_as_json(file, recipe->volume.center)},
+        {"grid", grid_json(recipe, sink->job->settings->volume.crop)},
         {"flat-series", json_integer(scan->flat_series)}};
     return json_with(sink_describe_settings(sink), fields, COUNT_OF(fields));
 }
