@@ -37,7 +37,17 @@ static const struct scene scenes[] = {
      .detector = 70,
      .width = 0.6,
      .center = -3,
-     .arc = 5}};
+     .arc = 5},
+    /* Rows whose transforms have many stages, and rows that are too long for a block of a GPU. */
+    {.slices = 1, .rows = 40, .columns = 40, .detector = 2500, .width = 1, .center = 70, .arc = PI},
+    {.slices = 1, .rows = 40, .columns = 40, .detector = 4500, .width = 1, .center = 70, .arc = PI},
+    {.slices = 3,
+     .rows = 40,
+     .columns = 40,
+     .detector = 6000,
+     .width = 1,
+     .center = 70,
+     .arc = PI}};
 
 struct trial {
     double angles[VIEWS];
@@ -181,7 +191,7 @@ static void draw_disc(const struct trial *trial, int64_t slice, double sigma) {
     }
 }
 
-static void check_disc(const struct trial *trial, int64_t slice, double sigma) {
+static void check_disc(const struct trial *trial, int64_t slice, double sigma, double tolerance) {
     const struct geometry *geometry = &trial->setup.geometry;
     const struct vector middle = disc_middle(&trial->setup.grid, slice, sigma);
     const double peak = sqrt(2 * PI) * sigma * 0.02;
@@ -192,7 +202,7 @@ static void check_disc(const struct trial *trial, int64_t slice, double sigma) {
         for (int column = 0; column < geometry->columns; column++) {
             const double distance = (column - shadow) / sigma;
             assert_near(*element(trial->projections, view, slice, column),
-                        peak * exp(-distance * distance / 2), 2e-3 * peak);
+                        peak * exp(-distance * distance / 2), tolerance * peak);
         }
     }
 }
@@ -207,9 +217,27 @@ static void discs_in_the_corners_have_their_integrals(void **state) {
             draw_disc(&trial, slice, sigma);
         apply(&trial, fourier_projector.forward, trial.voxels, trial.projections);
         for (int slice = 0; slice < scenes[i].slices; slice++)
-            check_disc(&trial, slice, sigma);
+            check_disc(&trial, slice, sigma, 2e-3);
         close_trial(&trial);
     }
+}
+
+/* This size has the least oversampled grid, and the disc lies where that aliases most. */
+static void the_corner_of_a_large_slice_is_within_one_percent(void **state) {
+    (void)state;
+    const struct scene scene = {.slices = 1,
+                                .rows = 1024,
+                                .columns = 1024,
+                                .detector = 1500,
+                                .width = 1,
+                                .center = 750,
+                                .arc = PI};
+    struct trial trial;
+    open_trial(&scene, &trial);
+    draw_disc(&trial, 0, 1.5);
+    apply(&trial, fourier_projector.forward, trial.voxels, trial.projections);
+    check_disc(&trial, 0, 1.5, 0.01);
+    close_trial(&trial);
 }
 
 static double slice_norm(struct array array, struct box box) {
@@ -343,6 +371,7 @@ int main(int count, char **words) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_pair_is_adjoint),
         cmocka_unit_test(discs_in_the_corners_have_their_integrals),
+        cmocka_unit_test(the_corner_of_a_large_slice_is_within_one_percent),
         cmocka_unit_test(a_corner_voxel_has_unit_norm_and_stays_in_its_slice),
         cmocka_unit_test(blocks_add_up_to_the_whole),
         cmocka_unit_test(slices_between_rows_do_not_suit),

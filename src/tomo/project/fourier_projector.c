@@ -9,6 +9,10 @@
 /* Pixels between the detector and the periodic copies of a slice's shadow, whose edges ring. */
 enum { SHADOW_MARGIN = 8 };
 
+/* Of back-projection's β. The wider kernel brings the aliasing at a slice's edge from 1.4% to 0.4%,
+ * which matters as no mask hides the corners. */
+static const float beta_share = 0.955F;
+
 struct fourier {
     struct device *device;
     struct tomo_geometry tables;
@@ -69,8 +73,11 @@ static struct tomo_geometry outline(const struct projector_setup *setup) {
     const struct slice_shape shape = {.rows = (int)setup->grid.rows,
                                       .columns = (int)setup->grid.columns,
                                       .width = setup->grid.width};
-    return tomo_geometry_outline(shape, (int)setup->geometry.columns, (int)setup->geometry.count,
-                                 tomo_fft_length((int)ceil(least_period(setup))));
+    struct tomo_geometry tables =
+        tomo_geometry_outline(shape, (int)setup->geometry.columns, (int)setup->geometry.count,
+                              tomo_fft_length((int)ceil(least_period(setup))));
+    tables.beta *= beta_share;
+    return tables;
 }
 
 static int batch_slices(const struct device *device, const struct projector_setup *setup) {
