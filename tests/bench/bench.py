@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 import cryo
+import fourier
 import helical
 import projectors
 import stages
@@ -30,6 +31,7 @@ SECTIONS = {
         *(stages.wide, stages.batch, stages.cone, stages.scanner, stages.integral),
         helical.helix,
         projectors.rays,
+        fourier.fourier_pair,
         *(cryo.maps, cryo.search),
     )
 }

@@ -87,15 +87,14 @@ struct tomo_geometry tomo_geometry_outline(struct slice_shape shape, int columns
     const int size = slice_shape_side(shape);
     const int grid = tomo_fft_length((int)ceil(GRID_OVERSAMPLING * size));
     const double oversampling = (double)grid / size;
-    return (struct tomo_geometry){
-        .settings = {.algorithm = ALGORITHM_FOURIER, .size = size},
-        .shape = shape,
-        .columns = columns,
-        .view_count = view_count,
-        .padded = padded,
-        .highest = (int)ceil(padded / (2 * fmax(1, shape.width))) - 1,
-        .grid = grid,
-        .beta = gridding_beta(oversampling)};
+    return (struct tomo_geometry){.settings = {.algorithm = ALGORITHM_FOURIER, .size = size},
+                                  .shape = shape,
+                                  .columns = columns,
+                                  .view_count = view_count,
+                                  .padded = padded,
+                                  .highest = (int)ceil(padded / (2 * fmax(1, shape.width))) - 1,
+                                  .grid = grid,
+                                  .beta = gridding_beta(oversampling)};
 }
 
 status tomo_geometry_fill(struct tomo_geometry *geometry, const double *angles) {
