@@ -21,6 +21,6 @@ def helix(bench):
         check(scan, output, (rows - slices) / 2, scale=voxel / 10, ends=False)
         # A voxel stays in view for about a turn.
         rate = slices * size**3 / report["compute_steps"]["back_project"] / 1e9
-        bench.note(f"about {rate:.0f} billion voxel updates a second")
+        bench.note(f"about {rate:.3g} billion voxel updates a second")
         empty(bench.out)
         scan.unlink()

@@ -108,7 +108,8 @@ def test_a_long_rod_has_no_bands(program, beam):
         pixels, rays = views.rays(index)
         level = np.hypot(rays[..., 0], rays[..., 1])
         missed = np.cross(pixels - axis, rays)[..., 2] / level
-        frames.append(np.sqrt(2 * np.pi) * sigma / 10 * np.exp(-((missed / sigma) ** 2) / 2) / level)
+        profile = np.exp(-((missed / sigma) ** 2) / 2)
+        frames.append(np.sqrt(2 * np.pi) * sigma / 10 * profile / level)
     scan = write_scan(program.folder / "rod.h5", 0.1 * np.array(frames), orbit.angles)
     options = (*orbit.options(program.folder), "--center", orbit.center, "--volume", "40,40,40")
     volume = program.reconstruct(scan, *options).volume
@@ -209,3 +210,16 @@ def test_frames_without_the_sample_are_kept(program, kind):
     result = program.reconstruct(scan, *orbit.options(program.folder), *options)
     assert not warnings_of(result)
     assert misfit(result, balls, orbit.voxel) < 0.045
+
+
+def test_a_helix_as_free_views_with_uneven_heights(program):
+    orbit = helix(CONE)
+    views, balls = orbit.views(), balls_in(orbit)
+    wobble = 0.5 * orbit.voxel * np.sin(np.radians(1.7 * orbit.angles))
+    views.vectors[:, [2, 5]] += wobble[:, None]
+    scan = write_scan(program.folder / "scan.h5", balls.integrals(views), orbit.angles)
+    result = program.reconstruct(scan, *views.options(program.folder / "views.txt"))
+    first, stop = map(int, re.search(r"--slices (\d+):(\d+) have all", result.log).groups())
+    assert stop - first > 40
+    assert misfit(result, balls, orbit.voxel) < 0.04
+    assert not warnings_of(result)

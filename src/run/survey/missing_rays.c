@@ -3,6 +3,7 @@
 #include "core/observer.h"
 #include "core/text.h"
 #include "tomo/analytic/cone.h"
+#include "tomo/resample/fitted_orbit.h"
 #include "tomo/resample/straight_detector.h"
 
 /* With fewer, many turns are one scan, as with golden angles. */
@@ -113,16 +114,40 @@ static status warn_of_helix(struct observer *observer, const struct wanted_slice
     return result == STATUS_BAD_INPUT ? STATUS_OK : result;
 }
 
+/* `orbit` is the wanted geometry, or the one that fits its free views. */
+static status warn_of_circle(const struct scan_file *file, const struct wanted_slices *wanted,
+                             const struct geometry *orbit) {
+    partial_slices_tell(file->observer, wanted);
+    const struct cone_shape cone = {.source = orbit->orbit.source, .columns = orbit->columns};
+    return warn_of_wedges(file, orbit->beam == BEAM_CONE ? &cone : NULL);
+}
+
+/* Views that fit no orbit are for the solvers, which need no particular rays. */
+static status warn_of_free_views(const struct scan_file *file, const struct wanted_slices *wanted) {
+    struct fitted_orbit fit;
+    status result = fitted_orbit_create(&wanted->geometry, wanted->joins_halves, &fit);
+    if (!result) {
+        struct wanted_slices fitted = *wanted;
+        fitted.joins_halves = fit.blends;
+        if (fit.geometry.orbit.heights && !fit.geometry.free_views) {
+            fitted.geometry = fit.geometry;
+            result = warn_of_helix(file->observer, &fitted);
+        } else {
+            result = warn_of_circle(file, &fitted, &fit.geometry);
+        }
+    }
+    fitted_orbit_free(&fit);
+    return result == STATUS_BAD_INPUT ? STATUS_OK : result;
+}
+
 status missing_rays_warn(const struct scan_file *file, const struct coverage *coverage,
                          const struct wanted_slices *wanted, const bool shaded_edges[2]) {
     const struct geometry *geometry = &wanted->geometry;
-    if (!geometry->free_views)
-        warn_of_offset(file, wanted, coverage, shaded_edges);
-    if (geometry->orbit.heights && !geometry->free_views)
+    if (geometry->free_views)
+        return warn_of_free_views(file, wanted);
+    warn_of_offset(file, wanted, coverage, shaded_edges);
+    if (geometry->orbit.heights)
         return warn_of_helix(file->observer, wanted);
-    if (!geometry->free_views)
-        warn_of_turns(file->observer, coverage, geometry->count);
-    partial_slices_tell(file->observer, wanted);
-    const struct cone_shape cone = {.source = geometry->orbit.source, .columns = geometry->columns};
-    return warn_of_wedges(file, cone.source > 0 ? &cone : NULL);
+    warn_of_turns(file->observer, coverage, geometry->count);
+    return warn_of_circle(file, wanted, geometry);
 }
