@@ -37,6 +37,7 @@ FORMULA struct fan fan_of(const struct ray_job *job, int frame, int column) {
 struct cut {
     struct ray_crossing at;   /* of the first row */
     struct ray_track heights; /* whose steps are the rows */
+    int first, stop;          /* the rows that meet a voxel */
     int low, high;            /* the places in a line that it reads, with both ends */
 };
 
@@ -48,17 +49,15 @@ FORMULA struct cut cut_at(const struct fan *fan, int plane) {
                       .heights = {.start = first,
                                   .slope = (last - first) / (float)(fan->rows - 1),
                                   .span = span}};
+    struct ray_walk rows = {.first = 0, .stop = fan->rows};
+    ray_walk_narrow(&rows, cut.heights);
+    cut.first = rows.first;
+    cut.stop = rows.stop;
     /* One more on each side allows for rounding. */
     const int last_index = ray_cell_at(fan->last, (float)plane).index;
     cut.low = (int)larger(smaller(cut.at.z.index, last_index) - 1, 0);
     cut.high = (int)smaller(larger(cut.at.z.index, last_index) + 1, span) + 1;
     return cut;
-}
-
-FORMULA bool cut_misses(const struct cut *cut, int rows) {
-    const float first = cut->heights.start;
-    const float last = first + (float)(rows - 1) * cut->heights.slope;
-    return higher(first, last) <= 0 || lower(first, last) >= 1;
 }
 
 FUSED_CLONES void upright_sum(const struct ray_job *job, int frame, int column) {
@@ -68,7 +67,7 @@ FUSED_CLONES void upright_sum(const struct ray_job *job, int frame, int column) 
     memset(sums, 0, (size_t)fan.rows * sizeof *sums);
     for (int plane = fan.walk.first; plane < fan.walk.stop; plane++) {
         const struct cut cut = cut_at(&fan, plane);
-        if (cut_misses(&cut, fan.rows))
+        if (cut.first >= cut.stop)
             continue;
         const float *near = job->scratch + cut.at.line;
         const float *far = near + fan.walk.strides.rows;
@@ -76,7 +75,7 @@ FUSED_CLONES void upright_sum(const struct ray_job *job, int frame, int column) 
         for (int z = cut.low; z <= cut.high; z++)
             line[z] = ray_blend(near[z], far[z], cut.at.y.fraction);
 #pragma omp simd
-        for (int row = 0; row < fan.rows; row++) {
+        for (int row = cut.first; row < cut.stop; row++) {
             const struct ray_cell z = ray_cell_at(cut.heights, (float)row);
             sums[row] += ray_blend(line[z.index], line[z.index + 1], z.fraction);
         }
@@ -94,18 +93,18 @@ struct pair {
 };
 
 /* pairs[z + 1] is for place z. */
-FORMULA void spread_rows(const struct cut *cut, const float *values, int rows, struct pair *pairs) {
+FORMULA void spread_rows(const struct cut *cut, const float *values, struct pair *pairs) {
     int places[MOST_LENGTH];
     struct pair shares[MOST_LENGTH];
     memset(pairs + cut->low, 0, (size_t)(cut->high - cut->low + 2) * sizeof *pairs);
 #pragma omp simd
-    for (int row = 0; row < rows; row++) {
+    for (int row = cut->first; row < cut->stop; row++) {
         const struct ray_cell z = ray_cell_at(cut->heights, (float)row);
         places[row] = z.index + 1;
         shares[row].own = values[row] * (1 - z.fraction);
         shares[row].next = values[row] * z.fraction;
     }
-    for (int row = 0; row < rows; row++) {
+    for (int row = cut->first; row < cut->stop; row++) {
         pairs[places[row]].own += shares[row].own;
         pairs[places[row]].next += shares[row].next;
     }
@@ -125,9 +124,9 @@ FUSED_CLONES void upright_spread(const struct ray_job *job, int frame, int colum
                       ray_of_pixel(job, view, column, row).length;
     for (int plane = (int)planes.start; plane < planes.stop; plane++) {
         const struct cut cut = cut_at(&fan, plane);
-        if (cut_misses(&cut, fan.rows))
+        if (cut.first >= cut.stop)
             continue;
-        spread_rows(&cut, values, fan.rows, pairs);
+        spread_rows(&cut, values, pairs);
         float *near = job->scratch + cut.at.line;
         float *far = near + fan.walk.strides.rows;
 #pragma omp simd
