@@ -1,7 +1,7 @@
 #include "tomo/method/cone_method.h"
 
 #include "core/memory.h"
-#include "tomo/method/row_filter.h"
+#include "tomo/method/ramp_filter.h"
 #include "tomo/passes.h"
 
 #include <stdlib.h>
@@ -10,7 +10,7 @@ struct cone {
     struct scan scan;
     struct cone_shape shape;
     struct fbp_settings settings;
-    struct row_filter filter;
+    struct ramp_filter filter;
     int width; /* of what is kept of a filtered row */
 
     struct device *device; /* NULL until it is planned */
@@ -43,12 +43,13 @@ static status create(const struct method_setup *setup, void **self) {
         return fail_memory("the method");
     /* The ray that grazes the slice's circle. */
     const double reach = radius * source / sqrt(source * source - radius * radius);
-    const struct row_filter filter = row_filter_of(&setup->settings, setup->cone.columns);
-    *cone = (struct cone){.scan = setup->scan,
-                          .shape = setup->cone,
-                          .settings = setup->settings,
-                          .filter = filter,
-                          .width = (int)smaller(filter.padded, round_up(2 * (int64_t)reach + 8, 32))};
+    const struct ramp_filter filter = ramp_filter_of(&setup->settings, setup->cone.columns);
+    *cone =
+        (struct cone){.scan = setup->scan,
+                      .shape = setup->cone,
+                      .settings = setup->settings,
+                      .filter = filter,
+                      .width = (int)smaller(filter.padded, round_up(2 * (int64_t)reach + 8, 32))};
     return STATUS_OK;
 }
 
@@ -60,7 +61,7 @@ static struct box needs(const void *self, struct box voxels) {
 }
 
 static void carve_buffers(struct cone *cone, struct band_sizes sizes, struct carver *carver) {
-    row_filter_carve(&cone->filter, sizes, carver);
+    ramp_filter_carve(&cone->filter, sizes, carver);
     cone->filtered = carve(carver, sizes.frames * sizes.rows * cone->width, sizeof(float));
 }
 
@@ -81,7 +82,7 @@ static struct method_bytes bytes(const void *self, const struct device *device,
     (void)device;
     const struct cone *cone = self;
     return (struct method_bytes){.band = workspace_bytes(cone, sizes.band) +
-                                         row_filter_transform_bytes(&cone->filter, sizes.band)};
+                                         ramp_filter_transform_bytes(&cone->filter, sizes.band)};
 }
 
 static status send_views(struct cone *cone) {
@@ -90,7 +91,8 @@ static status send_views(struct cone *cone) {
     struct cone_view *views = memory_zeroed(count, sizeof *views);
     if (!views)
         return fail_memory("the geometry");
-    const status result = cone_make_views(&cone->scan, cone->filter.padded, views, &cone->filter.redundancy);
+    const status result =
+        cone_make_views(&cone->scan, cone->filter.padded, views, &cone->filter.redundancy);
     if (!result)
         device_copy_bytes(cone->device, cone->filter.views, views, count * (int64_t)sizeof *views);
     free(views);
@@ -107,7 +109,7 @@ static status plan(void *self, struct device *device, struct method_sizes sizes)
     if (result)
         return result;
     carve_buffers(cone, sizes.band, &(struct carver){.block = cone->workspace});
-    result = row_filter_send_response(&cone->filter, device, 1);
+    result = ramp_filter_send_response(&cone->filter, device, 1);
     return result ? result : send_views(cone);
 }
 
@@ -122,7 +124,7 @@ static status change_views(void *self, const struct method_setup *setup) {
 static status filter_group(const struct cone *cone, struct array projections) {
     struct cone_keep_pass keep = {.grid = cone->grid, .filtered = cone->filtered};
     const status result =
-        row_filter_run(&cone->filter, cone->device, cone->band, projections, &keep.frames);
+        ramp_filter_run(&cone->filter, cone->device, cone->band, projections, &keep.frames);
     if (result)
         return result;
     const struct grid over = {
@@ -147,7 +149,8 @@ static status filter_band(struct cone *cone, struct array band, double axis, dou
                                     .views = cone->filter.views};
     status result = passes->begin(cone->device);
     for (int first = 0; first < frames && !result; first += group)
-        result = filter_group(cone, array_frames(band, (struct range){first, smaller(first + group, frames)}));
+        result = filter_group(
+            cone, array_frames(band, (struct range){first, smaller(first + group, frames)}));
     if (result)
         return result;
     int64_t counts[COUNTERS] = {0};

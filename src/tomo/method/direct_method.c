@@ -1,7 +1,7 @@
 #include "tomo/method/direct_method.h"
 
 #include "tomo/analytic/direct.h"
-#include "tomo/method/row_filter.h"
+#include "tomo/method/ramp_filter.h"
 #include "tomo/passes.h"
 
 #include <stdlib.h>
@@ -21,7 +21,7 @@ struct direct {
     struct geometry geometry;
     struct voxel_grid grid;
     struct direct_field field;
-    struct row_filter filter;
+    struct ramp_filter filter;
     int width;           /* of what is kept of a filtered row */
     int smoothing_reach; /* in rows */
     struct direct_matrix *matrices;
@@ -60,7 +60,7 @@ static status create(const struct method_setup *setup, void **self) {
     struct direct *direct = *self = memory_zeroed(1, sizeof *direct);
     if (!direct)
         return fail_memory("the method");
-    const struct row_filter filter = row_filter_of(&setup->settings, geometry->columns);
+    const struct ramp_filter filter = ramp_filter_of(&setup->settings, geometry->columns);
     const double reach = direct_reach(geometry, &setup->grid, setup->settings.size);
     const int64_t width = round_up(2 * ((int64_t)reach + 4 + DIRECT_BORDER), 32);
     *direct = (struct direct){.grid = setup->grid,
@@ -99,7 +99,7 @@ static void carve_buffers(struct direct *direct, struct method_sizes sizes, stru
     const int64_t frame_size = (sizes.band.rows + 1) * direct->width;
     const int64_t slice_size = direct->grid.rows * direct->grid.columns;
     struct direct_buffers *buffers = &direct->buffers;
-    row_filter_carve(&direct->filter, sizes.band, carver);
+    ramp_filter_carve(&direct->filter, sizes.band, carver);
     buffers->matrices = carve(carver, sizes.band.frames, sizeof *buffers->matrices);
     buffers->smoothing = carve(carver, 2 * direct->smoothing_reach + 1, sizeof(float));
     buffers->filtered = carve(carver, most_waiting(sizes) * frame_size, sizeof(float));
@@ -118,11 +118,11 @@ static struct method_bytes bytes(const void *self, const struct device *device,
     (void)device;
     const struct direct *direct = self;
     return (struct method_bytes){.band = workspace_bytes(direct, sizes) +
-                                         row_filter_transform_bytes(&direct->filter, sizes.band)};
+                                         ramp_filter_transform_bytes(&direct->filter, sizes.band)};
 }
 
 static status send_views(struct direct *direct) {
-    struct row_filter *filter = &direct->filter;
+    struct ramp_filter *filter = &direct->filter;
     const int64_t count = direct->geometry.count;
     struct cone_view *views = memory_zeroed(count, sizeof *views);
     if (!views)
@@ -159,7 +159,7 @@ static status plan(void *self, struct device *device, struct method_sizes sizes)
     if (result)
         return result;
     carve_buffers(direct, sizes, &(struct carver){.block = direct->workspace});
-    result = row_filter_send_response(&direct->filter, device, direct->grid.width);
+    result = ramp_filter_send_response(&direct->filter, device, direct->grid.width);
     if (!result)
         result = send_smoothing(direct);
     return result ? result : send_views(direct);
@@ -212,7 +212,7 @@ static status filter_group(struct direct *direct, struct array projections, doub
                                     .weights = direct->buffers.smoothing};
     status result = passes->begin(device);
     if (!result)
-        result = row_filter_run(&direct->filter, device, band, projections, &keep.from);
+        result = ramp_filter_run(&direct->filter, device, band, projections, &keep.from);
     if (result)
         return result;
     struct grid over = keep.to.grid;

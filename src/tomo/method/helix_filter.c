@@ -13,7 +13,7 @@ struct helix_filter helix_filter_of(const struct helix *helix, const struct voxe
     /* The padding follows the whole field, so that any grid has the same values. */
     struct fbp_settings field = *settings;
     field.size = (int)ceil(2 * helix->field);
-    const struct row_filter ramp = row_filter_of(&field, helix->geometry.columns);
+    const struct ramp_filter ramp = ramp_filter_of(&field, helix->geometry.columns);
     const int64_t width = round_up(2 * ((int64_t)helix->radius + 3 + DIRECT_BORDER), 32);
     return (struct helix_filter){.helix = helix,
                                  .ramp = ramp,
@@ -41,7 +41,7 @@ void helix_filter_carve(struct helix_filter *filter, struct band_sizes sizes,
     const int64_t run = smaller(MOST_RUN_VIEWS, 2 * sizes.group);
     filter->run_length = run;
     filter->ring_length = most_frames(filter->helix, run);
-    row_filter_carve(&filter->ramp, ramp_sizes(filter, sizes.rows), carver);
+    ramp_filter_carve(&filter->ramp, ramp_sizes(filter, sizes.rows), carver);
     filter->frames = carve(carver, geometry->count, sizeof *filter->frames);
     filter->ring =
         carve(carver, filter->ring_length * sizes.rows * geometry->columns, sizeof(float));
@@ -51,7 +51,7 @@ void helix_filter_carve(struct helix_filter *filter, struct band_sizes sizes,
 }
 
 int64_t helix_filter_transform_bytes(const struct helix_filter *filter, int64_t rows) {
-    return row_filter_transform_bytes(&filter->ramp, ramp_sizes(filter, rows));
+    return ramp_filter_transform_bytes(&filter->ramp, ramp_sizes(filter, rows));
 }
 
 static status send_frames(const struct helix_filter *filter, struct device *device) {
@@ -78,7 +78,7 @@ status helix_filter_send_tables(const struct helix_filter *filter, struct device
     device_copy_bytes(device, filter->smoothing, weights, count * (int64_t)sizeof *weights);
     free(weights);
     const status result = send_frames(filter, device);
-    return result ? result : row_filter_send_response(&filter->ramp, device, grid->width);
+    return result ? result : ramp_filter_send_response(&filter->ramp, device, grid->width);
 }
 
 void helix_filter_use_rows(struct helix_filter *filter, struct range rows) {
@@ -148,7 +148,7 @@ status helix_filter_run(const struct helix_filter *filter, struct device *device
                                           .weights = filter->smoothing};
     aim_taps(filter, device, run);
     passes->helix_rebin(device, &rebin, views.grid);
-    const status result = row_filter_ramp(&filter->ramp, device, views);
+    const status result = ramp_filter_ramp(&filter->ramp, device, views);
     if (!result)
         passes->direct_keep(device, &keep, helix_filter_result(filter, run).grid);
     return result;

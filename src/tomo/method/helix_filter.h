@@ -5,11 +5,11 @@
 
 #include "tomo/analytic/helix_passes.h"
 #include "tomo/geometry/helix_window.h"
-#include "tomo/method/row_filter.h"
+#include "tomo/method/ramp_filter.h"
 
 struct helix_filter {
     const struct helix *helix;
-    struct row_filter ramp;
+    struct ramp_filter ramp;
     int width; /* of a filtered view, which has the axis in its middle */
     int reach; /* of the smoothing from row to row, for voxels that are coarser */
     int64_t run_length, ring_length;

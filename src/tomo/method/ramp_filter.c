@@ -1,32 +1,32 @@
-#include "tomo/method/row_filter.h"
+#include "tomo/method/ramp_filter.h"
 
 #include "tomo/passes.h"
 
 #include <stdlib.h>
 
-struct row_filter row_filter_of(const struct fbp_settings *settings, int64_t columns) {
-    return (struct row_filter){.padded = tomo_fft_length(2 * (int)larger(settings->size, columns)),
-                               .window = settings->filter,
-                               .blends = settings->blends};
+struct ramp_filter ramp_filter_of(const struct fbp_settings *settings, int64_t columns) {
+    return (struct ramp_filter){.padded = tomo_fft_length(2 * (int)larger(settings->size, columns)),
+                                .window = settings->filter,
+                                .blends = settings->blends};
 }
 
-static int64_t pair_elements(const struct row_filter *filter, struct band_sizes sizes) {
+static int64_t pair_elements(const struct ramp_filter *filter, struct band_sizes sizes) {
     return divide_up(sizes.group, 2) * sizes.rows * filter->padded;
 }
 
-void row_filter_carve(struct row_filter *filter, struct band_sizes sizes, struct carver *carver) {
+void ramp_filter_carve(struct ramp_filter *filter, struct band_sizes sizes, struct carver *carver) {
     filter->views = carve(carver, sizes.frames, sizeof *filter->views);
     filter->response = carve(carver, filter->padded / 2 + 1, sizeof *filter->response);
     filter->pairs = carve(carver, pair_elements(filter, sizes), sizeof *filter->pairs);
 }
 
 /* A transform may need as much again as it works on. */
-int64_t row_filter_transform_bytes(const struct row_filter *filter, struct band_sizes sizes) {
+int64_t ramp_filter_transform_bytes(const struct ramp_filter *filter, struct band_sizes sizes) {
     return pair_elements(filter, sizes) * (int64_t)sizeof *filter->pairs;
 }
 
-status row_filter_send_response(const struct row_filter *filter, struct device *device,
-                                double voxel_width) {
+status ramp_filter_send_response(const struct ramp_filter *filter, struct device *device,
+                                 double voxel_width) {
     const int64_t count = filter->padded / 2 + 1;
     float *response = memory_zeroed(count, sizeof *response);
     if (!response)
@@ -39,8 +39,8 @@ status row_filter_send_response(const struct row_filter *filter, struct device *
     return result;
 }
 
-status row_filter_ramp(const struct row_filter *filter, struct device *device,
-                       struct cone_frames frames) {
+status ramp_filter_ramp(const struct ramp_filter *filter, struct device *device,
+                        struct cone_frames frames) {
     const struct array lines =
         array_dense(frames.pairs, SAMPLE_COMPLEX64,
                     box_of_size((int64_t)frames.grid.rows * frames.grid.frames, 1, filter->padded));
@@ -52,8 +52,9 @@ status row_filter_ramp(const struct row_filter *filter, struct device *device,
     return device_transform(device, lines, true);
 }
 
-status row_filter_run(const struct row_filter *filter, struct device *device, struct cone_band band,
-                      struct array projections, struct cone_frames *filtered) {
+status ramp_filter_run(const struct ramp_filter *filter, struct device *device,
+                       struct cone_band band, struct array projections,
+                       struct cone_frames *filtered) {
     assert(array_is_dense(projections) && projections.type == SAMPLE_FLOAT32);
     const struct passes *passes = device->backend->passes;
     const struct grid from = {.columns = (int)range_length(projections.box.columns),
@@ -74,5 +75,5 @@ status row_filter_run(const struct row_filter *filter, struct device *device, st
     *filtered = frames;
 
     passes->cone_weigh(device, &weigh, frames.grid);
-    return row_filter_ramp(filter, device, frames);
+    return ramp_filter_ramp(filter, device, frames);
 }
