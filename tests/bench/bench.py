@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 import cryo
+import direct
 import fourier
 import helical
 import projectors
@@ -32,6 +33,7 @@ SECTIONS = {
         helical.helix,
         projectors.rays,
         fourier.fourier_pair,
+        direct.cone_laminography,
         *(cryo.maps, cryo.search),
     )
 }

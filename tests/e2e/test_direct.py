@@ -59,6 +59,13 @@ def test_laminography_needs_its_turn(program):
     program.refuses(scan, *given, saying=["needs a full turn", "187.5 degrees", "cgls, sirt or tv"])
 
 
+def test_a_gap_in_laminography_is_named(program):
+    orbit = Orbit(rows=8, laminography=25, angles=turn(66, 330))
+    log = reconstruct(program, orbit, Balls.scattered(10, 10, 1)).log
+    assert "needs a full turn, but the angles have a gap of 35.0 degrees" in log
+    assert "cgls, sirt or tv" in log
+
+
 def test_half_a_turn_does_for_a_slight_tilt(program):
     orbit = Orbit(laminography=1.5, angles=turn(64, 180))
     balls, shape = Balls.scattered(orbit.voxel, 12, 10), (40, 40, 40)

@@ -111,8 +111,8 @@ def lay_axis_level(views):
     [
         (CONE, [skew_detector, mirror_detector, shuffle], None),
         (CONE, [turn_detector, jitter, move_axis], 3),
-        (CONE, [lay_axis_level], None),
-        ({}, [skew_detector, turn_detector, lean_axis], None),
+        (CONE, [lean_axis], None),
+        ({}, [skew_detector, turn_detector, lay_axis_level], None),
         ({}, [jitter, move_axis, mirror_detector, shuffle], None),
     ],
 )
@@ -121,8 +121,9 @@ def test_views_near_a_circle(program, beam, faults, ranks):
     views, balls = orbit.views(), Balls.scattered(orbit.voxel, 10, 6)
     for fault in faults:
         fault(views)
-    volume = from_views(program, views, balls, orbit.voxel, ranks=ranks).volume
-    assert error(volume, balls.values(centred_grid(SHAPE, orbit.voxel))) < 0.03
+    result = from_views(program, views, balls, orbit.voxel, ranks=ranks)
+    assert "smeared" not in result.log
+    assert error(result.volume, balls.values(centred_grid(SHAPE, orbit.voxel))) < 0.03
 
 
 def test_laminography_with_a_level_detector_that_does_not_turn(program):

@@ -3,6 +3,7 @@
 #include "core/observer.h"
 #include "core/text.h"
 #include "tomo/analytic/cone.h"
+#include "tomo/geometry/turning.h"
 #include "tomo/resample/fitted_orbit.h"
 #include "tomo/resample/straight_detector.h"
 
@@ -24,44 +25,71 @@ static void warn_of_turns(struct observer *observer, const struct coverage *cove
 }
 
 /* False if there is none to name. `when` is empty, or names a time. */
-static bool name_wedge(struct observer *observer, const struct cone_shape *cone,
+static bool name_wedge(struct observer *observer, const struct geometry *geometry,
                        const struct wedges *wedges, const char *when) {
-    if (cone) {
-        const struct arc *unseen = cone_unseen_wedge(cone, wedges);
+    if (wedges->count == 0)
+        return false;
+    if (laminography_is_steep(geometry->orbit.laminography)) {
+        log_warning(observer,
+                    "laminography needs a full turn, but the angles%s have %s, so features will be "
+                    "smeared in one direction. " SOLVERS_ADVICE,
+                    when, angles_name_gap(wedges->widest[0]).text);
+        return true;
+    }
+    if (geometry->beam == BEAM_CONE) {
+        const struct cone_shape cone = {.source = geometry->orbit.source,
+                                        .columns = geometry->columns};
+        const struct arc *unseen = cone_unseen_wedge(&cone, wedges);
         if (unseen)
             log_warning(observer,
                         "the angles%s have %s, and not all of its rays are measured from the other "
-                        "side, so features will be smeared in one direction",
+                        "side, so features will be smeared in one direction. " SOLVERS_ADVICE,
                         when, angles_name_gap(*unseen).text);
         return unseen != NULL;
     }
-    if (wedges->count > 0)
-        log_warning(observer,
-                    "the angles%s leave out %.1f degrees of a half turn, so features will be "
-                    "smeared in one direction; they have %s%s",
-                    when, wedges->missing * 180 / PI, angles_name_gap(wedges->widest[0]).text,
-                    wedges->count > 1 ? ", and narrower ones" : "");
-    return wedges->count > 0;
+    log_warning(observer,
+                "the angles%s leave out %.1f degrees of a half turn, so features will be "
+                "smeared in one direction; they have %s%s. " SOLVERS_ADVICE,
+                when, wedges->missing * 180 / PI, angles_name_gap(wedges->widest[0]).text,
+                wedges->count > 1 ? ", and narrower ones" : "");
+    return true;
 }
 
-/* Names the first time that lacks a wedge of rays: any of them may have lost projections. */
-static status warn_of_wedges(const struct scan_file *file, const struct cone_shape *cone) {
-    const double period = cone ? 2 * PI : PI;
-    const double least = cone ? ANGLES_LEAST_WEDGE : least_named_gap;
+/* Names the first time that lacks a wedge of rays: any of them may have lost projections. The
+ * `angles` are those of all times. */
+static status warn_of_wedges(const struct scan_file *file, const struct geometry *geometry,
+                             const double *angles) {
+    const bool sides_differ =
+        geometry->beam == BEAM_CONE || laminography_is_steep(geometry->orbit.laminography);
+    const double period = sides_differ ? 2 * PI : PI;
+    const double least = sides_differ ? ANGLES_LEAST_WEDGE : least_named_gap;
     for (int64_t time = file->times.start; time < file->times.stop; time++) {
         const struct range frames = scan_file_time(file, time);
         struct wedges wedges;
-        const status result = angles_wedges(file->scan.angles + frames.start, range_length(frames),
-                                            period, least, &wedges);
+        const status result =
+            angles_wedges(angles + frames.start, range_length(frames), period, least, &wedges);
         if (result)
             return result;
         char when[48] = "";
         if (file->time_length > 0)
             text_append(when, sizeof when, " of time %lld", (long long)time);
-        if (name_wedge(file->observer, cone, &wedges, when))
+        if (name_wedge(file->observer, geometry, &wedges, when))
             break;
     }
     return STATUS_OK;
+}
+
+/* By the angles about the circle that the views of all times lie near, if there is one. */
+static status warn_of_free_wedges(const struct scan_file *file, const struct geometry *wanted) {
+    struct geometry all = geometry_of_scan(&file->scan, 0, wanted->bin, wanted->row_bin);
+    struct turning turning;
+    status result = turning_fit(&all, &turning);
+    all.orbit.source = turning.source;
+    all.orbit.laminography = turning.laminography;
+    if (!result && !turning.heights)
+        result = warn_of_wedges(file, &all, turning.angles);
+    turning_free(&turning);
+    return result == STATUS_BAD_INPUT ? STATUS_OK : result;
 }
 
 /* Only a full turn makes up for the rays that pass the near edge. One that is nearly full is told
@@ -114,14 +142,6 @@ static status warn_of_helix(struct observer *observer, const struct wanted_slice
     return result == STATUS_BAD_INPUT ? STATUS_OK : result;
 }
 
-/* `orbit` is the wanted geometry, or the one that fits its free views. */
-static status warn_of_circle(const struct scan_file *file, const struct wanted_slices *wanted,
-                             const struct geometry *orbit) {
-    partial_slices_tell(file->observer, wanted);
-    const struct cone_shape cone = {.source = orbit->orbit.source, .columns = orbit->columns};
-    return warn_of_wedges(file, orbit->beam == BEAM_CONE ? &cone : NULL);
-}
-
 /* Views that fit no orbit are for the solvers, which need no particular rays. */
 static status warn_of_free_views(const struct scan_file *file, const struct wanted_slices *wanted) {
     struct fitted_orbit fit;
@@ -133,7 +153,8 @@ static status warn_of_free_views(const struct scan_file *file, const struct want
             fitted.geometry = fit.geometry;
             result = warn_of_helix(file->observer, &fitted);
         } else {
-            result = warn_of_circle(file, &fitted, &fit.geometry);
+            partial_slices_tell(file->observer, &fitted);
+            result = warn_of_free_wedges(file, &wanted->geometry);
         }
     }
     fitted_orbit_free(&fit);
@@ -149,5 +170,6 @@ status missing_rays_warn(const struct scan_file *file, const struct coverage *co
     if (geometry->orbit.heights)
         return warn_of_helix(file->observer, wanted);
     warn_of_turns(file->observer, coverage, geometry->count);
-    return warn_of_circle(file, wanted, geometry);
+    partial_slices_tell(file->observer, wanted);
+    return warn_of_wedges(file, geometry, file->scan.angles);
 }
