@@ -7,7 +7,7 @@ from scans import error
 
 CONE = {"source_axis": 1000.0, "source_detector": 2500.0}
 RAMP = ("--filter", "ramp")
-TIGHT = ("--memory", "1M")
+TIGHT = ("--memory", "300K")
 
 
 def reconstruct(program, orbit, balls, *options, **how):
@@ -30,10 +30,10 @@ def less_missing_cone(balls, grid, degrees):
     upward = least + (1 - least) * (nodes + 1) / 2
     sideways = np.sqrt(1 - upward**2) * np.cos((np.arange(24)[:, None] + 0.5) * np.pi / 24)
     volume = balls.values(grid)
-    for at, sigma, peak in zip(balls.centres, balls.sigmas, balls.peaks):
+    for at, sigma, peak in zip(balls.centres, balls.sigmas, balls.peaks, strict=True):
         distances = np.hypot(grid[1][:, None] - at[1], grid[2] - at[0])
         radii = np.linspace(0, distances.max(), 64)
-        for image, z in zip(volume, grid[0]):
+        for image, z in zip(volume, grid[0], strict=True):
             t = (radii[:, None, None] * sideways + (z - at[2]) * upward) / sigma
             cap = ((1 - t**2) * np.exp(-(t**2) / 2)).mean(1) @ weights * (1 - least) / 2
             image -= peak * np.interp(distances, radii, cap)
@@ -116,7 +116,8 @@ def test_large_voxels_leave_out_what_they_cannot_hold(program, direction):
     balls = Balls.scattered(orbit.voxel, 12, 10)
     rippled = Ripples(balls.centres, balls.sigmas, balls.peaks)
     grid = ("--volume", "10,10,10", "--voxel-size", 3e3 * orbit.voxel, *RAMP)
-    assert error(*[reconstruct(program, orbit, one, *grid).volume for one in (rippled, balls)]) < 0.01
+    clean = reconstruct(program, orbit, balls, *grid).volume
+    assert error(reconstruct(program, orbit, rippled, *grid).volume, clean) < 0.01
 
 
 def test_slices_beyond_the_detector_are_empty(program):
