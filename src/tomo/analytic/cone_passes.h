@@ -75,7 +75,7 @@ struct cone_weigh_pass {
     struct cone_band band;
     struct grid from;
     const float *sinograms; /* of those frames */
-    float spare; /* of a short scan; negative for a full turn */
+    float spare;            /* of a short scan; negative for a full turn */
     bool wide;
     struct cone_gaps gaps;
 };

@@ -148,7 +148,7 @@ struct direct_projection {
 struct direct_keep_pass {
     struct cone_frames from;
     struct direct_frames to; /* they go behind the frames that it has */
-    int reach; /* rows to each side */
+    int reach;               /* rows to each side */
     const float *weights;
 };
 
@@ -164,7 +164,8 @@ FORMULA int direct_keep_at(const struct direct_keep_pass *pass, int x, int y, in
         sum += pass->weights[pass->reach + away] * (z % 2 ? pair.im : pair.re);
     }
     const bool is_border = x < DIRECT_BORDER || x >= columns - DIRECT_BORDER;
-    pass->to.values[grid_place(pass->to.grid, x, y, pass->to.grid.frames + z)] = is_border ? 0 : sum;
+    pass->to.values[grid_place(pass->to.grid, x, y, pass->to.grid.frames + z)] =
+        is_border ? 0 : sum;
     return COUNT_NOTHING;
 }
 

@@ -60,8 +60,11 @@ status filter_response_for_voxels(enum filter filter, int length, double voxel_w
             sum += 2 * kernel[n] * cosines[phase];
             phase += 2 * k - (phase + 2 * k >= length ? length : 0);
         }
-        response[k] = (float)((0.25 + sum) * window_for_voxels(filter, (double)k / length, voxel_width));
-        response[half - k] = (float)((0.25 - sum) * window_for_voxels(filter, (double)(half - k) / length, voxel_width));
+        response[k] =
+            (float)((0.25 + sum) * window_for_voxels(filter, (double)k / length, voxel_width));
+        response[half - k] =
+            (float)((0.25 - sum) *
+                    window_for_voxels(filter, (double)(half - k) / length, voxel_width));
     }
     free(cosines);
     return STATUS_OK;
