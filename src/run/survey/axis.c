@@ -4,6 +4,7 @@
 #include "run/survey/center_search.h"
 #include "run/survey/cone_center.h"
 #include "run/survey/helix_center.h"
+#include "run/survey/laminography_center.h"
 
 /* Pixels by which the axis may wander over the rows before it blurs the slices. */
 static const double most_tilt = 1.5;
@@ -45,6 +46,8 @@ static status search_time(const struct scan_file *file, int64_t time, int thread
     const struct scan_file part = scan_file_part(file, scan_file_time(file, time));
     if (part.scan.heights)
         return helix_center_search(&part, threads, estimate);
+    if (part.scan.laminography != 0)
+        return laminography_center_search(&part, threads, estimate);
     if (scan_is_cone(&part.scan))
         return cone_center_search(&part, threads, estimate);
     return center_search(&part, threads, estimate);

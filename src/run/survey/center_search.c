@@ -8,8 +8,7 @@
 enum {
     MOST_BLANK_ENDS = 3,
     NARROW = 48,       /* with fewer columns, a true match may not stand out from chance */
-    COMPARISONS = 768, /* lines × pairs: the fewer the lines, the more pairs of views */
-    MOST_PAIRS = 256
+    COMPARISONS = 768 /* lines × pairs: the fewer the lines, the more pairs of views */
 };
 
 /* Views from many projections have little noise, so a poorer match is that of a wrong axis. */
@@ -18,7 +17,7 @@ static const double least_broad_match = 0.75;
 struct search {
     const struct scan_file *file;
     int threads;
-    struct lines lines;
+    const struct center_source *source;
     int64_t *kept, kept_count; /* the projections that are not blank */
     double *angles;            /* of those */
     bool joins_ends, is_broad; /* as in struct opposites, and for opposites_choose */
@@ -31,24 +30,10 @@ static status read_views(const struct search *search, const struct opposites *op
         return fail_memory("finding the centre");
     for (int64_t i = 0; i < opposites->frame_count; i++)
         projections[i] = search->kept[opposites->frames[i]];
-    const status result = lines_read(search->file, &search->lines, projections,
-                                     opposites->frame_count, search->threads, values);
+    const struct center_source *source = search->source;
+    const status result = source->read(source->self, projections, opposites->frame_count, values);
     free(projections);
     return result;
-}
-
-/* From the lines and the columns in use to the full detector's rows and columns. */
-static void place_on_detector(const struct search *search, struct center_estimate *estimate) {
-    const struct lines *lines = &search->lines;
-    const double first_column = (double)search->file->columns.start;
-    const double first_row = (double)lines->rows[0] + (lines->rows_each - 1) / 2.0;
-    const int last_line = (lines->count - 1) * lines->rows_each;
-    const double slope =
-        estimate->tilt / (double)larger(1, lines->rows[last_line] - lines->rows[0]);
-    estimate->top += first_column - slope * first_row;
-    estimate->tilt = slope * (double)(search->file->scan.rows - 1);
-    /* To the digits that are shown, so that giving them as --center repeats the run. */
-    estimate->center = round(1000 * (estimate->center + first_column)) / 1000;
 }
 
 /* `blank` gets the place among the kept projections of one that should be left out, or −1. */
@@ -56,21 +41,20 @@ static status estimate_center(const struct search *search, const struct opposite
                               struct center_estimate *estimate, int64_t *blank) {
     const int64_t columns = search->file->scan.columns;
     float *values =
-        memory_zeroed(opposites->frame_count * search->lines.count * columns, sizeof(float));
+        memory_zeroed(opposites->frame_count * search->source->lines * columns, sizeof(float));
     if (!values)
         return fail_memory("finding the centre");
     status result = read_views(search, opposites, values);
     if (!result) {
         const struct center_sample sample = {.opposites = opposites,
                                              .values = values,
-                                             .lines = search->lines.count,
+                                             .lines = search->source->lines,
                                              .columns = (int)columns};
         *blank = center_blank_end(&sample);
         if (opposites->pair_count > 0)
             result = center_from_mirror(&sample, search->threads, estimate);
         else
             center_from_mass(&sample, search->angles, estimate);
-        place_on_detector(search, estimate);
     }
     free(values);
     return result;
@@ -127,7 +111,7 @@ static status attempt_narrow(struct search *search, struct center_estimate *esti
 }
 
 static status find_center(struct search *search, struct center_estimate *estimate) {
-    const int most_pairs = (int)smaller(COMPARISONS / search->lines.count, MOST_PAIRS);
+    const int most_pairs = search->source->most_pairs;
     const status result = attempt(search, most_pairs, estimate);
     if (result || estimate->confidence != CONFIDENCE_NONE)
         return result;
@@ -136,11 +120,12 @@ static status find_center(struct search *search, struct center_estimate *estimat
     return search->joins_ends ? attempt_broad(search, most_pairs, estimate) : STATUS_OK;
 }
 
-status center_search(const struct scan_file *file, int threads, struct center_estimate *estimate) {
+status center_search_in(const struct scan_file *file, const struct center_source *source,
+                        int threads, struct center_estimate *estimate) {
     const int64_t count = file->scan.frames[ROLE_PROJECTION];
     struct search search = {.file = file,
                             .threads = threads,
-                            .lines = lines_spread(file->scan.rows),
+                            .source = source,
                             .kept = memory_zeroed(count, sizeof(int64_t)),
                             .kept_count = count,
                             .angles = memory_zeroed(count, sizeof(double))};
@@ -153,5 +138,48 @@ status center_search(const struct scan_file *file, int threads, struct center_es
         has_room ? find_center(&search, estimate) : fail_memory("finding the centre");
     free(search.kept);
     free(search.angles);
+    if (result)
+        return result;
+    const double first_column = (double)file->columns.start;
+    estimate->top += first_column;
+    /* To the digits that are shown, so that giving them as --center repeats the run. */
+    estimate->center = round(1000 * (estimate->center + first_column)) / 1000;
+    return STATUS_OK;
+}
+
+struct spread {
+    const struct scan_file *file;
+    struct lines lines;
+    int threads;
+};
+
+static status read_spread(const void *self, const int64_t *projections, int64_t count,
+                          float *values) {
+    const struct spread *spread = self;
+    return lines_read(spread->file, &spread->lines, projections, count, spread->threads, values);
+}
+
+/* From the first and the last line to the detector's top and bottom rows. */
+static void extend_tilt(const struct spread *spread, struct center_estimate *estimate) {
+    const struct lines *lines = &spread->lines;
+    const double first_row = (double)lines->rows[0] + (lines->rows_each - 1) / 2.0;
+    const int last_line = (lines->count - 1) * lines->rows_each;
+    const double slope =
+        estimate->tilt / (double)larger(1, lines->rows[last_line] - lines->rows[0]);
+    estimate->top -= slope * first_row;
+    estimate->tilt = slope * (double)(spread->file->scan.rows - 1);
+}
+
+status center_search(const struct scan_file *file, int threads, struct center_estimate *estimate) {
+    const struct spread spread = {
+        .file = file, .lines = lines_spread(file->scan.rows), .threads = threads};
+    const struct center_source source = {
+        .lines = spread.lines.count,
+        .most_pairs = (int)smaller(COMPARISONS / spread.lines.count, CENTER_MOST_PAIRS),
+        .read = read_spread,
+        .self = &spread};
+    const status result = center_search_in(file, &source, threads, estimate);
+    if (!result)
+        extend_tilt(&spread, estimate);
     return result;
 }

@@ -54,10 +54,11 @@ status cone_center_search(const struct scan_file *file, int threads,
         frames[i] = i * (scan->frames[ROLE_PROJECTION] - 1) / larger(1, count - 1);
         angles[i] = scan->angles[frames[i]];
     }
-    const struct lines middle = lines_of_rows(
-        (struct range){.start = (scan->rows - rows) / 2, .stop = (scan->rows + rows) / 2});
+    const double above = (double)(scan->rows - rows) / 2 + scan->central_row_offset;
+    const int64_t first_row = clamped((int64_t)floor(above), 0, scan->rows - rows);
+    const struct lines central = lines_of_rows((struct range){first_row, first_row + rows});
     if (!result)
-        result = lines_read(file, &middle, frames, count, threads, values);
+        result = lines_read(file, &central, frames, count, threads, values);
     estimate->center = (double)(scan->columns - 1) / 2;
     /* A wrong guess of the axis only turns the parallel scan as a whole, so two rounds are enough.
      */

@@ -1,5 +1,5 @@
-/* Reads a few detector lines of some projections, and turns them into line integrals. Not
- * collective. */
+/* Reads a few detector lines of some projections, and turns them into line integrals. The
+ * lines are level: a scan's roll and shifts are undone (level_frames.h). Not collective. */
 #ifndef RUN_SURVEY_LINES_H
 #define RUN_SURVEY_LINES_H
 

@@ -1,0 +1,153 @@
+#include "run/survey/row_reader.h"
+
+#include "run/survey/scattered.h"
+#include "tomo/prepare/raw_batch.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_CALIBRATION_FRAMES = 12,
+    BEAM_SAMPLES = 1009 /* a prime, so that they fall in different columns */
+};
+
+/* A pixel with under this share of the open beam lies behind a slit, and sees only noise. */
+static const double least_beam = 0.1;
+
+/* Adds up to `most` frames, spread evenly over `part` of the picks; gives the new count. */
+static int64_t add_spread(const struct picks *picks, struct range part, int64_t most,
+                          int64_t *frames, int64_t count) {
+    const int64_t taken = smaller(range_length(part), most);
+    for (int64_t i = 0; i < taken; i++)
+        frames[count + i] = picks_at(picks, part.start + range_length(part) * i / taken);
+    return count + taken;
+}
+
+/* Lists the flats or darks to read, by their place in their stack, and gives their number. */
+static int64_t choose_frames(struct row_reader *reader, enum frame_role role, int64_t *frames) {
+    const struct scan *whole = &reader->file->scan;
+    const struct picks *picks = &reader->file->frames[role];
+    if (role == ROLE_DARK || whole->flat_series < 2)
+        return add_spread(picks, (struct range){.stop = picks->count}, MOST_CALIBRATION_FRAMES,
+                          frames, 0);
+    int64_t count = 0;
+    for (int series = 0; series < whole->flat_series; series++) {
+        const struct range part = {.start = scan_flat_stop(whole, series - 1),
+                                   .stop = scan_flat_stop(whole, series)};
+        count = add_spread(picks, part, divide_up(MOST_CALIBRATION_FRAMES, whole->flat_series),
+                           frames, count);
+        reader->scan.flat_stops[series] = (int32_t)count;
+    }
+    return count;
+}
+
+static status read_frames(struct row_reader *reader, enum frame_role role, const int64_t *frames,
+                          int64_t count) {
+    reader->scan.frames[role] = count;
+    if (count == 0)
+        return STATUS_OK;
+    const struct stack *stack = &reader->file->stacks[role];
+    const int64_t columns = reader->scan.columns;
+    const struct picks picks[3] = {{.list = frames, .count = count},
+                                   reader->rows,
+                                   {.start = reader->file->columns.start, .count = columns}};
+    struct scratch *raw = &reader->raw[role];
+    const status result =
+        scratch_reserve(raw, count * reader->rows.count * columns * sample_bytes(stack->type));
+    if (result)
+        return result;
+    return scattered_read(stack, picks, reader->neighbours, reader->threads, raw->data);
+}
+
+/* From the upper quartile: a mean would follow a few very hot pixels. */
+static float shadow_level(const float *open, int64_t pixels) {
+    float levels[BEAM_SAMPLES];
+    for (int64_t i = 0; i < BEAM_SAMPLES; i++)
+        levels[i] = open[pixels * i / BEAM_SAMPLES];
+    qsort(levels, BEAM_SAMPLES, sizeof *levels, compare_floats);
+    return (float)(least_beam * levels[3 * BEAM_SAMPLES / 4]);
+}
+
+/* Whether the beam comes back within a gap's width. */
+static bool is_in_gap(const struct line *line, float shadow, int last_lit, int column) {
+    const int64_t stop = smaller(last_lit + line->widest_gap + 2, line->columns);
+    for (int next = column + 1; next < stop && column > last_lit; next++)
+        if (line_open(line, next) >= shadow)
+            return isnan(line_measured(line, column));
+    return false;
+}
+
+/* A pixel in the shadow repeats the last lit one, so that a slit has no edge to mirror. */
+static void add_row(const struct line *line, float shadow, float weight, float *values) {
+    const bool has_flat = line->kind == INPUT_COUNTS;
+    int lit = 0;
+    while (has_flat && lit < line->columns && line_open(line, lit) < shadow)
+        lit++;
+    for (int column = 0; column < line->columns && lit < line->columns; column++) {
+        if (!has_flat || line_open(line, column) >= shadow)
+            lit = column;
+        const int source = is_in_gap(line, shadow, lit, column) ? column : lit;
+        const float value = line_measured(line, source);
+        values[column] += weight * (isnan(value) ? line_repaired(line, source) : value);
+    }
+}
+
+static status calibrate(struct row_reader *reader) {
+    const struct scan *scan = &reader->scan;
+    const int64_t pixels = reader->rows.count * scan->columns;
+    reader->dark = memory_zeroed((1 + scan_flat_means(scan)) * pixels, sizeof(float));
+    if (!reader->dark)
+        return fail_memory("finding the centre");
+    reader->open = reader->dark + pixels;
+#pragma omp parallel for num_threads(reader->threads)
+    for (int64_t pixel = 0; pixel < pixels; pixel++)
+        calibrate_pixel(scan, reader->raw[ROLE_FLAT].data, reader->raw[ROLE_DARK].data, pixel,
+                        pixels, reader->dark, reader->open);
+    reader->shadow = shadow_level(reader->open, pixels);
+    return STATUS_OK;
+}
+
+status row_reader_open(const struct scan_file *file, struct picks rows, int neighbours, int threads,
+                       struct row_reader *reader) {
+    *reader = (struct row_reader){.file = file,
+                                  .rows = rows,
+                                  .neighbours = neighbours,
+                                  .threads = threads,
+                                  .scan = file->scan};
+    int64_t frames[MOST_CALIBRATION_FRAMES + SCAN_MOST_FLAT_SERIES];
+    status result = STATUS_OK;
+    for (enum frame_role role = ROLE_FLAT; role <= ROLE_DARK && !result; role++)
+        result = read_frames(reader, role, frames, choose_frames(reader, role, frames));
+    if (!result)
+        result = calibrate(reader);
+    scratch_free(&reader->raw[ROLE_FLAT]);
+    scratch_free(&reader->raw[ROLE_DARK]);
+    return result;
+}
+
+status row_reader_load(struct row_reader *reader, const int64_t *projections, int64_t count) {
+    int64_t *frames = memory_zeroed(count, sizeof *frames);
+    if (!frames)
+        return fail_memory("finding the centre");
+    for (int64_t i = 0; i < count; i++)
+        frames[i] = picks_at(&reader->file->frames[ROLE_PROJECTION], projections[i]);
+    reader->projections = projections;
+    const status result = read_frames(reader, ROLE_PROJECTION, frames, count);
+    free(frames);
+    return result;
+}
+
+void row_reader_add(const struct row_reader *reader, int frame, int row, float weight,
+                    float *values) {
+    const struct scan *scan = &reader->scan;
+    const int rows = (int)reader->rows.count;
+    const float flat_mix = scan_flat_mix(&reader->file->scan, reader->projections[frame]);
+    const struct line line =
+        batch_line(scan, reader->raw[ROLE_PROJECTION].data, dense_pitch(scan, rows), reader->dark,
+                   reader->open, rows, frame, flat_mix, row);
+    add_row(&line, reader->shadow, weight, values);
+}
+
+void row_reader_close(struct row_reader *reader) {
+    scratch_free(&reader->raw[ROLE_PROJECTION]);
+    free(reader->dark);
+}
