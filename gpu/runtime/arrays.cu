@@ -46,7 +46,7 @@ status gpu_transform(device *base, array frames, bool inverse) {
     cufftHandle plan = 0;
     const status result =
         fft_cache_plan(ffts, fft_of_frames(CUFFT_C2C, rows, columns, count), &plan);
-    if (result != STATUS_OK)
+    if (result != STATUS_OK || !data)
         return result;
     return cufft_check(cufftExecC2C(plan, data, data, direction), "transforming frames");
 }

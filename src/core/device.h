@@ -82,7 +82,8 @@ void device_close(struct device *device);
 void device_copy(struct device *device, struct array target, struct array source);
 /* The same for plain bytes. */
 void device_copy_bytes(struct device *device, void *target, const void *source, int64_t bytes);
-/* The Fourier transform of each frame of a dense, complex array: in place, and not normalised. */
+/* The Fourier transform of each frame of a dense, complex array: in place, and not normalised.
+ * With no data it only gets ready for that shape, which may take a GPU a fraction of a second. */
 status device_transform(struct device *device, struct array frames, bool inverse);
 /* Waits, and gives the host the checksum of each frame of a dense array. */
 status device_checksum(struct device *device, struct array frames, uint64_t *checksums);

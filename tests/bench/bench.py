@@ -16,6 +16,7 @@ import cryo
 import direct
 import fourier
 import helical
+import laminography
 import projectors
 import stages
 import storage
@@ -34,6 +35,7 @@ SECTIONS = {
         projectors.rays,
         fourier.fourier_pair,
         direct.cone_laminography,
+        laminography.laminography,
         *(cryo.maps, cryo.search),
     )
 }

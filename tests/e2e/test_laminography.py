@@ -66,3 +66,34 @@ def test_a_gap_in_the_turn_is_refused(program):
     scan = BALLS.write(program.folder / "scan.h5", orbit)
     options = (*orbit.options(program.folder), "--center", orbit.center, "--algorithm", "fourier")
     program.refuses(scan, "-o", "out.h5", *options, saying=["full turn", "183.8", "cgls"])
+
+
+@pytest.mark.parametrize("window", ["ramp", "hann"])
+def test_a_plate_beyond_the_view_is_as_by_back_projection(program, window):
+    """The grid reaches past all edges of the frames, where a wrap-around or a rim would show."""
+    orbit = Orbit(24, 32, turn(48), laminography=35, center=14.8)
+    rows, columns = np.mgrid[:24, :32]
+    wide = Balls(4 * BALLS.centres * [1, 1, 0.1], 2 * BALLS.sigmas, BALLS.peaks / 2)
+    integrals = wide.integrals(orbit.views()) + 0.5 + 0.02 * rows + 0.01 * columns
+    ours, direct = (
+        reconstruct(
+            program, orbit, (12, 32, 32), "--filter", window, *algorithm, integrals=integrals
+        )
+        for algorithm in ((), ("--algorithm", "direct"))
+    )
+    assert ours.report["settings"]["algorithm"] == "fourier"
+    assert error(ours.volume, direct.volume) < 0.015
+
+
+def test_ranks_memory_and_slices_do_not_change_the_voxels(program):
+    """The wide detector makes the spectra too large for one block of frames."""
+    orbit, shape = Orbit(24, 700, turn(75), laminography=25), (19, 23, 26)
+    integrals = BALLS.integrals(orbit.views())
+
+    def volume(*options, **how):
+        return reconstruct(program, orbit, shape, *options, integrals=integrals, **how).volume
+
+    whole = volume()
+    tight = ("--memory", "1M", "--gpu-memory", "8M")
+    assert abs(volume(*tight, "--slices", "11:15") - whole[11:15]).max() < 1e-5 * whole.max()
+    assert abs(volume(ranks=3) - whole).max() < 1e-5 * whole.max()

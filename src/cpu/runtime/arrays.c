@@ -38,6 +38,8 @@ static void transform_columns(int threads, fftwf_plan plan, struct array frames)
 
 status cpu_transform(struct device *device, struct array frames, bool inverse) {
     fftwf_complex *data = frames.data;
+    if (!data)
+        return STATUS_OK;
     const int rows = (int)range_length(frames.box.rows);
     const int columns = (int)range_length(frames.box.columns);
     const int sign = inverse ? FFTW_BACKWARD : FFTW_FORWARD;

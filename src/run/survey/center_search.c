@@ -7,7 +7,7 @@
 
 enum {
     MOST_BLANK_ENDS = 3,
-    NARROW = 48,       /* with fewer columns, a true match may not stand out from chance */
+    NARROW = 48,      /* with fewer columns, a true match may not stand out from chance */
     COMPARISONS = 768 /* lines × pairs: the fewer the lines, the more pairs of views */
 };
 

@@ -61,7 +61,8 @@ static void choose_windows(struct sums *sums) {
     }
     sums->rows[0] = all;
     sums->rows[1] = shared;
-    const bool is_distinct = range_length(shared) > 0 && 20 * range_length(shared) < 19 * range_length(all);
+    const bool is_distinct =
+        range_length(shared) > 0 && 20 * range_length(shared) < 19 * range_length(all);
     sums->windows = is_distinct ? 2 : 1;
 }
 
@@ -106,7 +107,8 @@ static status read_sums(const void *self, const int64_t *projections, int64_t co
     return level_frames_visit(sums.file, &visit, projections, count, sums.threads);
 }
 
-/* A cone's lines meet on the axis's column, so each round draws them about the last one's result. */
+/* A cone's lines meet on the axis's column, so each round draws them about the last one's result.
+ */
 static status search(struct sums *sums, int64_t pairs, struct center_estimate *estimate) {
     const struct center_source source = {.lines = sums->windows,
                                          .most_pairs = (int)smaller(pairs, CENTER_MOST_PAIRS),

@@ -1,4 +1,5 @@
-/* Reads some rows of projections, and turns them into line integrals on the host. Not collective. */
+/* Reads some rows of projections, and turns them into line integrals on the host. Not collective.
+ */
 #ifndef RUN_SURVEY_ROW_READER_H
 #define RUN_SURVEY_ROW_READER_H
 

@@ -3,32 +3,16 @@
  */
 #include "tomo/method/laminography_method.h"
 
-#include "tomo/analytic/laminography.h"
 #include "tomo/geometry/angles.h"
+#include "tomo/method/laminography_blocks.h"
 #include "tomo/passes.h"
 
 #include <stdlib.h>
 
-/* With so many at once, reading and writing the slices costs little beside the sum itself. */
-enum { MOST_PLANES = 128 };
 /* Frames are padded to the size of the grid, which may be so many times their own. */
 enum { MOST_DETECTORS = 8 };
 /* Even one slice needs many planes, so fewer than these are quicker to back-project. */
 enum { FEWEST_SLICES = 4 };
-
-/* What the buffers hold. */
-struct blocks {
-    int frames, planes, slices;
-};
-
-/* On the device. */
-struct buffers {
-    struct lamino_tables tables;
-    struct lamino_sample *spectra;
-    void *transforms; /* pairs of padded frames, or planes */
-    struct complex32 *middles, *offsets;
-    float *sums;
-};
 
 struct laminography {
     struct geometry geometry;
@@ -37,10 +21,10 @@ struct laminography {
     struct lamino_shape shape;
 
     struct device *device; /* NULL until it is planned */
-    struct blocks blocks;
+    struct lamino_blocks blocks;
     void *workspace;
     int64_t workspace_bytes;
-    struct buffers buffers;
+    struct lamino_buffers buffers;
 
     struct range band;
     struct range held; /* the frames whose spectra wait */
@@ -112,75 +96,15 @@ static int best_slices(const void *self, const struct device *device) {
     return device->backend->fbp->best_slices;
 }
 
-/* Of one frame. A pair of padded frames takes as much as two. */
-static int64_t spectrum_bytes(const struct lamino_shape *shape) {
-    return (int64_t)shape->planes * shape->padded_columns * (int64_t)sizeof(struct complex32);
-}
-
-static int64_t plane_bytes(const struct lamino_shape *shape) {
-    return (int64_t)shape->rows.cells * shape->columns.cells * (int64_t)sizeof(struct complex32);
-}
-
-static int64_t transform_bytes(const struct lamino_shape *shape, struct blocks blocks) {
-    return larger(2 * spectrum_bytes(shape), blocks.planes * plane_bytes(shape));
-}
-
-static struct grid sums_grid(const struct lamino_shape *shape, int64_t slices) {
-    return (struct grid){.columns = (int)round_up(shape->columns.voxels, LAMINO_RUN),
-                         .rows = shape->rows.voxels,
-                         .frames = (int)slices};
-}
-
-/* Larger blocks that take at most `room` more: up to a quarter of it for planes, each of which
- * counts twice because of its transform's own space, and the rest for frames. */
-static struct blocks blocks_grown(const struct lamino_shape *shape, struct blocks blocks,
-                                  int64_t room) {
-    const int64_t planes =
-        smaller(room / 8 / plane_bytes(shape), smaller(MOST_PLANES, shape->planes) - blocks.planes);
-    const int64_t frames = (room - 2 * planes * plane_bytes(shape)) / spectrum_bytes(shape);
-    blocks.planes += (int)planes;
-    blocks.frames = (int)smaller(blocks.frames + frames, shape->most_views);
-    return blocks;
-}
-
-/* The work grows with the number of bands times that of blocks of frames. So where memory is short,
- * the blocks get as much as the band. */
-static struct blocks blocks_for(const struct lamino_shape *shape, struct method_sizes sizes) {
-    const struct blocks least = {.frames = 2, .planes = 1, .slices = (int)sizes.band_slices};
-    const int64_t band_bytes = grid_size(sums_grid(shape, least.slices)) * (int64_t)sizeof(float);
-    return blocks_grown(shape, blocks_grown(shape, least, band_bytes), sizes.spare_bytes);
-}
-
-static struct buffers carve_buffers(const struct lamino_shape *shape, struct blocks blocks,
-                                    struct carver *carver) {
-    const int64_t stacks = divide_up(blocks.slices, LAMINO_STACK);
-    struct buffers buffers;
-    buffers.tables = lamino_carve_tables(shape, carver);
-    buffers.spectra = carve(carver, blocks.frames, (size_t)spectrum_bytes(shape));
-    buffers.transforms = carve(carver, transform_bytes(shape, blocks), 1);
-    buffers.middles = carve(carver, shape->planes * stacks, sizeof(struct complex32));
-    buffers.offsets = carve(carver, shape->planes, sizeof(struct lamino_stack_phases));
-    buffers.sums = carve(carver, grid_size(sums_grid(shape, blocks.slices)), sizeof(float));
-    return buffers;
-}
-
-static int64_t workspace_bytes(const struct lamino_shape *shape, struct blocks blocks) {
-    struct carver measure = {0};
-    carve_buffers(shape, blocks, &measure);
-    return carved_bytes(&measure);
-}
-
 static struct method_bytes bytes(const void *self, const struct device *device,
                                  struct method_sizes sizes) {
-    (void)device;
     const struct lamino_shape *shape = &((const struct laminography *)self)->shape;
-    const struct blocks blocks = blocks_for(shape, sizes);
+    const struct lamino_blocks blocks = lamino_blocks_for(shape, device, sizes);
     /* A transform may need as much again as it works on. */
-    return (struct method_bytes){.band = workspace_bytes(shape, blocks) +
-                                         transform_bytes(shape, blocks)};
+    return (struct method_bytes){.band = lamino_workspace_bytes(shape, blocks) +
+                                         lamino_transform_bytes(shape, blocks)};
 }
 
-/* The tables begin the workspace. */
 static status send_tables(const struct laminography *method) {
     const struct lamino_shape *shape = &method->shape;
     struct carver measure = {0};
@@ -198,17 +122,43 @@ static status send_tables(const struct laminography *method) {
     return result;
 }
 
+static struct grid pairs_grid(const struct lamino_shape *shape, int64_t frames) {
+    return (struct grid){.columns = shape->padded_columns,
+                         .rows = shape->padded_rows,
+                         .frames = (int)divide_up(frames, 2)};
+}
+
+static struct grid planes_grid(const struct lamino_shape *shape, struct range planes) {
+    return (struct grid){.columns = shape->columns.cells,
+                         .rows = shape->rows.cells,
+                         .frames = (int)range_length(planes)};
+}
+
+static status plan_transforms(const struct laminography *method, int64_t group) {
+    const struct lamino_shape *shape = &method->shape;
+    const int64_t frames = smaller(group, lamino_frames_at_once(shape, method->blocks));
+    const struct grid grids[] = {pairs_grid(shape, frames),
+                                 planes_grid(shape, (struct range){0, method->blocks.planes})};
+    status result = STATUS_OK;
+    for (size_t i = 0; i < COUNT_OF(grids) && !result; i++)
+        result =
+            device_transform(method->device, grid_array(grids[i], SAMPLE_COMPLEX64, NULL), false);
+    return result;
+}
+
 static status plan(void *self, struct device *device, struct method_sizes sizes) {
     struct laminography *method = self;
     assert(!method->device);
     method->device = device;
-    method->blocks = blocks_for(&method->shape, sizes);
-    method->workspace_bytes = workspace_bytes(&method->shape, method->blocks);
-    const status result = device_allocate(device, method->workspace_bytes, &method->workspace);
+    method->blocks = lamino_blocks_for(&method->shape, device, sizes);
+    method->workspace_bytes = lamino_workspace_bytes(&method->shape, method->blocks);
+    status result = device_allocate(device, method->workspace_bytes, &method->workspace);
+    if (!result)
+        result = plan_transforms(method, sizes.band.group);
     if (result)
         return result;
-    method->buffers =
-        carve_buffers(&method->shape, method->blocks, &(struct carver){.block = method->workspace});
+    method->buffers = lamino_carve_buffers(&method->shape, method->blocks,
+                                           &(struct carver){.block = method->workspace});
     return send_tables(method);
 }
 
@@ -270,9 +220,7 @@ static status hold_spectra(struct laminography *method, struct array frames, dou
     const struct lamino_pad_pass pad = {.from = {.columns = (int)method->geometry.columns,
                                                  .rows = (int)range_length(frames.box.rows),
                                                  .frames = count},
-                                        .grid = {.columns = shape->padded_columns,
-                                                 .rows = shape->padded_rows,
-                                                 .frames = (count + 1) / 2},
+                                        .grid = pairs_grid(shape, count),
                                         .frames = frames.data,
                                         .axis = axis_at(method->geometry.orbit.center),
                                         .first_row = shape->first_row - (int)frames.box.rows.start,
@@ -305,12 +253,6 @@ static status hold_spectra(struct laminography *method, struct array frames, dou
 static struct grid runs_of(struct grid grid) {
     grid.columns /= LAMINO_RUN;
     return grid;
-}
-
-static struct grid planes_grid(const struct lamino_shape *shape, struct range planes) {
-    return (struct grid){.columns = shape->columns.cells,
-                         .rows = shape->rows.cells,
-                         .frames = (int)range_length(planes)};
 }
 
 static status grid_planes(const struct laminography *method, struct range planes, double *seconds) {
@@ -347,7 +289,7 @@ static status grid_planes(const struct laminography *method, struct range planes
 static status add_planes(const struct laminography *method, struct range planes, double *seconds) {
     struct device *device = method->device;
     const struct lamino_shape *shape = &method->shape;
-    const struct buffers *buffers = &method->buffers;
+    const struct lamino_buffers *buffers = &method->buffers;
     const struct grid cells = planes_grid(shape, planes);
     const int64_t first_cell = grid_place(cells, cells.columns / 2 - shape->columns.middle,
                                           cells.rows / 2 - shape->rows.middle, 0);
@@ -359,7 +301,7 @@ static status add_planes(const struct laminography *method, struct range planes,
         .middles = (struct lamino_sample *)buffers->middles + planes.start * stacks,
         .offsets = (struct lamino_stack_phases *)buffers->offsets + planes.start,
         .starts = planes.start == 0 && method->held.start == 0,
-        .grid = runs_of(sums_grid(shape, range_length(method->band))),
+        .grid = runs_of(lamino_sums_grid(shape, range_length(method->band))),
         .sums = (struct lamino_voxels *)buffers->sums};
 
     status result = device->backend->passes->begin(device);
@@ -392,13 +334,12 @@ static status add_held(struct laminography *method, struct tomo_tally *tally) {
 static status take(void *self, struct array projections, struct tomo_tally *tally) {
     struct laminography *method = self;
     assert(array_is_dense(projections) && projections.box.frames.start == method->held.stop);
-    const int64_t pairs =
-        transform_bytes(&method->shape, method->blocks) / (2 * spectrum_bytes(&method->shape));
+    const int at_once = lamino_frames_at_once(&method->shape, method->blocks);
     status result = STATUS_OK;
     while (method->held.stop < projections.box.frames.stop && !result) {
         const int64_t full =
             smaller(method->held.start + method->blocks.frames, method->geometry.count);
-        const struct range room = {method->held.stop, smaller(method->held.stop + 2 * pairs, full)};
+        const struct range room = {method->held.stop, smaller(method->held.stop + at_once, full)};
         result = hold_spectra(
             method, array_frames(projections, range_overlap(room, projections.box.frames)),
             &tally->seconds[STEP_FILTER]);
@@ -413,7 +354,7 @@ static status make(void *self, const struct method_batch *batch, struct tomo_tal
     const struct range slices = batch->voxels.box.frames;
     assert(method->held.start == method->geometry.count);
     assert(slices.start >= method->band.start && slices.stop <= method->band.stop);
-    const struct grid sums = sums_grid(&method->shape, range_length(method->band));
+    const struct grid sums = lamino_sums_grid(&method->shape, range_length(method->band));
     const struct lamino_store_pass store = {
         .from = sums,
         .grid = {.columns = method->shape.columns.voxels,
