@@ -49,19 +49,31 @@ struct lamino_pad_pass {
     struct lamino_sample *pairs;
 };
 
-FORMULA int lamino_pad_at(const struct lamino_pad_pass *pass, int x, int y, int z) {
+FORMULA float lamino_padded_value(const struct lamino_pad_pass *pass, int x, int row, int frame) {
     const struct grid from = pass->from;
     const int column = within(padded_column(pass->axis, x, pass->grid.columns), from.columns);
-    const int row = within(pass->first_row + y, from.rows);
+    const float value = pass->frames[grid_place(from, column, row, frame)];
+    return pass->blends ? value * overlap_weight(pass->axis, column, from.columns) : value;
+}
+
+/* Where a row's two edges meet, the step is softened, or it would ring through the whole row. */
+FORMULA float lamino_joined_value(const struct lamino_pad_pass *pass, int x, int row, int frame) {
+    const int across = pass->grid.columns - 1 - x;
+    const float value = lamino_padded_value(pass, x, row, frame);
+    if (across != x + 1 && across != x - 1)
+        return value;
+    return 0.75F * value + 0.25F * lamino_padded_value(pass, across, row, frame);
+}
+
+FORMULA int lamino_pad_at(const struct lamino_pad_pass *pass, int x, int y, int z) {
+    const int row = within(pass->first_row + y, pass->from.rows);
     const float from_end = lower((float)y, (float)(pass->grid.rows - 1 - y)) + 0.5F;
     const float t = lower(from_end / LAMINO_FADE, 1.0F);
-    float gain = t * t * t * (10 + t * (6 * t - 15));
-    if (pass->blends)
-        gain *= overlap_weight(pass->axis, column, from.columns);
     const struct complex32 pair = {
-        .re = pass->frames[grid_place(from, column, row, 2 * z)],
-        .im = pass->frames[grid_place(from, column, row, within(2 * z + 1, from.frames))]};
-    const struct lamino_sample sample = {.value = complex_scaled(pair, gain)};
+        .re = lamino_joined_value(pass, x, row, 2 * z),
+        .im = lamino_joined_value(pass, x, row, within(2 * z + 1, pass->from.frames))};
+    const float fade = t * t * t * (10 + t * (6 * t - 15));
+    const struct lamino_sample sample = {.value = complex_scaled(pair, fade)};
     pass->pairs[grid_place(pass->grid, x, y, z)] = sample;
     return COUNT_NOTHING;
 }
