@@ -17,6 +17,7 @@ import direct
 import fourier
 import helical
 import laminography
+import misalignment
 import projectors
 import stages
 import storage
@@ -28,6 +29,7 @@ SECTIONS = {
     section.__name__: section
     for section in (
         *(volumes.default, volumes.baseline, volumes.tomocupy, volumes.cleaning),
+        misalignment.roll,
         *(volumes.writing, storage.virtual, storage.compressed),
         *(volumes.quick_looks, volumes.cpu, volumes.machine),
         *(stages.wide, stages.batch, stages.cone, stages.scanner, stages.integral),
