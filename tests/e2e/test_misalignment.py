@@ -135,10 +135,11 @@ def test_the_advised_roll_is_the_true_one(program, roll, aspect):
     balls = Balls.scattered(orbit.voxel, 16, 34 * aspect, count=30)
     balls.centres[:, 2] += orbit.upright_grid()[0].mean()
     scan = balls.write(program.folder / "scan.h5", orbit)
-    log = program.reconstruct(scan, *replace(orbit, roll=0).options(program.folder)).log
-    advice = re.search(r"tilted.*--roll (\S+) --center (\S+)", log)
-    assert float(advice[1]) == pytest.approx(roll, rel=0.1)
-    assert float(advice[2]) == pytest.approx(orbit.center, abs=0.15)
+    for wrong in 0, 2 * roll:
+        log = program.reconstruct(scan, *replace(orbit, roll=wrong).options(program.folder)).log
+        advice = re.search(r"tilted.*--roll (\S+) --center (\S+)", log)
+        assert float(advice[1]) == pytest.approx(roll, rel=0.1)
+        assert float(advice[2]) == pytest.approx(orbit.center, abs=0.15)
     assert "tilted" not in program.reconstruct(scan, *orbit.options(program.folder)).log
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import h5py
 import numpy as np
 import pytest
-from orbits import Balls, Orbit
+from orbits import Balls, Orbit, turn
 from scans import error
 
 CONE = {"source_axis": 3000.0, "source_detector": 4500.0}
@@ -37,6 +37,7 @@ def described(program, orbit):
     return (*orbit.options(program.folder), "--center", orbit.center)
 
 
+HELIX = {"pitch": 200, "angles": turn(192, 720), "rows": 32, **CONE}
 # The swept option, its range, the true orbit, the height of the slice, and other options.
 CASES = {
     "roll": ("roll", "-4:8:2", {"roll": 4, "center": 24.2}, 12.5, ()),
@@ -46,6 +47,7 @@ CASES = {
     "laminography": ("laminography", "0:40:5", {"laminography": 25, "roll": 2}, 0, ()),
     "laminography of a cone": ("laminography", "-40:-20:5", {"laminography": -30, **CONE}, 0, ()),
     "centre of laminography": ("center", "22:26:1", {"laminography": 25, "center": 25}, 0, ()),
+    "centre of a helix": ("center", "22:26:1", {"center": 23, **HELIX}, 0, ()),
 }
 
 
@@ -75,6 +77,17 @@ def test_ranks_and_memory_do_not_change_a_sweep(program, swept, steps):
     *_, whole = sweep(program, *options)
     *_, parted = sweep(program, *options, "--memory", "3M", ranks=3)
     assert error(parted, whole) < 1e-5
+
+
+def test_a_sweep_of_rolls_finds_the_centre_in_the_central_row(program):
+    """In the rows of the sample, a wrong centre would make up for a wrong roll."""
+    orbit = Orbit(rows=96, angles=turn(96, 180), roll=4, center=22.6)
+    balls = Balls.scattered(orbit.voxel, 10, 18, count=24)
+    balls.centres[:, 2] += 24 * orbit.voxel
+    balls.write(program.folder / "scan.h5", orbit)
+    report, *_ = sweep(program, "--roll", "-6:6:2", ranks=2)
+    assert report["center"] == pytest.approx(orbit.center, abs=0.2)
+    assert report["sharpest"] == 4
 
 
 def test_a_sweep_and_a_reconstruction_take_each_other_as_config(program):

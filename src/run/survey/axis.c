@@ -1,6 +1,7 @@
 #include "run/survey/axis.h"
 
 #include "core/observer.h"
+#include "core/text.h"
 #include "run/survey/center_search.h"
 #include "run/survey/cone_center.h"
 #include "run/survey/helix_center.h"
@@ -8,6 +9,7 @@
 
 /* Pixels by which the axis may wander over the rows before it blurs the slices. */
 static const double most_tilt = 1.5;
+enum { MOST_FURTHER_SEARCHES = 2 };
 
 static void tell_center(struct observer *observer, const struct center_estimate *estimate) {
     if (estimate->confidence == CONFIDENCE_NONE) {
@@ -26,21 +28,6 @@ static void tell_center(struct observer *observer, const struct center_estimate 
                     estimate->center, estimate->doubt);
 }
 
-/* With the roll ρ, the axis moves by aspect·tan ρ columns from one row to the next. */
-static void warn_of_tilt(const struct scan_file *file, const struct center_estimate *estimate) {
-    const struct scan *scan = &file->scan;
-    if (fabs(estimate->tilt) <= most_tilt || scan->roll != 0)
-        return;
-    const double slope = estimate->tilt / (double)(scan->rows - 1);
-    const double central_row = (double)(scan->rows - 1) / 2 + scan->central_row_offset;
-    log_warning(file->observer,
-                "the axis seems tilted: the centre moves by %.1f pixels from the top row to the "
-                "bottom one, and one centre is used for all; --roll %.3f --center %.2f turns the "
-                "frames upright (--center %.2f,%.2f only gives each row its own centre)",
-                estimate->tilt, atan(slope / scan_pixel_aspect(scan)) * 180 / PI,
-                estimate->top + slope * central_row, estimate->top, estimate->top + estimate->tilt);
-}
-
 static status search_time(const struct scan_file *file, int64_t time, int threads,
                           struct center_estimate *estimate) {
     const struct scan_file part = scan_file_part(file, scan_file_time(file, time));
@@ -53,22 +40,66 @@ static status search_time(const struct scan_file *file, int64_t time, int thread
     return center_search(&part, threads, estimate);
 }
 
+/* The search undoes the scan's roll, and sees the tilt that is left: a further roll ρ moves the
+ * axis by aspect·tan ρ columns from one row to the next. A row also sees bodies that lie a little
+ * above or below it, which hides some of the tilt, so the search is repeated with the roll so far.
+ */
+static status follow_tilt(const struct scan_file *file, int64_t time, int threads,
+                          struct axis_findings *axis) {
+    struct scan_file turned = *file;
+    struct scan *scan = &turned.scan;
+    const double central_row = (double)(scan->rows - 1) / 2 + scan->central_row_offset;
+    struct center_estimate left = axis->estimate;
+    status result = STATUS_OK;
+    for (int further = 0; !result && left.confidence != CONFIDENCE_NONE; further++) {
+        const double slope = left.tilt / (double)larger(1, scan->rows - 1);
+        scan->roll += atan(slope / scan_pixel_aspect(scan));
+        axis->roll = scan->roll;
+        axis->central_center = left.tilt == 0 ? left.center : left.top + slope * central_row;
+        if (fabs(left.tilt) <= most_tilt || further == MOST_FURTHER_SEARCHES)
+            break;
+        result = search_time(&turned, time, threads, &left);
+    }
+    return result;
+}
+
+static void warn_of_tilt(const struct scan_file *file, const struct axis_findings *axis) {
+    const struct center_estimate *estimate = &axis->estimate;
+    struct phrase other_way = {""};
+    if (file->scan.roll == 0)
+        text_append(other_way.text, sizeof other_way.text,
+                    " (--center %.2f,%.2f only gives each row its own centre)", estimate->top,
+                    estimate->top + estimate->tilt);
+    log_warning(file->observer,
+                "the axis seems tilted: the centre moves by %.1f pixels from the top row to the "
+                "bottom one, and one centre is used for all; --roll %.3f --center %.2f turns the "
+                "frames upright%s",
+                estimate->tilt, axis->roll * 180 / PI, axis->central_center, other_way.text);
+}
+
 /* From the scan's first time, so that any --times gives the slices of the whole run; but the sample
  * may only appear later. */
-static status search(const struct scan_file *file, int threads, struct center_estimate *estimate) {
+static status search(const struct scan_file *file, int threads, struct axis_findings *axis) {
+    struct center_estimate *estimate = &axis->estimate;
     const int64_t last = file->times.stop - 1;
-    status result = search_time(file, 0, threads, estimate);
+    int64_t time = 0;
+    status result = search_time(file, time, threads, estimate);
     if (!result && estimate->confidence != CONFIDENCE_HIGH && last > 0) {
         struct center_estimate later;
         result = search_time(file, last, threads, &later);
-        if (!result && later.confidence > estimate->confidence)
+        if (!result && later.confidence > estimate->confidence) {
             *estimate = later;
+            time = last;
+        }
     }
     if (result)
         return result;
     tell_center(file->observer, estimate);
-    warn_of_tilt(file, estimate);
-    return STATUS_OK;
+    axis->central_center = estimate->center;
+    result = follow_tilt(file, time, threads, axis);
+    if (!result && fabs(estimate->tilt) > most_tilt)
+        warn_of_tilt(file, axis);
+    return result;
 }
 
 status axis_locate(const struct job *job, const struct scan_file *file, const double asked[2],
@@ -82,11 +113,19 @@ status axis_locate(const struct job *job, const struct scan_file *file, const do
     }
     if (!axis->was_found)
         return STATUS_OK;
-    const status result = ranks_agree(
-        ranks, ranks->rank == 0 ? search(file, job->threads, &axis->estimate) : STATUS_OK);
+    const status result =
+        ranks_agree(ranks, ranks->rank == 0 ? search(file, job->threads, axis) : STATUS_OK);
     if (result)
         return result;
     ranks_broadcast(ranks, &axis->estimate.center, sizeof axis->estimate.center);
     axis->ends[0] = axis->ends[1] = axis->estimate.center;
     return STATUS_OK;
+}
+
+void axis_move_to_central_row(const struct job *job, struct axis_findings *axis) {
+    if (!axis->was_found)
+        return;
+    axis->estimate.center = round(1000 * axis->central_center) / 1000;
+    ranks_broadcast(job->ranks, &axis->estimate.center, sizeof axis->estimate.center);
+    axis->ends[0] = axis->ends[1] = axis->estimate.center;
 }

@@ -11,10 +11,14 @@ struct axis_findings {
     double ends[2]; /* the axis at the top and bottom rows, or a sweep's first and last */
     bool was_found;
     struct center_estimate estimate; /* if so. But for its centre, on rank 0 only */
+    double roll, central_center; /* likewise: the roll that fits it, and its central row's centre */
 };
 
 /* Collective. `asked` is the axis at the top and bottom rows; with NaN it is found, and told. */
 status axis_locate(const struct job *job, const struct scan_file *file, const double asked[2],
                    struct axis_findings *axis);
+/* Collective. A centre that is found is that of the rows where the sample is. This follows a tilted
+ * axis from there to the central row, where the centre is the same for any roll. */
+void axis_move_to_central_row(const struct job *job, struct axis_findings *axis);
 
 #endif

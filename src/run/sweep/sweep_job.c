@@ -23,8 +23,11 @@ static status open_slice(struct tomo_run *run, const struct sweep_plan *plan, co
 static status choose_trials(struct tomo_run *run, struct sweep_plan *plan) {
     const struct job *job = run->job;
     status result = axis_locate(job, &run->file, job->settings->reconstruction.center, &run->axis);
-    if (!result)
-        result = ranks_agree(job->ranks, sweep_plan_list(plan, &run->file, run->axis.ends));
+    if (result)
+        return result;
+    if (plan->swept == SWEPT_ROLL)
+        axis_move_to_central_row(job, &run->axis);
+    result = ranks_agree(job->ranks, sweep_plan_list(plan, &run->file, run->axis.ends));
     if (result)
         return result;
     run->recipe.volume.slices = plan->count;
