@@ -8,7 +8,7 @@ constexpr int block_warps = 8, block_threads = block_warps * warp_size;
 
 template <typename Formula, terms (*function)(const Formula *, element)>
 __global__ void __launch_bounds__(block_threads, 5)
-    formula_kernel(const __grid_constant__ Formula formula, piece own, int64_t lines,
+    formula_kernel(const __grid_constant__ Formula formula, space_piece own, int64_t lines,
                    double2 *block_totals) {
     __shared__ double2 warp_totals[block_warps];
     double2 sum = make_double2(0, 0);
@@ -35,7 +35,7 @@ __global__ void __launch_bounds__(block_threads, 5)
 }
 
 template <typename Formula, terms (*function)(const Formula *, element)>
-static status run_formula(device *base, const void *formula, piece own, totals *all) {
+static status run_formula(device *base, const void *formula, space_piece own, totals *all) {
     gpu_device *gpu = gpu_of(base);
     const int64_t lines = range_length(own.box.frames) * range_length(own.box.rows);
     const int blocks = smaller(lines, formula_blocks);

@@ -39,7 +39,8 @@ static status apply_line(void *self, const char *key, char *value) {
     const struct option *own = option_find(key, reading->arguments->command);
     if (own && own->kind == OPTION_SWEEP && !strchr(value, ','))
         option = own;
-    const bool only_prints = option->kind == OPTION_SWITCH && !option->fallback;
+    const bool only_prints =
+        option->kind == OPTION_SWITCH && !option->fallback && !option->shapes_result;
     if (only_prints || strcmp(key, "config") == 0)
         return fail_input("%s belongs on the command line", key);
     if (option_texts_find(&reading->seen, option->name))
@@ -65,10 +66,20 @@ static status apply_ini(struct arguments *arguments, const char *path) {
     return result;
 }
 
+static bool suits_algorithm(const struct option *option, int algorithm) {
+    if (strcmp(option->name, "smoothing") == 0)
+        return algorithm == ALGORITHM_TV;
+    const bool is_for_solvers =
+        strcmp(option->name, "iterations") == 0 || strcmp(option->name, "positive") == 0;
+    return !is_for_solvers || algorithm_is_solver(algorithm);
+}
+
 /* Whether an earlier run's value still has a meaning in this one. */
 static bool carries_over(const struct option *option, const char *text,
                          const struct settings *settings) {
     const struct volume_settings *volume = &settings->volume;
+    if (!suits_algorithm(option, settings->reconstruction.algorithm))
+        return false;
     /* A range is of use only to a sweep that has none, and a sweep follows no tilted axis. */
     if (option->kind == OPTION_SWEEP && strchr(text, ':'))
         return sweep_next_range(&settings->sweep, 0) == SWEPT_COUNT;

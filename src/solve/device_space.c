@@ -17,7 +17,7 @@ static status run(void *self, const struct task *task, struct totals *totals) {
     const struct device_space *own = self;
     for (const struct operand *operand = task->operands; operand->field; operand++)
         *operand->array = device_space_array(own, operand->field).data;
-    const struct piece whole = {.box = own->space.box, .all_frames = own->space.box.frames};
+    const struct space_piece whole = {.box = own->space.box, .all_frames = own->space.box.frames};
     *totals = (struct totals){0};
     return task->runner(own->device, task->formula, whole, totals);
 }

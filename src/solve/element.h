@@ -6,7 +6,7 @@
 #include "core/elementary.h"
 
 /* Whole rows of a space. Only its frames can have neighbours in another piece. */
-struct piece {
+struct space_piece {
     struct box box;
     struct range all_frames; /* of the space */
 };
@@ -30,7 +30,7 @@ FORMULA struct terms terms_of(float first, float second) {
 }
 
 /* The first element of one of the piece's lines, which count through all of its frames. */
-FORMULA struct element element_in_line(struct piece piece, int64_t line) {
+FORMULA struct element element_in_line(struct space_piece piece, int64_t line) {
     const int rows = (int)range_length(piece.box.rows);
     const int columns = (int)range_length(piece.box.columns);
     const int64_t frame = piece.box.frames.start + line / rows;

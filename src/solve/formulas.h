@@ -23,7 +23,7 @@ struct totals {
 
 /* Runs a formula, whose arrays are the device's, dense, and hold that piece. It waits, and adds to
  * the totals. */
-typedef status formula_runner(struct device *device, const void *formula, struct piece piece,
+typedef status formula_runner(struct device *device, const void *formula, struct space_piece piece,
                               struct totals *totals);
 
 #define FORMULA_METHOD(name) formula_runner *(name);

@@ -100,6 +100,12 @@ static double root_of_ratio(double square, double whole_square) {
     return square == 0 ? 0 : sqrt(square / whole_square);
 }
 
+bool solver_has_converged(const struct solver *solver) {
+    if (solver->progress.ending == SOLVER_CONVERGED)
+        return true;
+    return solver->data_square == 0 || solver->kind->has_converged(solver);
+}
+
 static enum solver_ending ending_of(const struct solver *solver) {
     const struct solver_settings *settings = &solver->settings;
     const int iterations = solver->progress.iterations;
@@ -107,7 +113,7 @@ static enum solver_ending ending_of(const struct solver *solver) {
         return iterations < settings->iterations ? SOLVER_RUNNING : SOLVER_COUNTED;
     if (iterations < settings->least_iterations)
         return SOLVER_RUNNING;
-    if (solver->data_square == 0 || solver->kind->has_converged(solver))
+    if (solver_has_converged(solver))
         return SOLVER_CONVERGED;
     return iterations < solver->kind->most_iterations ? SOLVER_RUNNING : SOLVER_AT_LIMIT;
 }

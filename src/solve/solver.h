@@ -67,9 +67,10 @@ struct solver_kind {
     int ray_fields, kept_ray_fields;
     enum coupling coupling;
     bool is_positive; /* by default */
-    bool smooths;
     int most_iterations;
 
+    /* Of its penalty, once it has taken data; NULL for a kind that does not smooth. */
+    double (*weight)(const struct solver *solver);
     /* Measures what it needs beyond the noise; may be NULL. It may use any field. */
     status (*measure)(struct solver *solver);
     /* Sets up what is not kept; may be NULL. It may use any field. */
@@ -98,6 +99,8 @@ status solver_take_data(struct solver *solver, const struct solver_scales *scale
 status solver_start(struct solver *solver);
 /* One iteration, which may set the progress's ending. Fails if it diverges or meets a NaN. */
 status solver_step(struct solver *solver);
+/* Also of one whose iterations were counted. */
+bool solver_has_converged(const struct solver *solver);
 /* Leaves the result in the first of the voxels' fields. */
 status solver_finish(struct solver *solver);
 

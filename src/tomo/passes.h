@@ -59,7 +59,7 @@ FORMULA int pack_at(const struct pack_pass *pass, int x, int y, int z) {
     DO(light_beam) DO(light_brightness) DO(light_rows) DO(light_pixels) DO(light_stand_ins) \
     DO(correct) DO(zinger_noise) DO(zinger_find) DO(zinger_tiles) DO(zinger_mend) \
     DO(air_levels) DO(air_open) DO(air_divide) \
-    DO(pad) DO(paganin) DO(unpad) DO(bin) \
+    DO(pad) DO(paganin) DO(unpad) DO(bin) DO(bin_weights) \
     DO(ring_blocks) DO(ring_total) DO(ring_dead) DO(ring_mend) DO(ring_jumps) DO(ring_pool) \
     DO(ring_stripes) DO(ring_bends) DO(ring_edges) DO(ring_level) DO(ring_take) DO(ring_refine) \
     DO(ring_rims) DO(ring_centred) DO(ring_spare) DO(ring_sort) DO(ring_apply) \
@@ -68,7 +68,7 @@ FORMULA int pack_at(const struct pack_pass *pass, int x, int y, int z) {
     DO(lamino_store) \
     DO(cone_weigh) DO(cone_filter) DO(cone_keep) DO(scanner_correct) DO(scanner_rebin) \
     DO(helix_aim) DO(helix_rebin) DO(helix_project) \
-    DO(resample) DO(narrow_overlap) \
+    DO(resample) DO(resample_weights) DO(narrow_overlap) \
     DO(row_pack) DO(row_multiply) DO(row_unpack) DO(row_clear) \
     DO(level_rows) DO(cut_square) \
     DO(pack)

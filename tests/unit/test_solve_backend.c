@@ -17,7 +17,7 @@ struct toy {
 static void fetch(struct field *field, float *values) {
     struct totals waited = {0};
     struct dot_formula dot = {.a = (float *)field, .b = (float *)field};
-    const struct piece one = {.box = box_of_size(1, 1, 1)};
+    const struct space_piece one = {.box = box_of_size(1, 1, 1)};
     assert_int_equal(device->backend->formulas->dot(device, &dot, one, &waited), STATUS_OK);
     memcpy(values, on_host(field, COUNT * sizeof(float)), COUNT * sizeof(float));
 }

@@ -2,7 +2,19 @@
 #ifndef CORE_REQUEST_ALGORITHM_H
 #define CORE_REQUEST_ALGORITHM_H
 
-enum algorithm { ALGORITHM_FOURIER, ALGORITHM_DIRECT };
+#include <stdbool.h>
+
+enum algorithm {
+    ALGORITHM_FOURIER,
+    ALGORITHM_DIRECT,
+    ALGORITHM_CGLS,
+    ALGORITHM_SIRT,
+    ALGORITHM_TV
+};
+
+static inline bool algorithm_is_solver(int algorithm) {
+    return algorithm >= ALGORITHM_CGLS;
+}
 
 /* The ramp's window, from sharpest to smoothest. */
 enum filter {

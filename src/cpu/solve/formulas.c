@@ -3,7 +3,7 @@
 typedef struct terms line_function(const void *formula, struct element start);
 
 static status each_line(struct device *device, line_function *run, const void *formula,
-                        struct piece piece, struct totals *totals) {
+                        struct space_piece piece, struct totals *totals) {
     const int64_t lines = range_length(piece.box.frames) * range_length(piece.box.rows);
     double first = 0;
     double second = 0;
@@ -19,25 +19,25 @@ static status each_line(struct device *device, line_function *run, const void *f
 }
 
 /* The copy of the formula lets the compiler see that the loop's stores do not change it. */
-#define DEFINE_RUNNER(name)                                                                     \
-    FORMULA void add_##name(const struct name##_formula *formula, const struct element *start,  \
-                            int column, float *first, float *second) {                          \
-        const struct terms terms = name##_at(formula, element_in_column(*start, column));       \
-        *first += terms.first;                                                                  \
-        *second += terms.second;                                                                \
-    }                                                                                           \
-    VECTOR_CLONES static struct terms name##_line(const void *given, struct element start) {    \
-        const struct name##_formula formula = *(const struct name##_formula *)given;            \
-        float first = 0;                                                                        \
-        float second = 0;                                                                       \
-        _Pragma("omp simd reduction(+ : first, second)") for (int column = 0;                   \
-                                                              column < start.columns; column++) \
-            add_##name(&formula, &start, column, &first, &second);                              \
-        return terms_of(first, second);                                                         \
-    }                                                                                           \
-    static status run_##name(struct device *device, const void *formula, struct piece piece,    \
-                             struct totals *totals) {                                           \
-        return each_line(device, name##_line, formula, piece, totals);                          \
+#define DEFINE_RUNNER(name)                                                                        \
+    FORMULA void add_##name(const struct name##_formula *formula, const struct element *start,     \
+                            int column, float *first, float *second) {                             \
+        const struct terms terms = name##_at(formula, element_in_column(*start, column));          \
+        *first += terms.first;                                                                     \
+        *second += terms.second;                                                                   \
+    }                                                                                              \
+    VECTOR_CLONES static struct terms name##_line(const void *given, struct element start) {       \
+        const struct name##_formula formula = *(const struct name##_formula *)given;               \
+        float first = 0;                                                                           \
+        float second = 0;                                                                          \
+        _Pragma("omp simd reduction(+ : first, second)") for (int column = 0;                      \
+                                                              column < start.columns; column++)    \
+            add_##name(&formula, &start, column, &first, &second);                                 \
+        return terms_of(first, second);                                                            \
+    }                                                                                              \
+    static status run_##name(struct device *device, const void *formula, struct space_piece piece, \
+                             struct totals *totals) {                                              \
+        return each_line(device, name##_line, formula, piece, totals);                             \
     }
 EACH_FORMULA(DEFINE_RUNNER)
 

@@ -264,6 +264,8 @@ static status agree_on_progress(struct pipeline *pipeline, const struct ranks *r
         ranks_agree_and_sum(ranks, failure_adopt(&pipeline->failure), counts, COUNTS);
     if (result)
         return result;
+    if (pipeline->job->tell)
+        pipeline->job->tell(pipeline->job->self);
     progress_show(progress, counts[ITEMS_DONE]);
     agreement->all_done = counts[RANKS_AT_WORK] == 0;
     agreement->all_ready = counts[RANKS_NOT_READY] == 0;

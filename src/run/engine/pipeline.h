@@ -46,6 +46,9 @@ struct pipeline_job {
     /* In lockstep, a rank that has run out is called with an empty piece. */
     status (*write)(void *self, int64_t batch, struct range piece, const void *data);
 
+    /* Called often, on the main thread, while batches are under way; may be NULL. */
+    void (*tell)(void *self);
+
     /* Only with loads. A batch is computed, with no input, once so many of them are absorbed. */
     int64_t (*loads_before)(void *self, int64_t batch);
     status (*absorb)(void *self, int64_t load, const void *input, double *seconds);

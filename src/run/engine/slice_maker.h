@@ -47,6 +47,8 @@ struct slice_maker {
                      double *seconds);
     status (*make)(void *self, const struct band *band, struct range slices, const void *input,
                    void *output, double *seconds);
+    /* As in struct pipeline_job. */
+    void (*tell)(void *self);
     /* Forgets what was counted so far. */
     void (*restart)(void *self);
 };

@@ -74,6 +74,13 @@ static status absorb(void *self, int64_t load, const void *input, double *second
     return maker->absorb(maker->self, band_of(run, load), load_of(run, load), input, seconds);
 }
 
+static void tell(void *self) {
+    const struct streaming *run = self;
+    const struct slice_maker *maker = run->stream->maker;
+    if (maker->tell)
+        maker->tell(maker->self);
+}
+
 static int64_t count_slices(void *self, int64_t batch) {
     const struct streaming *run = self;
     return range_length(run->batches[batch].slices);
@@ -264,6 +271,7 @@ status slice_stream_run(struct job *job, const struct slice_stream *stream, int6
                                          .read = read_piece,
                                          .compute = compute,
                                          .write = hand_over,
+                                         .tell = tell,
                                          .loads_before = loads_before,
                                          .absorb = absorb};
     status result = ranks_agree(job->ranks, plan(&run));

@@ -10,6 +10,9 @@ static status create_method(struct scanner_slices *slices, double *angles) {
     const struct scanner *scanner = &slices->input->file.scanner;
     const struct reconstruction_settings *asked = &slices->sink->job->settings->reconstruction;
     const struct volume *volume = sink_volume(slices->sink);
+    if (algorithm_is_solver(asked->algorithm))
+        return fail_input("the iterative solvers do not apply to a ring scanner; give --algorithm "
+                          "fourier or direct");
     for (int angle = 0; angle < scanner->angles; angle++)
         angles[angle] = PI * angle / scanner->angles;
     const struct method_setup setup = {

@@ -190,6 +190,7 @@ static status judge(struct scan_file *file, const struct excerpt *excerpt, int t
     warn_of_columns(file, &profile);
     file->scan.widest_gap = (int)range_length(profile.widest_gap);
     plausible_shaded_edges(&profile, file->scan.kind, found->shaded_edges);
+    plausible_covered_edges(&profile, file->scan.kind, found->covered_edges);
     if (!finds_air)
         return STATUS_OK;
     return air_find_sample(excerpt, &profile, request.air_columns, found->covered_air);

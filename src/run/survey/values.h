@@ -12,7 +12,8 @@ struct values_request {
 
 /* On rank 0 only. */
 struct value_findings {
-    bool shaded_edges[2]; /* the sample covers the first column; the last one */
+    bool shaded_edges[2]; /* the first column is darker than the last; the other way round */
+    bool covered_edges[2]; /* the sample covers the first column; the last one */
     bool covered_air[2];  /* it reaches into the columns of air at those edges */
 };
 

@@ -104,17 +104,25 @@ static status hand_over(struct tomo_slices *slices, const struct band *band, str
     struct preparer *preparer = &slices->preparer;
     const struct passes *passes = preparer->device->backend->passes;
     struct tally *tally = &slices->tally;
+    const struct method method = slices->method;
+    const struct range all = tomo_band_time(slices, band);
     struct array clean;
+    struct array weights = {0};
     status result = passes->begin(preparer->device);
     if (!result)
-        result =
-            preparer_pass_on(preparer, band->input.rows, tomo_band_time(slices, band), raw, &clean);
+        result = preparer_pass_on(preparer, band->input.rows, all, raw, &clean);
+    if (!result && preparer->steps.weighs)
+        weights = preparer_weights(preparer, band->input.rows, all, clean);
     if (!result)
         result = passes->finish(preparer->device, &tally->prepare_seconds, tally->counts);
     if (result)
         return result;
-    clean = array_frames(clean, range_overlap(clean.box.frames, band->input.frames));
-    return slices->method.kind->take(slices->method.self, clean, &tally->method);
+    const struct range needed = range_overlap(clean.box.frames, band->input.frames);
+    if (weights.data)
+        result = method.kind->weigh(method.self, array_frames(weights, needed), &tally->method);
+    if (result)
+        return result;
+    return method.kind->take(method.self, array_frames(clean, needed), &tally->method);
 }
 
 static status absorb(struct tomo_slices *slices, const struct band *band, int number,

@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "io/scan/geometry/geometry_check.h"
 #include "run/engine/sink.h"
+#include "run/tomo/solver_choice.h"
 #include "run/tomo/tomo_grid.h"
 #include "tomo/method/method_choice.h"
 #include "tomo/method/straight_method.h"
@@ -103,10 +104,13 @@ status tomo_choose_steps(const struct settings *settings, const struct scan_file
                           (long long)cleaning->air, (long long)scan->columns);
     status result = check_companions(cleaning);
     if (!result)
+        result = solver_choose(&settings->reconstruction, &recipe->solver);
+    if (!result)
         result = choose_paganin(cleaning, scan, &recipe->steps.paganin_spread);
     if (result)
         return result;
     warn_of_narrow_rings(file, &recipe->steps);
+    recipe->steps.weighs = recipe->solver.kind != NULL;
     recipe->is_prepared = preparation_does_anything(&recipe->steps);
     choose_geometry(file, recipe);
     return tomo_grid_begin(settings, file, recipe);
@@ -272,6 +276,8 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
     }
     const struct method_setup setup = tomo_method_setup(file, recipe, first_time);
     recipe->method = method_for(&setup);
+    if (recipe->solver.kind && !recipe->method->weigh)
+        return fail_input("--algorithm %s does not apply to this scan", recipe->solver.kind->name);
     recipe->is_prepared |= !recipe->method->takes_raw_frames;
     recipe->is_prepared |= straight_method_is_needed(&setup.series);
     if (method_sums(recipe->method))
@@ -324,6 +330,7 @@ struct method_setup tomo_method_setup(const struct scan_file *file,
                                  .grid_is_level = recipe->grid_is_level,
                                  .settings = recipe->fbp,
                                  .algorithm_was_given = recipe->algorithm_was_given,
+                                 .solver = recipe->solver,
                                  .cone = recipe->cone,
                                  .axis = binned_position(axis, recipe->steps.bin),
                                  .axis_is_tilted = recipe->volume.tilt != 0};

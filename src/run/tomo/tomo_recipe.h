@@ -18,6 +18,7 @@ struct tomo_recipe {
     struct preparation steps;
     const struct method_kind *method;
     struct fbp_settings fbp;
+    struct solver_plan solver;
     struct cone_shape cone;
     struct coverage coverage;      /* of the first time that is asked for */
     const char *center_confidence; /* NULL where the centre was given */

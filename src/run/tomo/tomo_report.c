@@ -3,6 +3,7 @@
 #include "core/observer.h"
 #include "core/text.h"
 #include "run/tomo/geometry_summary.h"
+#include "run/tomo/solver_report.h"
 
 static json_t *range_json(struct range range) {
     return json_pack("[I,I]", (json_int_t)range.start, (json_int_t)range.stop);
@@ -40,12 +41,14 @@ json_t *tomo_describe_settings(const struct scan_file *file, const struct tomo_r
                                const struct sink *sink) {
     const struct scan *scan = &file->scan;
     const int64_t first_row = recipe->rows.start * recipe->steps.row_bin;
+    const struct solver_plan *solver = &recipe->solver;
     const struct json_field fields[] = {
         {"center", json_real(recipe->volume.center)},
         {"center-confidence", if_any(recipe->center_confidence)},
         {"row", recipe->volume.trials && recipe->grid_is_level ? json_integer(first_row) : NULL},
         {"slice", recipe->volume.trials ? json_integer(recipe->slices.start) : NULL},
         {"algorithm", if_any(recipe->method->algorithm)},
+        {"positive", solver->kind ? json_boolean(solver->settings.positive) : NULL},
         {"wide", json_string(recipe->is_wide ? "on" : "off")},
         {"rows", range_json(file->rows)},
         {"columns", range_json(file->columns)},
@@ -66,6 +69,10 @@ json_t *tomo_describe_settings(const struct scan_file *file, const struct tomo_r
         {"grid", grid_json(recipe, sink->job->settings->volume.crop)},
         {"flat-series", json_integer(scan->flat_series)}};
     return json_with(sink_describe_settings(sink), fields, COUNT_OF(fields));
+}
+
+static json_t *solver_json(const struct solver_plan *plan) {
+    return plan->kind ? solver_report_json(plan->account, plan->settings) : NULL;
 }
 
 static json_t *center_search_json(const struct axis_findings *axis) {
@@ -110,6 +117,7 @@ json_t *tomo_report(const struct tomo_input *input, const struct axis_findings *
         {"center", json_real(recipe->volume.center)},
         {"geometry", geometry_as_json(input->file, recipe->volume.center)},
         {"center_search", center_search_json(axis)},
+        {"solver", solver_json(&recipe->solver)},
         {"staging", json_string(staging)},
         {"clamped", clamped},
         {"zingers", json_integer(zingers)},

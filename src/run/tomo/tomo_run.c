@@ -9,6 +9,9 @@
 #include "run/survey/missing_rays.h"
 #include "run/survey/stage_directions.h"
 #include "run/tomo/geometry_summary.h"
+#include "run/tomo/solver_report.h"
+
+#include <stdlib.h>
 
 status tomo_run_open(struct tomo_run *run, const char *path) {
     const struct job *job = run->job;
@@ -100,11 +103,24 @@ static void warn_of_covered_air(const struct scan_file *file, const struct prepa
                 steps->air_columns, first && last ? "both edges" : one_edge);
 }
 
+/* Collective. */
+static status complete_solver_plan(struct tomo_run *run) {
+    struct solver_plan *plan = &run->recipe.solver;
+    if (!plan->kind)
+        return STATUS_OK;
+    for (int end = 0; end < 2; end++)
+        plan->covered_edges[end] = ranks_any(run->job->ranks, run->values.covered_edges[end]);
+    plan->account = solver_account_create(plan->kind, run->job->observer);
+    return plan->account ? STATUS_OK : fail_memory("the solver's history");
+}
+
 status tomo_run_choose_method(struct tomo_run *run, struct range times) {
     struct tomo_recipe *recipe = &run->recipe;
     if (run->axis.was_found)
         recipe->center_confidence = confidence_name(run->axis.estimate.confidence);
-    status result = tomo_choose_method(run->job->settings, &run->file, run->axis.ends, recipe);
+    status result = complete_solver_plan(run);
+    if (!result)
+        result = tomo_choose_method(run->job->settings, &run->file, run->axis.ends, recipe);
     if (!result)
         result = tell_of_coverage(&run->file, recipe, &run->values);
     if (!result) {
@@ -157,7 +173,10 @@ status tomo_run_reconstruct(struct tomo_run *run, bool collects_preview) {
     if (result)
         return result;
     job_end_phase(job, PHASE_STAGE);
-    return sink_fill(sink);
+    result = sink_fill(sink);
+    if (!result && recipe->solver.kind)
+        solver_report_close(job->ranks, recipe->solver.settings, recipe->solver.account);
+    return result;
 }
 
 status tomo_run_finish(struct tomo_run *run, status so_far) {
@@ -175,6 +194,7 @@ status tomo_run_finish(struct tomo_run *run, status so_far) {
 
 void tomo_run_free(struct tomo_run *run) {
     tomo_slices_free(&run->slices);
+    free(run->recipe.solver.account);
     sink_free(&run->sink);
     tomo_input_close(&run->input);
     scan_file_close(&run->file);

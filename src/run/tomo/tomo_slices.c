@@ -3,6 +3,7 @@
 #include "run/survey/light.h"
 #include "run/tomo/tomo_flow.h"
 #include "run/tomo/tomo_report.h"
+#include "tomo/iterative/solver_account.h"
 #include "tomo/method/straight_method.h"
 
 struct box tomo_slices_needs(const struct tomo_slices *slices, struct range numbers) {
@@ -160,6 +161,12 @@ static status make(void *self, const struct band *band, struct range numbers, co
     return result;
 }
 
+static void tell(void *self) {
+    const struct tomo_slices *slices = self;
+    if (slices->recipe->solver.kind)
+        solver_account_tell(slices->recipe->solver.account);
+}
+
 static void restart(void *self) {
     struct tomo_slices *slices = self;
     slices->tally = (struct tally){0};
@@ -200,6 +207,7 @@ status tomo_slices_create(const struct tomo_recipe *recipe, const struct tomo_in
                                        .read = read_piece,
                                        .absorb = absorb,
                                        .make = make,
+                                       .tell = tell,
                                        .restart = restart};
     const struct method_setup setup = tomo_method_setup(input->file, recipe, slices->viewed_frames);
     return straight_method_create(recipe->method, &setup, &slices->method);

@@ -14,6 +14,7 @@
 #include "tomo/analytic/cone.h"
 #include "tomo/geometry/geometry.h"
 #include "tomo/grid.h"
+#include "tomo/iterative/solver_plan.h"
 
 /* What is to be reconstructed. */
 struct method_setup {
@@ -28,6 +29,7 @@ struct method_setup {
     bool grid_is_level;
     struct fbp_settings settings;
     bool algorithm_was_given; /* else that in the settings is only the default */
+    struct solver_plan solver;
     struct cone_shape cone;
     double axis; /* the column of the rotation axis, in the middle row */
     bool axis_is_tilted;
@@ -100,6 +102,10 @@ struct method_kind {
      * dense, at most a group of them, in order, and numbered as the geometry's views. It may
      * overwrite them, and returns when it is done with them. */
     status (*take)(void *self, struct array projections, struct tomo_tally *tally);
+    /* Of a summing method that solves, else NULL. Comes before each `take`, with the same box: the
+     * weight of each ray, in proportion to its counts, and 0 for one that was not measured. It may
+     * overwrite them, and returns when it is done with them. */
+    status (*weigh)(void *self, struct array weights, struct tomo_tally *tally);
     /* Returns when the voxels are made, and adds to the tally. */
     status (*make)(void *self, const struct method_batch *batch, struct tomo_tally *tally);
     void (*destroy)(void *self);

@@ -178,6 +178,22 @@ static status take(void *self, struct array projections, struct tomo_tally *tall
     return straight->inner.kind->take(straight->inner.self, straight->frames, tally);
 }
 
+static status weigh(void *self, struct array real, struct tomo_tally *tally) {
+    const struct straight *straight = self;
+    const struct passes *passes = straight->device->backend->passes;
+    struct box box = straight->band;
+    box.frames = real.box.frames;
+    const struct array weights = array_dense(straight->workspace, SAMPLE_FLOAT32, box);
+    status result = passes->begin(straight->device);
+    if (result)
+        return result;
+    resampler_queue_weights(&straight->resampler, in_series(straight, real),
+                            in_series(straight, weights));
+    int64_t counts[COUNTERS] = {0};
+    result = passes->finish(straight->device, &tally->seconds[STEP_CORRECT], counts);
+    return result ? result : straight->inner.kind->weigh(straight->inner.self, weights, tally);
+}
+
 static status make(void *self, const struct method_batch *real, struct tomo_tally *tally) {
     struct straight *straight = self;
     struct method_batch batch = *real;
@@ -222,6 +238,7 @@ static const struct method_kind summing_kind = {.needs = needs,
                                                 .change_views = change_views,
                                                 .begin = begin,
                                                 .take = take,
+                                                .weigh = weigh,
                                                 .make = make,
                                                 .destroy = destroy};
 
@@ -256,7 +273,8 @@ static status choose_detector(struct straight *straight, const struct method_kin
                               const struct method_setup *real) {
     if (!real->series.free_views) {
         straight->detector = straight_detector_for(&real->series, kind->has_a_row_for_each_slice);
-        straight->blends = real->settings.blends;
+        /* A solver fits both halves of a turn as they are. */
+        straight->blends = real->settings.blends && !kind->weigh;
         return STATUS_OK;
     }
     const status result = fitted_orbit_create(&real->series, real->settings.blends, &straight->fit);

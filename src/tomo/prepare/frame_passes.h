@@ -29,6 +29,14 @@ FORMULA float from_stand_ins(const struct line *line, struct stand_ins columns, 
     return left + share * (measured_or_repaired(line, columns.right) - left);
 }
 
+/* The variance of a line integral is one over the counts that it was made from. */
+FORMULA float weight_of_ray(const struct line *line, int column, float attenuation) {
+    if (line->kind == INPUT_ATTENUATION)
+        return 1;
+    const float open = line->kind == INPUT_COUNTS ? line_open(line, column) : 1.0F;
+    return open * transmission_of(attenuation);
+}
+
 FORMULA int correct_at(const struct correct_pass *pass, int x, int y, int z) {
     const struct frames *frames = &pass->frames;
     const int64_t pixel = grid_place(frames->grid, x, y, 0);
@@ -48,6 +56,9 @@ FORMULA int correct_at(const struct correct_pass *pass, int x, int y, int z) {
     frames->values[grid_place(frames->grid, x, y, z)] = value;
     if (frames->amplitudes)
         frames->amplitudes[grid_place(frames->grid, x, y, z)] = transmission_of(value / 2);
+    if (frames->weights)
+        frames->weights[grid_place(frames->grid, x, y, z)] =
+            fault ? 0.0F : weight_of_ray(&line, x, value);
     return counted(frames, y, z, fault);
 }
 
@@ -75,6 +86,27 @@ FORMULA int bin_at(const struct bin_pass *pass, int x, int y, int z) {
     }
     pass->binned[grid_place(pass->grid, x, y, z)] =
         sum / (float)(pass->width * (lit > 0 ? lit : pass->height));
+    return COUNT_NOTHING;
+}
+
+/* The sum of the weights in each bin, and 0 in a dead column. */
+struct bin_weights_pass {
+    struct frames frames;
+    int width, height;
+    struct grid grid;
+    const uint8_t *dead; /* for each binned pixel; may be NULL */
+    float *binned;
+};
+
+FORMULA int bin_weights_at(const struct bin_weights_pass *pass, int x, int y, int z) {
+    const struct frames *frames = &pass->frames;
+    const int top = (int)frames->own.start + y * pass->height;
+    float sum = 0;
+    for (int row = top; row < top + pass->height; row++)
+        for (int column = x * pass->width; column < (x + 1) * pass->width; column++)
+            sum += frames->weights[grid_place(frames->grid, column, row, z)];
+    const bool is_dead = pass->dead && pass->dead[grid_place(pass->grid, x, y, 0)];
+    pass->binned[grid_place(pass->grid, x, y, z)] = is_dead ? 0.0F : sum;
     return COUNT_NOTHING;
 }
 

@@ -26,6 +26,7 @@ struct frames {
     /* The square roots of the transmissions, in which the noise of photons is the same at any
      * brightness; NULL unless zingers are sought. */
     float *amplitudes;
+    float *weights; /* as in preparer_weights; NULL unless they are wanted */
 };
 
 FORMULA int counted(const struct frames *frames, int y, int z, int counter) {

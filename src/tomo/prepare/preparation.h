@@ -15,6 +15,7 @@ struct preparation {
     double pixel_aspect;   /* a pixel's height over its width; 0 stands for 1 */
     int bin, row_bin;      /* at least 1 */
     float ring_strength;
+    bool weighs;            /* each ray also gets a weight, for a solver */
     double axis, axis_step; /* its column in row 0, and its step to the next row; not binned */
 };
 

@@ -51,7 +51,7 @@ static void mend_flats(const struct preparer *preparer, struct range rows,
     for (; group.first < count; group.first += group.count) {
         group.count = (int)smaller(preparer->sizes.group, count - group.first);
         struct frames frames = frames_of(preparer, rows, group.count);
-        frames.values = NULL;
+        frames.values = frames.weights = NULL;
         passes->flat_amplitudes(device, &(struct flat_amplitudes_pass){group}, frames.grid);
         remove_zingers(preparer, &frames, count == 1 ? WITNESS_ITSELF : WITNESS_NONE);
         passes->flat_mend(device, &(struct flat_mend_pass){group}, all->grid);
@@ -337,6 +337,23 @@ status preparer_pass_on(struct preparer *preparer, struct range rows, struct ran
     *clean = preparer_band(preparer, rows, frames);
     clean->box.frames = (struct range){first, first + range_length(frames)};
     return result;
+}
+
+struct array preparer_weights(const struct preparer *preparer, struct range rows, struct range all,
+                              struct array clean) {
+    const struct preparation *steps = &preparer->steps;
+    assert(steps->weighs);
+    const int64_t count = range_length(clean.box.frames);
+    const bool knows_dead_columns =
+        preparer_finds_rings(preparer, range_length(all)) && !finds_stripes_early(steps);
+    const struct bin_weights_pass pass = {.frames = frames_of(preparer, rows, count),
+                                          .width = steps->bin,
+                                          .height = steps->row_bin,
+                                          .grid = binned_grid(preparer, rows, count),
+                                          .dead = knows_dead_columns ? preparer->rings.dead : NULL,
+                                          .binned = preparer->weights};
+    preparer->device->backend->passes->bin_weights(preparer->device, &pass, pass.grid);
+    return array_dense(preparer->weights, SAMPLE_FLOAT32, clean.box);
 }
 
 struct array preparer_band(const struct preparer *preparer, struct range rows, struct range all) {

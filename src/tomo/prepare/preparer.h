@@ -19,7 +19,8 @@ struct preparer {
 
     void *workspace; /* on the device; all that follows lies in it */
     int64_t workspace_bytes;
-    float *band; /* [frame][binned row][binned column] */
+    float *band;    /* [frame][binned row][binned column] */
+    float *weights; /* of a group, binned */
     float *dark, *open, *lowest, *flat_mix;
     struct light light;
     struct frames work;
@@ -67,6 +68,11 @@ status preparer_look_for_stripes(struct preparer *preparer, struct range rows, s
  * count from the first of `all`. */
 status preparer_pass_on(struct preparer *preparer, struct range rows, struct range all,
                         struct array projections, struct array *clean);
+/* If the steps weigh: the weights of the frames that were just passed on, which last as long. Each
+ * is its ray's counts; or its transmission, or else 1, if the input has no more. A bad pixel, a
+ * zinger or a dead column weighs 0, though its value is filled in. */
+struct array preparer_weights(const struct preparer *preparer, struct range rows, struct range all,
+                              struct array clean);
 
 /* The finished band, whose frames count from 0. */
 struct array preparer_band(const struct preparer *preparer, struct range rows, struct range all);

@@ -84,6 +84,11 @@ static int64_t carve_buffers(struct preparer *preparer, struct carver *carver) {
     preparer->work = (struct frames){.rows = preparer->light.rows};
     if (needs_own_frames(steps))
         preparer->work.values = carve_frames(carver, pixels, 2, raw.frames);
+    if (steps->weighs) {
+        preparer->work.weights = carve(carver, grid_size(raw), sizeof(float));
+        preparer->weights =
+            carve(carver, raw.frames * preparer->sizes.rows * columns, sizeof(float));
+    }
     if (steps->zinger_window > 0)
         carve_zingers(preparer, carver, raw);
     if (steps->air_columns > 0)

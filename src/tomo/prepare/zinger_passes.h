@@ -265,6 +265,8 @@ FORMULA int zinger_mend_at(const struct zinger_mend_pass *pass, int x, int y, in
     zingers->mended[place] = background;
     if (frames->values)
         frames->values[place] = -2 * quick_log(background);
+    if (frames->weights)
+        frames->weights[place] = 0;
     return zingers->peaks[place] == PEAK_NONE ? COUNT_NOTHING : counted(frames, y, z, COUNT_ZINGER);
 }
 

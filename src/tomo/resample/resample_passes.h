@@ -90,4 +90,34 @@ FORMULA int resample_at(const struct resample_pass *pass, int x, int y, int z) {
     return COUNT_NOTHING;
 }
 
+/* The same for the rays' weights. A ray weighs as the least of the pixels that lie around it, and
+ * nothing beyond the real detector. */
+struct resample_weights_pass {
+    struct resample_pass resample;
+    int real_rows;
+};
+
+FORMULA int resample_weights_at(const struct resample_weights_pass *job, int x, int y, int z) {
+    /* A pixel that is all but a whole step away has no part in the ray. */
+    const float slack = 0.02F;
+    const struct resample_pass *pass = &job->resample;
+    const struct homography map = pass->homographies[z];
+    const float scale = 1 / pixel_form_at(map.depth, (float)x, (float)(pass->first_row + y));
+    const float column = pixel_form_at(map.column, (float)x, (float)(pass->first_row + y)) * scale;
+    const float row = pixel_form_at(map.row, (float)x, (float)(pass->first_row + y)) * scale;
+    const bool is_in_columns = column >= -0.5F && column <= (float)pass->from.columns - 0.5F;
+    /* A lone row stands for its neighbours too. */
+    const bool is_in_rows =
+        job->real_rows == 1 || (row >= -0.5F && row <= (float)job->real_rows - 0.5F);
+    float least = is_in_columns && is_in_rows ? INFINITY : 0.0F;
+    for (int corner = 0; corner < 4 && least > 0; corner++) {
+        const int i = (int)floorf(column + (corner & 1 ? 1 - slack : slack));
+        const int j = (int)floorf(row + (corner & 2 ? 1 - slack : slack)) - pass->first_source_row;
+        least = lower(least, pass->source[grid_place(pass->from, within(i, pass->from.columns),
+                                                     within(j, pass->from.rows), z)]);
+    }
+    pass->target[grid_place(pass->grid, x, y, z)] = least;
+    return COUNT_NOTHING;
+}
+
 #endif

@@ -130,19 +130,31 @@ status resampler_plan(struct resampler *resampler, struct device *device) {
     return result;
 }
 
-void resampler_queue(const struct resampler *resampler, struct array source, struct array target) {
+static struct resample_pass pass_for(const struct resampler *resampler, struct array source,
+                                     struct array target) {
     assert(array_is_dense(source) && array_is_dense(target));
     assert(target.box.frames.stop <= resampler->count);
     source = array_frames(source, target.box.frames);
-    const struct resample_pass pass = {.homographies =
-                                           resampler->on_device + target.box.frames.start,
-                                       .from = grid_of_box(source.box),
-                                       .grid = grid_of_box(target.box),
-                                       .first_source_row = (int)source.box.rows.start,
-                                       .first_row = (int)target.box.rows.start,
-                                       .source = source.data,
-                                       .target = target.data};
+    return (struct resample_pass){.homographies = resampler->on_device + target.box.frames.start,
+                                  .from = grid_of_box(source.box),
+                                  .grid = grid_of_box(target.box),
+                                  .first_source_row = (int)source.box.rows.start,
+                                  .first_row = (int)target.box.rows.start,
+                                  .source = source.data,
+                                  .target = target.data};
+}
+
+void resampler_queue(const struct resampler *resampler, struct array source, struct array target) {
+    const struct resample_pass pass = pass_for(resampler, source, target);
     resampler->device->backend->passes->resample(resampler->device, &pass, pass.grid);
+}
+
+void resampler_queue_weights(const struct resampler *resampler, struct array source,
+                             struct array target) {
+    const struct resample_weights_pass pass = {.resample = pass_for(resampler, source, target),
+                                               .real_rows = (int)resampler->real_rows};
+    resampler->device->backend->passes->resample_weights(resampler->device, &pass,
+                                                         pass.resample.grid);
 }
 
 void resampler_destroy(struct resampler *resampler) {

@@ -39,6 +39,9 @@ status resampler_plan(struct resampler *resampler, struct device *device);
  * and their frames count as the views do. The source has the target's frames, and the rows that
  * `resampler_rows` names. */
 void resampler_queue(const struct resampler *resampler, struct array source, struct array target);
+/* The same for the rays' weights, which are 0 beyond the real detector. */
+void resampler_queue_weights(const struct resampler *resampler, struct array source,
+                             struct array target);
 void resampler_destroy(struct resampler *resampler);
 
 #endif

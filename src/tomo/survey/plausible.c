@@ -281,3 +281,16 @@ void plausible_shaded_edges(const struct profile *profile, enum input_kind kind,
     shaded[0] = excess > least;
     shaded[1] = excess < -least;
 }
+
+static double line_integral_of(double value, enum input_kind kind) {
+    return kind == INPUT_ATTENUATION ? value : -log(fmax(value, 1e-5));
+}
+
+void plausible_covered_edges(const struct profile *profile, enum input_kind kind, bool covered[2]) {
+    double thickest = 0;
+    for (int zone = 0; zone < profile->zones; zone++)
+        thickest = fmax(thickest, line_integral_of(profile->medians[zone], kind));
+    for (int end = 0; end < 2; end++)
+        covered[end] = !isnan(profile->edges[end]) && line_integral_of(profile->edges[end], kind) >
+                                                          0.05 * thickest + profile->noise;
+}

@@ -24,5 +24,7 @@ bool plausible_warn_of_level(struct observer *observer, double level,
 
 /* Whether the sample covers the first columns, and the last, more than it does the other edge. */
 void plausible_shaded_edges(const struct profile *profile, enum input_kind kind, bool shaded[2]);
+/* Which edges are darker than air, by a share of the sample's own shadow. */
+void plausible_covered_edges(const struct profile *profile, enum input_kind kind, bool covered[2]);
 
 #endif

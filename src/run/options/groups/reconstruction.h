@@ -15,8 +15,12 @@ struct reconstruction_settings {
     int filter;    /* an enum filter */
     int algorithm; /* an enum algorithm */
     int wide;      /* a wide_mode */
+    /* Of a solver, where they are given. */
+    int64_t iterations;
+    double smoothing;
+    bool positive;
     struct {
-        bool row, algorithm;
+        bool row, algorithm, iterations, smoothing, positive;
     } given;
 };
 

@@ -1,0 +1,11 @@
+/* From the options to a solver. Not collective. */
+#ifndef RUN_TOMO_SOLVER_CHOICE_H
+#define RUN_TOMO_SOLVER_CHOICE_H
+
+#include "run/options/groups/reconstruction.h"
+#include "tomo/iterative/solver_plan.h"
+
+/* Sets the plan's kind and settings, and refuses the options that the algorithm has no use for. */
+status solver_choose(const struct reconstruction_settings *asked, struct solver_plan *plan);
+
+#endif
