@@ -15,6 +15,7 @@
 #include "tomo/prepare/air_passes.h"
 #include "tomo/prepare/flat_passes.h"
 #include "tomo/prepare/frame_passes.h"
+#include "tomo/prepare/hardening_passes.h"
 #include "tomo/prepare/light_passes.h"
 #include "tomo/prepare/paganin_passes.h"
 #include "tomo/prepare/rim_passes.h"
@@ -58,7 +59,7 @@ FORMULA int pack_at(const struct pack_pass *pass, int x, int y, int z) {
     DO(calibrate) DO(flat_lowest) DO(flat_amplitudes) DO(flat_mend) \
     DO(light_beam) DO(light_brightness) DO(light_rows) DO(light_pixels) DO(light_stand_ins) \
     DO(correct) DO(zinger_noise) DO(zinger_find) DO(zinger_tiles) DO(zinger_mend) \
-    DO(air_levels) DO(air_open) DO(air_divide) \
+    DO(air_levels) DO(air_open) DO(air_divide) DO(linearise) \
     DO(pad) DO(paganin) DO(unpad) DO(bin) DO(bin_weights) \
     DO(ring_blocks) DO(ring_total) DO(ring_dead) DO(ring_mend) DO(ring_jumps) DO(ring_pool) \
     DO(ring_stripes) DO(ring_bends) DO(ring_edges) DO(ring_level) DO(ring_take) DO(ring_refine) \

@@ -108,6 +108,14 @@ static bool is_allowed(const struct option *option, double value) {
     return value >= option->least && value <= option->most;
 }
 
+static bool parse_curve(const struct option *option, const char *text, double factors[2]) {
+    factors[0] = factors[1] = is_auto(text) ? NAN : 0;
+    if (is_auto(text) || choose_word("off|no|none", text) >= 0)
+        return true;
+    return parse_reals(text, ",", 2, factors) > 0 && is_allowed(option, factors[0]) &&
+           is_allowed(option, factors[1]);
+}
+
 static bool has_limits(const struct option *option) {
     return option->least < option->most;
 }
@@ -157,6 +165,8 @@ static bool parse_value(const struct option *option, const char *text, void *fie
         return parse_center(text, field);
     case OPTION_SWEEP:
         return parse_sweep(option, text, field);
+    case OPTION_CURVE:
+        return parse_curve(option, text, field);
     case OPTION_LIMITS:
         return parse_limits(text, field);
     case OPTION_CROP:
@@ -180,6 +190,7 @@ static status refuse(const struct option *option, const char *text) {
         [OPTION_SWITCH] = "yes or no",
         [OPTION_CENTER] = "a column such as 1023.5, two as TOP,BOTTOM, or auto",
         [OPTION_SWEEP] = "FIRST:LAST:STEP with FIRST <= LAST and STEP > 0, as in 1010:1040:0.5",
+        [OPTION_CURVE] = "auto, off, or C2 or C2,C3 from -1000 to 1000, as in 0.1,0.02",
         [OPTION_LIMITS] = "LO:HI with LO < HI, or auto",
         [OPTION_CROP] = "Y0:Y1,X0:X1 with 0 <= Y0 < Y1 and 0 <= X0 < X1, any end optional",
         [OPTION_RANGE] =
@@ -222,7 +233,7 @@ void option_as_numbers(const struct option *option, const char *text, char *numb
     static const int counts[] = {
         [OPTION_INTEGER] = 1, [OPTION_REAL] = 1, [OPTION_CENTER] = 2, [OPTION_SWEEP] = 3,
         [OPTION_LIMITS] = 2,  [OPTION_CROP] = 4, [OPTION_RANGE] = 2,  [OPTION_BYTES] = 1,
-        [OPTION_SHARD] = 2,   [OPTION_SHAPE] = 3};
+        [OPTION_SHARD] = 2,   [OPTION_SHAPE] = 3, [OPTION_CURVE] = 2};
     assert(counts[option->kind] > 0);
     union value value = {.integers = {0}};
     parse_value(option, text, &value);

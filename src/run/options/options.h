@@ -36,6 +36,7 @@ enum option_kind {
     OPTION_REAL,    /* double, likewise */
     OPTION_CENTER,  /* double[2]: X for both, or TOP,BOTTOM; "auto" is NAN */
     OPTION_SWEEP,   /* struct steps; with `least` and `most` it has no "auto" */
+    OPTION_CURVE,   /* double[2]: C2 or C2,C3; "off" is 0,0 and "auto" is NAN */
     OPTION_LIMITS,  /* double[2]: LOW:HIGH; "auto" is 0:0 */
     OPTION_CROP,    /* struct range[2] */
     OPTION_RANGE,   /* struct range; a stop of 0 is the end */

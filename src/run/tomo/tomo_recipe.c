@@ -94,6 +94,9 @@ status tomo_choose_steps(const struct settings *settings, const struct scan_file
                   .bin = (int)settings->reconstruction.bin,
                   .row_bin = (int)smaller(settings->reconstruction.bin, scan->rows),
                   .ring_strength = cleaning->rings ? (float)cleaning->ring_strength : 0}};
+    if (!isnan(cleaning->beam_hardening[0]))
+        recipe->steps.hardening = (struct hardening){.square = (float)cleaning->beam_hardening[0],
+                                                     .cube = (float)cleaning->beam_hardening[1]};
     if (settings->resources.scratch && access(settings->resources.scratch, W_OK | X_OK) != 0)
         return fail_input("--scratch %s is not a writable folder", settings->resources.scratch);
     if (settings->reconstruction.bin > 1 && settings->reconstruction.bin * 2 > scan->columns)

@@ -29,7 +29,8 @@ status paganin_spread(const struct scan *scan, double delta_beta, double *spread
 
 bool preparation_does_anything(const struct preparation *steps) {
     return steps->zinger_window > 0 || steps->air_columns > 0 || steps->paganin_spread > 0 ||
-           steps->bin > 1 || steps->ring_strength > 0 || steps->weighs;
+           steps->bin > 1 || steps->ring_strength > 0 || steps->weighs ||
+           hardening_is_on(steps->hardening);
 }
 
 double paganin_spread_down(const struct preparation *steps) {

@@ -5,12 +5,14 @@
 #include "core/data/scan.h"
 #include "core/numbers.h"
 #include "core/status.h"
+#include "tomo/prepare/hardening_passes.h"
 
 /* What is to be done. A 0 leaves a step out. */
 struct preparation {
     int zinger_window;
     float zinger_threshold;
     int air_columns, air_starts[2];
+    struct hardening hardening;
     double paganin_spread; /* π·λ·z·δ/β, in pixel widths squared */
     double pixel_aspect;   /* a pixel's height over its width; 0 stands for 1 */
     int bin, row_bin;      /* at least 1 */

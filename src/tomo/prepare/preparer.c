@@ -219,6 +219,10 @@ static struct frames correct_and_clean(const struct preparer *preparer, struct r
         remove_zingers(preparer, &work, WITNESS_PAIR);
     if (steps->air_columns > 0)
         divide_by_air(preparer, &work);
+    const struct linearise_pass linearise = {
+        .curve = steps->hardening, .grid = work.grid, .values = work.values};
+    if (hardening_is_on(steps->hardening))
+        passes->linearise(device, &linearise, work.grid);
     return work;
 }
 
