@@ -109,3 +109,46 @@ def has_astra():
 def astra_command(scan, output, source, detector):
     """The distances are in voxels. It prints the seconds of the FDK call alone."""
     return [sys.executable, "-c", ASTRA_FDK, scan, output, source, detector]
+
+
+# ASTRA's cone, with its data on the GPU. Prints the seconds of a forward and of a back projection.
+ASTRA_PAIR = """
+import sys, time, astra, cupy, numpy as np
+size, views = map(int, sys.argv[1:])
+angles = np.arange(views) * 2 * np.pi / views
+rays = astra.create_proj_geom("cone", 2, 2, size, size, angles, 4 * size, 4 * size)
+projector = astra.create_projector("cuda3d", rays, astra.create_vol_geom(size, size, size))
+volume = cupy.random.random((size, size, size), "f4")
+frames = cupy.zeros((size, views, size), "f4")
+def seconds(project, source, target):
+    cupy.cuda.Device().synchronize()
+    start = time.perf_counter()
+    project(projector, source, out=target)
+    cupy.cuda.Device().synchronize()
+    return time.perf_counter() - start
+print(min(seconds(astra.projector3d.direct_FP, volume, frames) for _ in range(3)))
+print(min(seconds(astra.projector3d.direct_BP, frames, volume) for _ in range(3)))
+"""
+
+# Prints the seconds of one iteration on a slice: a long run less a short one, which has the copies.
+ASTRA_SIRT = """
+import sys, time, astra, numpy as np
+size, views = map(int, sys.argv[1:])
+rays = astra.create_proj_geom("parallel", 1, size, np.arange(views) * np.pi / views)
+settings = astra.astra_dict("SIRT_CUDA")
+settings["ProjectionDataId"] = astra.data2d.create("-sino", rays, np.random.rand(views, size))
+settings["ReconstructionDataId"] = astra.data2d.create("-vol", astra.create_vol_geom(size, size))
+solver = astra.algorithm.create(settings)
+def seconds(iterations):
+    start = time.perf_counter()
+    astra.algorithm.run(solver, iterations)
+    return time.perf_counter() - start
+seconds(2)
+print((seconds(25) - seconds(5)) / 20)
+"""
+
+
+def astra_seconds(script, size, views):
+    """The numbers that one of the two scripts above prints."""
+    command = [sys.executable, "-c", script, str(size), str(views)]
+    return [float(line) for line in subprocess.check_output(command, text=True).split()]

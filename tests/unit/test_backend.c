@@ -55,7 +55,8 @@ static void check(enum algorithm algorithm, int slices, int columns, int size, d
                               .types = {SAMPLE_FLOAT32},
                               .kind = INPUT_ATTENUATION,
                               .angles = angles};
-    const struct fbp_settings settings = {algorithm, FILTER_RAMP, size, false, SAMPLE_FLOAT32};
+    const struct fbp_settings settings = {
+        .algorithm = algorithm, .filter = FILTER_RAMP, .size = size, .output_type = SAMPLE_FLOAT32};
     struct tomo_geometry geometry;
     void *plan = NULL;
     assert_int_equal(tomo_geometry_create(&scan, &settings, &geometry), STATUS_OK);
