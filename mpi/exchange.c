@@ -4,6 +4,7 @@
 #include "core/numbers.h"
 #include "mpi/native.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 static const int64_t longest_message = 512 * MEBIBYTE;
@@ -31,4 +32,22 @@ status exchange_bytes(const struct ranks *ranks, const char *outgoing, const int
     MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
     free(requests);
     return result;
+}
+
+void exchange_round(const struct ranks *ranks, int step, struct array outgoing,
+                    struct array incoming) {
+    const int64_t sent = box_size(outgoing.box);
+    const int64_t received = box_size(incoming.box);
+    assert(abs(step) <= ranks->size && sent <= INT_MAX && received <= INT_MAX);
+    MPI_Request receiving = MPI_REQUEST_NULL;
+    MPI_Request sending = MPI_REQUEST_NULL;
+    if (received > 0)
+        MPI_Irecv(incoming.data, (int)received, MPI_FLOAT,
+                  (ranks->rank + ranks->size - step) % ranks->size, 0, native_all(ranks),
+                  &receiving);
+    if (sent > 0)
+        MPI_Isend(outgoing.data, (int)sent, MPI_FLOAT,
+                  (ranks->rank + ranks->size + step) % ranks->size, 0, native_all(ranks), &sending);
+    ranks_wait(&receiving);
+    ranks_wait(&sending);
 }

@@ -19,22 +19,12 @@
 /* NFS locks only what is open for writing, so a folder's lock is a file in it. */
 #define FOLDER_LOCK ".lock"
 
-struct path {
-    char text[PATH_MAX];
-};
-
-static struct path beside(const char *path, const char *ending) {
-    struct path named;
-    snprintf(named.text, sizeof named.text, "%.*s%s", path_bare_length(path), path, ending);
-    return named;
-}
-
 static struct path lock_path(const struct claim *claim) {
-    return beside(claim->partial, claim->contents ? "/" FOLDER_LOCK : "");
+    return path_with_ending(claim->partial, claim->contents ? "/" FOLDER_LOCK : "");
 }
 
 char *claim_partial_path(const char *path) {
-    return strdup(beside(path, ".partial").text);
+    return strdup(path_with_ending(path, ".partial").text);
 }
 
 status claim_name(const char *path, bool overwrite, struct claim *claim) {
@@ -49,8 +39,8 @@ status claim_name(const char *path, bool overwrite, struct claim *claim) {
 static status check_folder(const char *path, const struct folder_contents *contents, bool *exists) {
     struct name_list entries = {0};
     struct stat about;
-    status result = path_check_writable(beside(path, ".json").text, "output's record");
-    if (!result && lstat(beside(path, "").text, &about) == 0)
+    status result = path_check_writable(path_with_ending(path, ".json").text, "output's record");
+    if (!result && lstat(path_with_ending(path, "").text, &about) == 0)
         result = S_ISDIR(about.st_mode)
                      ? folder_list(path, &entries)
                      : fail_input("cannot write the output %s: it is a file or a link", path);
@@ -131,7 +121,7 @@ status claim_check_leftover(struct claim *claim) {
 
 /* A folder that holds strangers' files cannot be removed, so it steps aside with them. */
 static void move_aside(struct observer *observer, const char *folder) {
-    struct path aside = beside(folder, "-XXXXXX");
+    struct path aside = path_with_ending(folder, "-XXXXXX");
     if (mkdtemp(aside.text) && rename(folder, aside.text) == 0)
         log_warning(observer, "%s held other files than slices; they are now in %s", folder,
                     aside.text);
@@ -184,15 +174,15 @@ status claim_agree_opened(const struct ranks *ranks, const struct claim *claim, 
 
 /* A folder cannot be renamed over a full one, so the old one steps aside first. */
 static int rename_folder(const struct claim *claim, const char *name) {
-    const struct path old = beside(name, ".replaced");
+    const struct path old = path_with_ending(name, ".replaced");
     int outcome = rename(claim->partial, name);
     if (outcome != 0 && (errno == ENOTEMPTY || errno == EEXIST)) {
         claim->contents->remove(old.text);
-        unlink(beside(name, "/" FOLDER_LOCK).text);
+        unlink(path_with_ending(name, "/" FOLDER_LOCK).text);
         outcome = rename(name, old.text) == 0 ? rename(claim->partial, name) : -1;
     }
     if (outcome == 0) {
-        unlink(beside(name, "/" FOLDER_LOCK).text);
+        unlink(path_with_ending(name, "/" FOLDER_LOCK).text);
         claim->contents->remove(old.text);
     }
     return outcome;
@@ -201,7 +191,7 @@ static int rename_folder(const struct claim *claim, const char *name) {
 status claim_publish(struct claim *claim, bool sync) {
     assert(claim->descriptor >= 0);
     const bool is_folder = claim->contents != NULL;
-    const struct path name = beside(claim->path, "");
+    const struct path name = path_with_ending(claim->path, "");
     if (sync && fsync(claim->descriptor) != 0 && errno != EINVAL)
         return fail_run("cannot write %s: %s", claim->partial, strerror(errno));
     if (sync && is_folder)

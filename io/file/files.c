@@ -53,6 +53,20 @@ bool file_is_at(int descriptor, const char *path) {
            opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
 }
 
+status file_open_scratch(const char *folder, int *descriptor) {
+    *descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    char *name = *descriptor < 0 ? text_format("%s/.recon_mpi.XXXXXX", folder) : NULL;
+    if (name) {
+        *descriptor = mkostemp(name, O_CLOEXEC);
+        if (*descriptor >= 0)
+            unlink(name);
+    }
+    free(name);
+    if (*descriptor < 0)
+        return fail_run("cannot make a scratch file in %s: %s", folder, strerror(errno));
+    return STATUS_OK;
+}
+
 void file_forget_pages(int descriptor, const char *path) {
     if (file_system_at(path) == FILE_SYSTEM_OTHER)
         posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);

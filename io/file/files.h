@@ -9,6 +9,8 @@
 status file_open_regular(const char *path, int *descriptor, int64_t *bytes);
 /* Opens a file or folder that another rank made. `access` is as for open. */
 status file_open_shared(const char *path, int access, int *descriptor);
+/* Makes a file that has no name, and is gone once it is closed. */
+status file_open_scratch(const char *folder, int *descriptor);
 /* True if `path` still names the file that was opened. */
 bool file_is_at(int descriptor, const char *path);
 /* An NFS client that holds a page sends all of it back after a write to a part, and so undoes what

@@ -4,6 +4,7 @@
 #include "core/text.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -83,6 +84,12 @@ int path_bare_length(const char *path) {
     while (length > 1 && path[length - 1] == '/')
         length--;
     return length;
+}
+
+struct path path_with_ending(const char *path, const char *ending) {
+    struct path named;
+    snprintf(named.text, sizeof named.text, "%.*s%s", path_bare_length(path), path, ending);
+    return named;
 }
 
 bool name_matches(const char *name, const char *prefix, const char *ending) {

@@ -4,6 +4,15 @@
 
 #include "core/status.h"
 
+#include <limits.h>
+
+/* A path that can be returned by value. */
+struct path {
+    char text[PATH_MAX];
+};
+
+/* The path without any last slashes, and then the ending. */
+struct path path_with_ending(const char *path, const char *ending);
 const char *path_name(const char *path);
 /* Newly allocated; NULL when out of memory. The folder of a bare name is ".". */
 char *path_folder(const char *path);

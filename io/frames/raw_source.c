@@ -57,18 +57,6 @@ status raw_source_open(const char *path, int descriptor, const struct raw_layout
     return STATUS_OK;
 }
 
-static int open_nameless(const char *folder) {
-    int descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    char *name = descriptor < 0 ? text_format("%s/.recon_mpi.XXXXXX", folder) : NULL;
-    if (name) {
-        descriptor = mkostemp(name, O_CLOEXEC);
-        if (descriptor >= 0)
-            unlink(name);
-    }
-    free(name);
-    return descriptor;
-}
-
 status raw_source_on_scratch_file(const char *folder, const int64_t shape[3], enum sample_type type,
                                   struct frame_source *source) {
     *source = (struct frame_source){.descriptor = -1};
@@ -76,9 +64,8 @@ status raw_source_on_scratch_file(const char *folder, const int64_t shape[3], en
     if (file_system_check_room(folder, bytes, "the decoded frames"))
         return fail_run("%s (in %s); give more --memory, or another --scratch folder",
                         status_message(), folder);
-    source->descriptor = open_nameless(folder);
-    if (source->descriptor < 0)
-        return fail_run("cannot make a scratch file in %s: %s", folder, strerror(errno));
+    if (file_open_scratch(folder, &source->descriptor))
+        return STATUS_FAILED;
     char *label = text_format("a scratch file in %s", folder);
     if (!label)
         return fail_memory("staging");

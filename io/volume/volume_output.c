@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "io/file/files.h"
 #include "io/file/input_watch.h"
+#include "io/volume/checkpoint.h"
 #include "io/volume/stores/store_list.h"
 
 #include <stdlib.h>
@@ -70,6 +71,7 @@ static bool resume(struct volume_output *output) {
         log_warning(store->observer, "starting afresh: %s was begun %s", output->claim.partial,
                     same_settings ? "from another input, or before it changed"
                                   : "with other settings, or by another release");
+        checkpoint_remove(output->request.path);
         return false;
     }
     store->slices_per_part = head.part_slices;
@@ -111,8 +113,10 @@ static status take_or_resume(struct volume_output *output) {
         result = ledger_check_name(&output->ledger);
     if (result)
         return result;
-    if (claim->is_new)
+    if (claim->is_new) {
+        checkpoint_remove(output->request.path);
         return start_afresh(output);
+    }
     const enum ledger_users users = ledger_find_users(&output->ledger);
     if (users == LEDGER_HAS_JOB)
         return claim_yield(claim);
@@ -259,7 +263,8 @@ static status publish(struct volume_output *output, const struct record *record)
 /* On the rank that took the output. */
 static void clear_up(struct volume_output *output, status result) {
     struct claim *claim = &output->claim;
-    if (result && !claim_is_own(claim))
+    const bool is_own = !result || claim_is_own(claim);
+    if (!is_own)
         claim->keeps_work = false;
     if (claim->keeps_work && result == STATUS_FAILED)
         log_info(output->store.observer,
@@ -268,6 +273,8 @@ static void clear_up(struct volume_output *output, status result) {
     if (claim->keeps_work)
         return;
     ledger_remove(&output->ledger);
+    if (is_own)
+        checkpoint_remove(output->request.path);
     if (result && output->form->abandon)
         output->form->abandon(&output->store);
 }

@@ -77,8 +77,8 @@ void device_release(struct device *device, void *memory, int64_t bytes);
 /* NULL is ignored. */
 void device_close(struct device *device);
 
-/* Copies the elements of `source`, on the device or the host, to the same places of `target`, on
- * the device. The two have one type, and the target's box holds the source's. */
+/* Copies the elements of `source`, to the same places of `target`. Each may be the device's or the
+ * host's. The two have one type, and the target's box holds the source's. */
 void device_copy(struct device *device, struct array target, struct array source);
 /* The same for plain bytes. */
 void device_copy_bytes(struct device *device, void *target, const void *source, int64_t bytes);

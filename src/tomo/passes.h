@@ -70,7 +70,7 @@ FORMULA int pack_at(const struct pack_pass *pass, int x, int y, int z) {
     DO(cone_weigh) DO(cone_filter) DO(cone_keep) DO(scanner_correct) DO(scanner_rebin) \
     DO(helix_aim) DO(helix_rebin) DO(helix_project) \
     DO(resample) DO(resample_weights) DO(narrow_overlap) \
-    DO(row_pack) DO(row_multiply) DO(row_unpack) DO(row_clear) \
+    DO(row_pack) DO(row_multiply) DO(row_unpack) DO(row_clear) DO(row_add) \
     DO(level_rows) DO(cut_square) \
     DO(pack)
 // clang-format on

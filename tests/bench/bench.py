@@ -12,6 +12,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import coupled
 import cryo
 import direct
 import fourier
@@ -37,6 +38,7 @@ SECTIONS = {
         projectors.rays,
         fourier.fourier_pair,
         direct.cone_laminography,
+        coupled.cone_solvers,
         laminography.laminography,
         *(cryo.maps, cryo.search),
     )

@@ -17,6 +17,7 @@ enum phase {
     PHASE_CREATE,
     PHASE_STAGE,
     PHASE_DEVICE,
+    PHASE_SOLVE,
     PHASE_PLAN,
     PHASE_PIPELINE,
     PHASE_FINISH,

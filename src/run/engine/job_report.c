@@ -41,8 +41,8 @@ json_t *named_seconds(const char *const *names, const double *seconds, int count
 }
 
 json_t *job_sum_up(struct job *job) {
-    static const char *const phases[] = {"start",  "open", "center",   "create", "stage",
-                                         "device", "plan", "pipeline", "finish"};
+    static const char *const phases[] = {"start",  "open",  "center", "create",   "stage",
+                                         "device", "solve", "plan",   "pipeline", "finish"};
     struct rusage usage = {0};
     getrusage(RUSAGE_SELF, &usage);
     int64_t peak_memory = (int64_t)usage.ru_maxrss * 1024;

@@ -199,17 +199,23 @@ static status find_range(struct sink *sink) {
     return create_files(sink);
 }
 
+status sink_take_device(struct sink *sink, struct range share) {
+    sink->has_device = true;
+    const status result = job_wait_for_device(sink->job);
+    return result ? result : roster_gather(sink->job, share, 0);
+}
+
 /* Collective. */
 static status prepare(struct sink *sink) {
     struct job *job = sink->job;
     struct range share = {0, 0};
-    status result = job_wait_for_device(job);
+    status result = sink->has_device ? STATUS_OK : job_wait_for_device(job);
     if (result)
         return result;
     if (sink->own_count > 0)
         result = sink->maker.plan(sink->maker.self, &share);
     result = ranks_agree(job->ranks, result);
-    if (!result)
+    if (!result && !sink->has_device)
         result = roster_gather(job, share, (int)sink->maker.batch_slices);
     if (!result && !knows_range(sink_volume(sink)))
         result = find_range(sink);

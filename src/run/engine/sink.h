@@ -19,6 +19,7 @@ struct sink {
     struct preview preview;
     struct picture picture; /* on rank 0: drawn from `preview`, or else by the job */
     bool has_preview;
+    bool has_device; /* from sink_take_device */
 
     unsigned char *own; /* marks the slices that this rank makes */
     int64_t own_count, resumed;
@@ -51,6 +52,9 @@ struct range sink_own_rows(const struct sink *sink);
  * many slices of the volume. */
 int64_t sink_device_bytes(const struct slice_maker *maker, const struct volume *volume,
                           int64_t own_count);
+/* Collective. For a job whose ranks all work before any slice is made: waits for the device now,
+ * and says which `share` of the input this rank reads. */
+status sink_take_device(struct sink *sink, struct range share);
 /* Collective. Waits for the device, plans, makes and writes this rank's slices, and closes the
  * files. Fails if an input has changed meanwhile. */
 status sink_fill(struct sink *sink);

@@ -3,6 +3,7 @@
 #ifndef RUN_TOMO_SIZE_RULES_H
 #define RUN_TOMO_SIZE_RULES_H
 
+#include "run/tomo/tomo_input.h"
 #include "run/tomo/tomo_sizes.h"
 
 struct size_rules {
@@ -36,6 +37,8 @@ static inline int work_best_batch(const struct tomo_work *work, int64_t own_slic
 /* The most binned rows that so many slices need, wherever they lie. With a `step` above 1 the
  * method is asked about fewer and longer runs, of which one holds any band. */
 int64_t work_most_rows(const struct tomo_work *work, int64_t slices, int64_t step);
+/* With the flats and the darks. */
+struct load work_largest_load(const struct tomo_work *work, struct band_sizes band);
 /* The group of frames that has about so many pixels. */
 int64_t work_group_of(const struct tomo_work *work, struct band_sizes band, int64_t pixels);
 /* About what the steps and the input slots take for a group. */

@@ -4,6 +4,7 @@
 #include "cpu/cpu.h"
 #include "io/scan/scan_open.h"
 #include "io/volume/record.h"
+#include "run/coupled/spread_problem.h"
 #include "run/info_text.h"
 #include "run/tomo/geometry_summary.h"
 #include "run/tomo/tomo_sizes.h"
@@ -105,6 +106,10 @@ static status find_least_memory(const struct scan_file *file, const struct tomo_
                              .own_count = volume_count(&recipe->volume),
                              .recipe = recipe,
                              .device = &cpu};
+    if (recipe->is_coupled) {
+        *bytes = spread_problem_least_bytes(&work);
+        return STATUS_OK;
+    }
     const status result = straight_method_create(recipe->method, &setup, &work.method);
     if (!result)
         *bytes = tomo_least_bytes(&work);

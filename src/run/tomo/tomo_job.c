@@ -4,8 +4,10 @@
 #include "run/tomo/tomo_report.h"
 #include "run/tomo/tomo_run.h"
 
-/* Only a level grid is known before the centre is. */
+/* Only a level grid is known before the centre is. All ranks may share a solver's work. */
 static bool may_get_slices(const struct tomo_recipe *recipe, int rank) {
+    if (recipe->solver.kind)
+        return true;
     const int64_t pairs = divide_up(range_length(recipe->slices), 2);
     return !recipe->grid_is_level || rank < larger(1, recipe->volume.times) * pairs;
 }

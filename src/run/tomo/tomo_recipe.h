@@ -27,6 +27,7 @@ struct tomo_recipe {
     bool grid_is_level; /* as in struct method_setup */
     bool repeats_slice; /* the volume has one slice many times, as in a sweep */
     bool is_prepared;   /* else raw frames go straight to the method */
+    bool is_coupled;    /* the ranks solve all slices together; see run/coupled */
     bool algorithm_was_given;
     bool is_wide; /* the slices hold all that an offset-axis scan saw */
 };

@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "io/scan/scan_open.h"
 #include "run/config.h"
+#include "run/coupled/coupled_slices.h"
 #include "run/survey/blanks.h"
 #include "run/survey/missing_rays.h"
 #include "run/survey/stage_directions.h"
@@ -127,7 +128,10 @@ status tomo_run_choose_method(struct tomo_run *run, struct range times) {
         warn_of_covered_air(&run->file, &recipe->steps, &run->values);
         scan_file_keep_times(&run->file, times);
         tomo_input_open(&run->file, &run->input);
-        result = tomo_slices_create(recipe, &run->input, &run->sink, &run->slices);
+        if (recipe->is_coupled)
+            coupled_slices_create(recipe, &run->input, &run->sink, &run->slices);
+        else
+            result = tomo_slices_create(recipe, &run->input, &run->sink, &run->slices);
     }
     result = ranks_agree(run->job->ranks, result);
     job_end_phase(run->job, PHASE_CENTER);
@@ -156,6 +160,10 @@ static void label_preview(const struct scan_file *file, const struct tomo_recipe
     }
 }
 
+static struct range rows_to_read(const struct tomo_slices *slices) {
+    return slices->recipe->is_coupled ? coupled_slices_rows(slices) : tomo_slices_own_rows(slices);
+}
+
 status tomo_run_reconstruct(struct tomo_run *run, bool collects_preview) {
     struct job *job = run->job;
     struct sink *sink = &run->sink;
@@ -168,12 +176,12 @@ status tomo_run_reconstruct(struct tomo_run *run, bool collects_preview) {
     job_end_phase(job, PHASE_CREATE);
 
     if (sink->resumed < volume_count(&recipe->volume))
-        result = tomo_input_stage(&run->input, job, tomo_slices_own_rows(&run->slices),
+        result = tomo_input_stage(&run->input, job, rows_to_read(&run->slices),
                                   preparation_margin(&recipe->steps), sink->output.claim.partial);
     if (result)
         return result;
     job_end_phase(job, PHASE_STAGE);
-    result = sink_fill(sink);
+    result = recipe->is_coupled ? coupled_slices_fill(&run->slices) : sink_fill(sink);
     if (!result && recipe->solver.kind)
         solver_report_close(job->ranks, recipe->solver.settings, recipe->solver.account);
     return result;

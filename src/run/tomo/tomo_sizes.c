@@ -15,7 +15,7 @@ int64_t work_most_rows(const struct tomo_work *work, int64_t slices, int64_t ste
     return most;
 }
 
-static struct load largest_load(const struct tomo_work *work, struct band_sizes band) {
+struct load work_largest_load(const struct tomo_work *work, struct band_sizes band) {
     const struct preparation *steps = &work->recipe->steps;
     const int64_t rows = band.rows * steps->row_bin + 2 * preparation_margin(steps);
     return load_with_calibration((struct load){.scan = work->scan,
@@ -24,7 +24,7 @@ static struct load largest_load(const struct tomo_work *work, struct band_sizes 
 }
 
 static int64_t pixels_of_frame(const struct tomo_work *work, struct band_sizes band) {
-    const int64_t pixels = range_length(largest_load(work, band).rows) * work->scan->columns;
+    const int64_t pixels = range_length(work_largest_load(work, band).rows) * work->scan->columns;
     assert(pixels > 0);
     return pixels;
 }
@@ -62,7 +62,7 @@ static int64_t own_bytes(const struct tomo_work *work, const struct tomo_sizes *
 /* Gives the maker those sizes, and returns the bytes of everything. */
 static int64_t try_sizes(const struct tomo_work *work, const struct tomo_sizes *sizes,
                          struct slice_maker *maker) {
-    const struct load load = largest_load(work, sizes->method.band);
+    const struct load load = work_largest_load(work, sizes->method.band);
     maker->band_slices = sizes->method.band_slices;
     maker->batch_slices = sizes->method.batch_slices;
     maker->output_slots = sizes->output_slots;

@@ -37,7 +37,7 @@ struct range tomo_slices_own_rows(const struct tomo_slices *slices) {
     return raw_rows_of(slices, tomo_slices_needs(slices, sink_own_rows(slices->sink)).rows);
 }
 
-static status create_preparer(struct tomo_slices *slices, struct device *device) {
+status tomo_slices_create_preparer(struct tomo_slices *slices, struct device *device) {
     struct light_limits limits;
     const status result = light_find_limits(slices->file, &limits);
     if (result)
@@ -64,7 +64,7 @@ static status plan(void *self, struct range *share) {
     slices->taken = (struct need){.device = bytes};
     budget_take(&job->budget, slices->taken);
     if (slices->recipe->is_prepared)
-        result = create_preparer(slices, device);
+        result = tomo_slices_create_preparer(slices, device);
     slices->kept_bytes = tomo_kept_rows_bytes(&work, &slices->sizes);
     if (!result && slices->sizes.keeps_rows)
         result = device_allocate(device, slices->kept_bytes, &slices->kept.data);
@@ -182,8 +182,8 @@ static json_t *describe_input(const void *self) {
     return tomo_describe_input(slices->file);
 }
 
-status tomo_slices_create(const struct tomo_recipe *recipe, const struct tomo_input *input,
-                          struct sink *sink, struct tomo_slices *slices) {
+void tomo_slices_begin(const struct tomo_recipe *recipe, const struct tomo_input *input,
+                       struct sink *sink, struct tomo_slices *slices) {
     assert(recipe->method && input->file && sink->job);
     *slices =
         (struct tomo_slices){.file = input->file,
@@ -200,15 +200,21 @@ status tomo_slices_create(const struct tomo_recipe *recipe, const struct tomo_in
                                        .period = recipe->volume.slices,
                                        .shares_by_row = input->is_compressed,
                                        .describe_settings = describe_settings,
-                                       .describe_input = describe_input,
-                                       .plan = plan,
-                                       .plan_band = plan_band,
-                                       .input_piece = input_piece,
-                                       .read = read_piece,
-                                       .absorb = absorb,
-                                       .make = make,
-                                       .tell = tell,
-                                       .restart = restart};
+                                       .describe_input = describe_input};
+}
+
+status tomo_slices_create(const struct tomo_recipe *recipe, const struct tomo_input *input,
+                          struct sink *sink, struct tomo_slices *slices) {
+    tomo_slices_begin(recipe, input, sink, slices);
+    struct slice_maker *maker = &sink->maker;
+    maker->plan = plan;
+    maker->plan_band = plan_band;
+    maker->input_piece = input_piece;
+    maker->read = read_piece;
+    maker->absorb = absorb;
+    maker->make = make;
+    maker->tell = tell;
+    maker->restart = restart;
     const struct method_setup setup = tomo_method_setup(input->file, recipe, slices->viewed_frames);
     return straight_method_create(recipe->method, &setup, &slices->method);
 }

@@ -23,12 +23,18 @@ struct tomo_slices {
     int64_t kept_bytes;
     struct need taken; /* from the job's budget */
     struct tally tally;
+    struct direct_field mask; /* of slices that come from a coupled solver */
 };
 
 /* Creates the recipe's method, and becomes the sink's maker. All must outlive it. Free it even
  * after failure. */
 status tomo_slices_create(const struct tomo_recipe *recipe, const struct tomo_input *input,
                           struct sink *sink, struct tomo_slices *slices);
+/* For another maker: sets what the sink needs to open, and creates no method. */
+void tomo_slices_begin(const struct tomo_recipe *recipe, const struct tomo_input *input,
+                       struct sink *sink, struct tomo_slices *slices);
+/* Once the sizes are set. */
+status tomo_slices_create_preparer(struct tomo_slices *slices, struct device *device);
 /* The box of prepared projections that some slices of one time are made from. */
 struct box tomo_slices_needs(const struct tomo_slices *slices, struct range numbers);
 /* The detector rows that this rank reads, once the sink is open. */

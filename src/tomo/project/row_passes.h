@@ -59,6 +59,16 @@ FORMULA int row_unpack_at(const struct row_unpack_pass *pass, int x, int y, int 
     return COUNT_NOTHING;
 }
 
+struct row_add_pass {
+    struct float_rows rows;
+    const float *dense;
+};
+
+FORMULA int row_add_at(const struct row_add_pass *pass, int x, int y, int z) {
+    float_row(&pass->rows, y, z)[x] += pass->dense[grid_place(pass->rows.grid, x, y, z)];
+    return COUNT_NOTHING;
+}
+
 /* A real row of 2n values, read as n complex ones, has the transform Z. Filtering the row turns
  * Z(k) into same·Z(k) + i·opposite·conj Z(n − k). */
 struct row_factors {
