@@ -51,6 +51,7 @@ find_plain_library(fftw3f fftw3.h libfftw3-dev)
 find_plain_library(deflate libdeflate.h libdeflate-dev)
 find_plain_library(lz4 lz4.h liblz4-dev)
 find_plain_library(tiff tiffio.h libtiff-dev)
+find_plain_library(cfitsio fitsio.h libcfitsio-dev)
 find_plain_library(jansson jansson.h libjansson-dev)
 
 # Where GNU libiconv shares a folder with those libraries, as in conda, its header hides the C

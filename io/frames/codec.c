@@ -8,7 +8,12 @@
 #include <string.h>
 
 const char *codec_name(enum codec codec) {
-    static const char *const names[] = {"none", "gzip", "shuffle and gzip", "bitshuffle and LZ4",
+    static const char *const names[] = {"none",
+                                        "gzip",
+                                        "shuffle and gzip",
+                                        "bitshuffle and LZ4",
+                                        "decoded by libtiff",
+                                        "decoded by CFITSIO",
                                         "decoded by HDF5"};
     return names[codec];
 }

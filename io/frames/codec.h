@@ -9,6 +9,8 @@ enum codec {
     CODEC_DEFLATE,
     CODEC_SHUFFLE_DEFLATE,
     CODEC_BITSHUFFLE_LZ4,
+    CODEC_TIFF, /* these two are left to their libraries, a frame for each thread */
+    CODEC_FITS,
     CODEC_LIBRARY /* anything else: HDF5 and its plugins decode it, one thread at a time */
 };
 

@@ -26,6 +26,14 @@ static inline struct picks picks_part(const struct picks *picks, int64_t first, 
                           .count = count};
 }
 
+/* From the first to just past the last. */
+static inline struct range picks_span(const struct picks *picks) {
+    if (picks->count == 0)
+        return (struct range){0};
+    return (struct range){.start = picks_at(picks, 0),
+                          .stop = picks_at(picks, picks->count - 1) + 1};
+}
+
 /* How many picks are below `position`. */
 static inline int64_t picks_below(const struct picks *picks, int64_t position) {
     if (!picks->list)

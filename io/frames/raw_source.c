@@ -9,12 +9,52 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+int64_t raw_line_bytes(const struct raw_layout *layout) {
+    if (layout->packed_bits > 0)
+        return divide_up(layout->shape[2] * layout->packed_bits, 8);
+    return layout->shape[2] * sample_bytes(layout->type);
+}
+
+/* From the last number to the first, so that none is written over before it is read. */
+void raw_unpack(void *data, int64_t rows, int64_t columns, int bits) {
+    const int64_t line_bytes = divide_up(columns * bits, 8);
+    for (int64_t row = rows - 1; row >= 0; row--) {
+        const uint8_t *line = (const uint8_t *)data + row * line_bytes;
+        for (int64_t column = columns - 1; column >= 0; column--) {
+            const int64_t end = (column + 1) * bits;
+            uint32_t window = 0;
+            for (int64_t byte = column * bits / 8; 8 * byte < end; byte++)
+                window = window << 8 | line[byte];
+            const uint16_t value = (uint16_t)(window >> (-end & 7) & ((1U << bits) - 1));
+            memcpy((char *)data + 2 * (row * columns + column), &value, sizeof value);
+        }
+    }
+}
+
+void raw_toggle_bits(const struct raw_layout *layout, void *data, int64_t count) {
+    if (layout->toggled_bits == 0)
+        return;
+    const int64_t size = sample_bytes(layout->type);
+    uint64_t pattern = layout->toggled_bits;
+    for (int64_t width = 8 * size; width < 64; width *= 2)
+        pattern |= pattern << width;
+    unsigned char *bytes = data;
+    int64_t done = 0;
+    for (uint64_t word = 0; done + 8 <= count * size; done += 8) {
+        memcpy(&word, bytes + done, sizeof word);
+        word ^= pattern;
+        memcpy(bytes + done, &word, sizeof word);
+    }
+    for (; done < count * size; done++)
+        bytes[done] ^= ((const unsigned char *)&pattern)[done % 8];
+}
+
 static status read_box(const struct frame_source *source, struct box box, struct reader *reader,
                        void *target) {
     assert(box_holds(box_of_shape(source->shape), box) &&
            range_length(box.columns) == source->shape[2]);
     const struct raw_layout *layout = source->self;
-    const int64_t line_bytes = source->shape[2] * sample_bytes(source->type);
+    const int64_t line_bytes = raw_line_bytes(layout);
     const bool has_whole_frames = range_length(box.rows) == source->shape[1];
     const int64_t frames_at_once = has_whole_frames ? range_length(box.frames) : 1;
     const int64_t bytes = frames_at_once * range_length(box.rows) * line_bytes;
@@ -29,6 +69,9 @@ static status read_box(const struct frame_source *source, struct box box, struct
     }
     if (layout->swapped)
         samples_swap_bytes(source->type, target, box_size(box));
+    if (layout->packed_bits > 0)
+        raw_unpack(target, box_size(box) / source->shape[2], source->shape[2], layout->packed_bits);
+    raw_toggle_bits(layout, target, box_size(box));
     return STATUS_OK;
 }
 

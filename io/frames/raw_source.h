@@ -8,8 +8,16 @@ struct raw_layout {
     int64_t offset; /* of the first number */
     int64_t shape[3];
     enum sample_type type;
-    bool swapped; /* stored in the other byte order */
+    bool swapped;    /* stored in the other byte order */
+    int packed_bits; /* of each uint16, if fewer are stored: highest first, each row from a new byte
+                      */
+    uint64_t toggled_bits; /* of each integer, to be toggled once it is read */
 };
+
+int64_t raw_line_bytes(const struct raw_layout *layout);
+/* Spreads packed rows out to uint16, in place. */
+void raw_unpack(void *data, int64_t rows, int64_t columns, int bits);
+void raw_toggle_bits(const struct raw_layout *layout, void *data, int64_t count);
 
 /* Takes over the descriptor, which may be −1. Close the source even after failure. */
 status raw_source_open(const char *path, int descriptor, const struct raw_layout *layout,

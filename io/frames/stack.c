@@ -34,6 +34,9 @@ status stack_add_segment(struct stack *stack, const struct segment *segment) {
     if (!segments)
         return fail_memory("the list of sources");
     stack->segments = segments;
+    if (stack->segment_count > 0)
+        stack->is_unordered |=
+            segment->box.frames.start < segments[stack->segment_count - 1].box.frames.stop;
     segments[stack->segment_count++] = *segment;
     return STATUS_OK;
 }
@@ -174,6 +177,29 @@ struct range stack_range_of(const struct stack *stack, struct box stored, enum s
     return (struct range){length - range.stop, length - range.start};
 }
 
+struct range stack_segments_near(const struct stack *stack, struct range positions) {
+    if (stack->is_unordered)
+        return (struct range){.stop = stack->segment_count};
+    int64_t first = 0;
+    for (int64_t high = stack->segment_count; first < high;) {
+        const int64_t middle = (first + high) / 2;
+        if (stack->segments[middle].box.frames.stop <= positions.start)
+            first = middle + 1;
+        else
+            high = middle;
+    }
+    int64_t stop = first;
+    while (stop < stack->segment_count && stack->segments[stop].box.frames.start < positions.stop)
+        stop++;
+    return (struct range){.start = first, .stop = stop};
+}
+
+static struct range segments_near_frame(const struct stack *stack, int64_t frame) {
+    if (stack->order[AXIS_FRAME] != 0)
+        return (struct range){.stop = stack->segment_count};
+    return stack_segments_near(stack, (struct range){.start = frame, .stop = frame + 1});
+}
+
 static bool has_frame(const struct stack *stack, const struct box *stored, int64_t frame) {
     const struct range frames = box_along(*stored, stack->order[AXIS_FRAME]);
     return frame >= frames.start && frame < frames.stop;
@@ -198,7 +224,8 @@ const char *stack_hole_at(const struct stack *stack, int64_t frame) {
 
 int64_t stack_content_bytes(const struct stack *stack, int64_t frame) {
     int64_t bytes = 0;
-    for (int64_t i = 0; i < stack->segment_count && bytes == 0; i++) {
+    const struct range near = segments_near_frame(stack, frame);
+    for (int64_t i = near.start; i < near.stop && bytes == 0; i++) {
         const struct segment *segment = &stack->segments[i];
         const struct frame_source *source = &stack->sources[segment->source];
         if (has_frame(stack, &segment->box, frame) && source->format->content_bytes)
@@ -209,7 +236,8 @@ int64_t stack_content_bytes(const struct stack *stack, int64_t frame) {
 
 static bool frame_is_written(const struct stack *stack, int64_t frame) {
     bool has_source = false;
-    for (int64_t i = 0; i < stack->segment_count; i++) {
+    const struct range near = segments_near_frame(stack, frame);
+    for (int64_t i = near.start; i < near.stop; i++) {
         const struct segment *segment = &stack->segments[i];
         if (!has_frame(stack, &segment->box, frame))
             continue;

@@ -55,6 +55,7 @@ struct stack {
     struct hole *holes;
     struct gap *gaps;
     int64_t source_count, segment_count, hole_count, gap_count;
+    bool is_unordered; /* unless so, each segment begins where those before it end, or later */
     /* Files that are no source's own, such as those of virtual datasets. */
     struct name_list other_files;
 };
@@ -65,6 +66,9 @@ static inline int64_t stack_length(const struct stack *stack, enum stack_axis ax
 
 /* Where a stored box lies along an axis, in the order that reading gives. */
 struct range stack_range_of(const struct stack *stack, struct box stored, enum stack_axis axis);
+
+/* The segments that may hold any of these positions along the first stored axis. */
+struct range stack_segments_near(const struct stack *stack, struct range positions);
 
 /* Making a stack. Close it even after failure. */
 

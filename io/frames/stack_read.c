@@ -257,7 +257,8 @@ status stack_read(const struct stack *stack, const struct picks picks[3], struct
     for (enum stack_axis axis = AXIS_ROW; axis <= AXIS_COLUMN && !result; axis++)
         if (stack->is_mirrored[axis] && bytes > 0)
             result = undo_mirroring(&request, stack->order[axis], stack_length(stack, axis));
-    for (int64_t i = 0; i < stack->segment_count && !result; i++)
+    const struct range near = stack_segments_near(stack, picks_span(&request.picks[0]));
+    for (int64_t i = near.start; i < near.stop && !result; i++)
         result =
             read_segment(&request, &stack->segments[i], &stack->sources[stack->segments[i].source]);
     reader_close_file(reader);

@@ -5,8 +5,8 @@
 #include "core/observer.h"
 #include "core/text.h"
 #include "io/file/files.h"
+#include "io/frames/files/tiff_page.h"
 #include "io/frames/memory_source.h"
-#include "io/frames/tiff_page.h"
 
 #include <assert.h>
 #include <ctype.h>
@@ -132,7 +132,7 @@ static status open_file(const char *path, TIFF **file) {
 /* The current page, as the caller wants it read. */
 static status describe_page(TIFF *file, const char *path, const struct tiff_frames *frames,
                             struct tiff_page *page) {
-    const status result = tiff_page_describe(file, path, page);
+    const status result = tiff_page_describe(file, path, true, page);
     if (result)
         return result;
     if (frames->rules.ignores_orientation)
@@ -229,6 +229,8 @@ status tiff_read_file(const struct tiff_frames *frames, int64_t index, char *buf
         result = has_page ? describe_page(file, path, frames, &page) : damaged(path);
         if (!result && !tiff_page_read(file, &page, buffer))
             result = damaged(path);
+        for (int64_t i = 0; !result && page.is_inverted && i < tiff_frame_bytes(frames); i++)
+            buffer[i] = (char)~buffer[i];
         if (!result)
             result = take(self, frame, buffer);
     }
@@ -250,6 +252,8 @@ status tiff_typical_value(const struct tiff_frames *frames, double *mean) {
         result = describe_page(file, path, frames, &page);
     if (!result && !tiff_page_read(file, &page, buffer.data))
         result = damaged(path);
+    for (int64_t i = 0; !result && page.is_inverted && i < tiff_frame_bytes(frames); i++)
+        buffer.data[i] = (char)~buffer.data[i];
     const int64_t pixels = frames->rows * frames->columns;
     *mean = 0;
     for (int64_t i = 0; i < pixels && !result; i++)

@@ -1,11 +1,16 @@
 #include "io/scan/scan_opening.h"
 
 #include "core/text.h"
-#include "io/frames/tiff_frames.h"
 #include "io/hdf5/h5_read.h"
 
 #include <stdlib.h>
 #include <unistd.h>
+
+void role_files_free(struct role_files *role) {
+    frame_files_free(&role->files);
+    free(role->taken_at);
+    *role = (struct role_files){0};
+}
 
 status place_open(struct scan_opening *opening, const char *text, struct place *place) {
     *place = (struct place){.handle = opening->handle, .path = opening->file->path, .name = text};
@@ -14,6 +19,10 @@ status place_open(struct scan_opening *opening, const char *text, struct place *
     const char *divider = NULL;
     for (const char *at = strstr(text, "::"); at; at = strstr(at + 1, "::"))
         divider = at;
+    if (!divider && opening->handle < 0)
+        return fail_input("%s is not a TIFF, EDF or FITS file or a folder of them; name a dataset "
+                          "as FILE::PATH",
+                          text);
     if (!divider && access(text, F_OK) != 0)
         return STATUS_OK;
     if (!divider)
@@ -36,6 +45,6 @@ void place_close(struct place *place) {
 
 bool scan_names_dataset(const struct scan_opening *opening, enum frame_role role) {
     const char *text = opening->request->frames[role];
-    return text &&
-           (strstr(text, "::") || h5_has_link(opening->handle, text) || !tiff_names_frames(text));
+    return text && (strstr(text, "::") || h5_has_link(opening->handle, text) ||
+                    !frame_files_are_named(text));
 }

@@ -3,17 +3,34 @@
 #ifndef IO_SCAN_SCAN_OPENING_H
 #define IO_SCAN_SCAN_OPENING_H
 
+#include "io/frames/files/frame_files.h"
+#include "io/frames/files/series.h"
 #include "io/hdf5/h5.h"
 #include "io/scan/scan_file.h"
 
 /* Where a file's pixel size holds. Behind a lens it may or may not be magnified by the beam too. */
 enum pixel_place { PIXEL_AT_DETECTOR, PIXEL_BEHIND_OPTICS, PIXEL_AT_SAMPLE };
 
+/* The TIFF, EDF or FITS files of one role. */
+struct role_files {
+    struct frame_files files; /* in the order of their frames */
+    char label[ORIGIN_SIZE];  /* for messages */
+    int64_t *taken_at; /* for each file of flats, the projections before it, ascending; or NULL */
+};
+
+void role_files_free(struct role_files *role);
+
 struct scan_opening {
-    hid_t handle;
+    hid_t handle; /* invalid unless the scan is an HDF5 file; every item is then absent */
     const struct scan_request *request;
     struct scan_file *file;
     const struct scan_layout *layout; /* NULL until one has recognised the file */
+
+    bool is_for_copy; /* the scan is only converted, so it may lack flats and angles */
+
+    struct role_files files[ROLE_COUNT];
+    struct series_order order;   /* of the projections' files, if their names gave it */
+    char angle_log[ORIGIN_SIZE]; /* a text file of angles that belongs to the scan */
 
     /* Datasets that the layout found; empty where it found none. */
     char frames[ROLE_COUNT][ORIGIN_SIZE], late_flats[ORIGIN_SIZE];
@@ -40,6 +57,10 @@ struct scan_opening {
     int64_t key_count;
 };
 
+static inline bool scan_has_files(const struct scan_opening *opening, enum frame_role role) {
+    return opening->files[role].files.names.count > 0;
+}
+
 /* A dataset that is given as [FILE::]PATH. Close it even after failure. */
 struct place {
     hid_t handle;
@@ -50,7 +71,7 @@ struct place {
 status place_open(struct scan_opening *opening, const char *text, struct place *place);
 void place_close(struct place *place);
 
-/* True if the user's option names a dataset for the role, rather than TIFF files or a level. */
+/* True if the user's option names a dataset for the role, rather than files or a level. */
 bool scan_names_dataset(const struct scan_opening *opening, enum frame_role role);
 
 #endif

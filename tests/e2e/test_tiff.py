@@ -49,7 +49,6 @@ def test_bad_folders(program):
     program.refuses(*CONVERT, saying=["dark.TIFF", "one series", "--flats"], ranks=3)
     program.refuses(*CONVERT, *CALIBRATION, "--angpix", 1, saying="does not apply")
     program.refuses("convert", ".", "s.h5", saying="no .tif")
-    program.refuses("my scan", saying="recon_mpi convert")
     os.truncate(folder / "p70.tif", 500)
     program.refuses(*CONVERT, *CALIBRATION, saying="p70.tif", ranks=3)
     tifffile.imwrite(folder / "p70.tif", DATA[70, :4])

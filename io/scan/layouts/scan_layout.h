@@ -1,5 +1,5 @@
 /* A way to lay out a scan in an HDF5 file. A layout only says where the parts are and what the file
- * records; opening and checking them is the same for all. The list of layouts is in scan_open.c. */
+ * records; opening and checking them is the same for all. The list of layouts is in hdf5_scan.c. */
 #ifndef IO_SCAN_LAYOUTS_SCAN_LAYOUT_H
 #define IO_SCAN_LAYOUTS_SCAN_LAYOUT_H
 

@@ -104,6 +104,24 @@ status scan_axes_set_order(const struct scan_opening *opening, const struct plac
     return result;
 }
 
+status scan_axes_order_images(const struct scan_opening *opening, enum frame_role role,
+                              struct stack *stack) {
+    const struct stack *projections = &opening->file->stacks[ROLE_PROJECTION];
+    const char *asked = opening->request->axes;
+    if (role != ROLE_PROJECTION) {
+        if (stack_length(stack, AXIS_ROW) != stack_length(projections, AXIS_ROW) ||
+            stack_length(stack, AXIS_COLUMN) != stack_length(projections, AXIS_COLUMN))
+            follow_projections(projections, stack);
+        return STATUS_OK;
+    }
+    if (!asked || order_from_text(asked, 3, stack->order) ||
+        (stack->shape[0] == 1 && order_from_text(asked, 2, stack->order)))
+        return STATUS_OK;
+    return fail_input("--axes %s does not name the axes of %s; give theta, y and x for the files, "
+                      "their rows and their columns, as in y:theta:x for sinograms",
+                      asked, stack->label);
+}
+
 /* Flats and darks with a time axis are averaged over it. */
 bool scan_axes_have_time(const struct scan_opening *opening, const struct place *place,
                          enum frame_role role) {

@@ -11,4 +11,8 @@ bool scan_axes_have_time(const struct scan_opening *opening, const struct place 
 status scan_axes_set_order(const struct scan_opening *opening, const struct place *place,
                            enum frame_role role, struct stack *stack);
 
+/* For frames in files, whose first stored axis runs through the files. */
+status scan_axes_order_images(const struct scan_opening *opening, enum frame_role role,
+                              struct stack *stack);
+
 #endif

@@ -2,12 +2,12 @@
 
 #include "core/observer.h"
 #include "core/text.h"
-#include "io/frames/tiff_frames.h"
 #include "io/hdf5/h5_stack.h"
 #include "io/scan/layouts/scan_layout.h"
 #include "io/scan/scan_file.h"
 #include "io/scan/scan_opening.h"
 #include "io/scan/steps/scan_axes.h"
+#include "io/scan/steps/scan_images.h"
 #include "io/scan/steps/scan_keys.h"
 #include "io/scan/steps/scan_levels.h"
 #include "io/scan/steps/scan_light.h"
@@ -77,29 +77,12 @@ static status take_named(struct scan_opening *opening, const char *text, enum fr
     return result;
 }
 
-static status open_tiff(struct scan_opening *opening, enum frame_role role) {
-    struct scan_file *file = opening->file;
-    const char *sources[ROLE_COUNT] = {0};
-    for (int other = ROLE_FLAT; other < ROLE_COUNT; other++)
-        if (!scan_names_dataset(opening, (enum frame_role)other))
-            sources[other] = opening->request->frames[other];
-    const struct tiff_rules rules = {.ignores_orientation = opening->request->has_flip,
-                                     .ignores_inversion = scan_light_is_plain(file, sources, role)};
-    if (rules.ignores_inversion)
-        log_warning(file->observer,
-                    "%s is marked MinIsWhite, but its values rise with the light, so the %ss are "
-                    "taken as they are stored",
-                    sources[role], role_name(role));
-    return tiff_load_stack(file->observer, sources[role], rules, &file->stacks[role]);
-}
-
 static status open_given(struct scan_opening *opening, enum frame_role role) {
     const char *text = opening->request->frames[role];
-    const bool is_tiff = !scan_names_dataset(opening, role);
-    const status result = is_tiff ? open_tiff(opening, role) : add_dataset(opening, text, role);
+    const status result = add_dataset(opening, text, role);
     if (result)
         return fail_as(result, "--%ss: %s", role_name(role), status_message());
-    return is_tiff ? scan_take_all(opening->file, role) : take_named(opening, text, role);
+    return take_named(opening, text, role);
 }
 
 /* Acquisition software makes the dataset for darks whether or not any are then taken. */
@@ -160,6 +143,8 @@ static status open_calibration(struct scan_opening *opening, const char *data,
     struct scan_file *file = opening->file;
     if (opening->request->has_level[role])
         return scan_open_level(file, role, opening->request->levels[role]);
+    if (scan_has_files(opening, role))
+        return STATUS_OK;
     if (opening->request->frames[role])
         return open_given(opening, role);
     if (opening->levels[role] > 0 && image_keys_count(keys, role) == 0)
@@ -182,7 +167,7 @@ status scan_open_frames(struct scan_opening *opening) {
                                                         : opening->frames[ROLE_PROJECTION];
     struct image_keys keys = {0};
     status result = STATUS_OK;
-    if (!file->stacks[ROLE_PROJECTION].label) {
+    if (!file->stacks[ROLE_PROJECTION].label && !scan_has_files(opening, ROLE_PROJECTION)) {
         result = add_dataset(opening, data, ROLE_PROJECTION);
         if (!result)
             result = scan_take_all(file, ROLE_PROJECTION);
@@ -191,11 +176,16 @@ status scan_open_frames(struct scan_opening *opening) {
         if (!result && keys.values)
             result = image_keys_pick(&keys, ROLE_PROJECTION, true, file);
     }
+    if (!result)
+        result = scan_list_given_images(opening);
+    if (!result)
+        result = scan_open_images(opening);
     for (int role = ROLE_FLAT; role < ROLE_COUNT && !result && request->kind == INPUT_COUNTS;
          role++)
         result = open_calibration(opening, data, &keys, (enum frame_role)role);
     image_keys_free(&keys);
-    if (result || request->kind != INPUT_COUNTS || file->frames[ROLE_FLAT].count > 0)
+    if (result || request->kind != INPUT_COUNTS || file->frames[ROLE_FLAT].count > 0 ||
+        opening->is_for_copy)
         return result;
     return fail_input("%s has no flats (%s); --flats says where they are, or --white-level N what "
                       "the open beam counts. If its projections are already "

@@ -2,9 +2,7 @@
 
 #include "core/memory.h"
 #include "io/frames/stack_read.h"
-#include "io/frames/tiff_frames.h"
 
-#include <assert.h>
 #include <stdlib.h>
 
 static int by_value(const void *left, const void *right) {
@@ -39,37 +37,97 @@ bool scan_light_is_measured(const struct stack *stack) {
     return bright_value(stack, 0) > 1;
 }
 
-/* A frame's mean as it is stored and as it is inverted; false unless it is marked MinIsWhite. */
-static bool read_both_ways(const char *source, double *stored, double *inverted) {
-    if (!source)
-        return false;
-    struct tiff_frames frames;
-    struct observer nobody = {0};
-    const bool is_marked = !tiff_list(source, &frames) && !tiff_describe(&nobody, &frames) &&
-                           frames.is_inverted && !tiff_typical_value(&frames, inverted);
-    frames.rules.ignores_inversion = true;
-    const bool has_both = is_marked && !tiff_typical_value(&frames, stored);
-    tiff_free(&frames);
-    return has_both;
+/* How bright a role's first frame is, either way. */
+struct glimpse {
+    const char *path; /* NULL unless it is in a file that is marked MinIsWhite */
+    double stored, inverted;
+};
+
+static double first_value(const struct frame_files *files, bool inverts) {
+    struct frame_files first = *files;
+    first.names.count = 1;
+    struct stack stack;
+    const double value = frame_files_stack(&first, inverts, &stack) ? 0 : bright_value(&stack, 0);
+    stack_close(&stack);
+    return value;
 }
 
-bool scan_light_is_plain(const struct scan_file *file, const char *const sources[ROLE_COUNT],
-                         enum frame_role role) {
-    assert(role != ROLE_PROJECTION);
-    double stored = 0;
-    double inverted = 0;
-    if (!read_both_ways(sources[role], &stored, &inverted))
-        return false;
-    /* Darks lie in the lower half of their range, and flats with the same mark go with them. */
-    double stored_dark = 0;
-    double inverted_dark = 0;
-    if (read_both_ways(sources[ROLE_DARK], &stored_dark, &inverted_dark))
-        return stored_dark < inverted_dark;
-    /* Flats are at least about as bright as the brightest in a projection. */
-    const struct picks *frames = &file->frames[ROLE_PROJECTION];
-    const double air = bright_value(&file->stacks[ROLE_PROJECTION], picks_at(frames, 0));
+static struct glimpse glimpse_of(const struct frame_files *files) {
+    for (int64_t i = 0; i < files->names.count; i++)
+        for (int64_t k = 0; k < files->images[i].count; k++)
+            if (files->images[i].list[k].inverting_bits)
+                return (struct glimpse){.path = files->names.names[i],
+                                        .stored = first_value(files, false),
+                                        .inverted = first_value(files, true)};
+    return (struct glimpse){0};
+}
+
+/* Flats are at least about as bright as the brightest in a projection. */
+static bool flats_are_plain(const struct scan_opening *opening, struct glimpse flats) {
+    const struct scan_file *file = opening->file;
+    const double air = scan_has_files(opening, ROLE_PROJECTION)
+                           ? first_value(&opening->files[ROLE_PROJECTION].files, false)
+                           : bright_value(&file->stacks[ROLE_PROJECTION],
+                                          picks_at(&file->frames[ROLE_PROJECTION], 0));
     const double least = 0.8 * air;
-    if (stored < least || inverted < least)
-        return stored > inverted;
-    return fabs(stored - air) < fabs(inverted - air);
+    if (flats.stored < least || flats.inverted < least)
+        return flats.stored > flats.inverted;
+    return fabs(flats.stored - air) < fabs(flats.inverted - air);
+}
+
+/* The mean of the first frame of a role whose files are marked, as it is stored. */
+static double stored_mean(const struct frame_files *files) {
+    struct frame_files first = *files;
+    first.names.count = 1;
+    struct stack stack;
+    struct reader reader = {0};
+    const int64_t *shape = files->images->list->layout.shape;
+    const int64_t count = shape[1] * shape[2];
+    void *pixels = memory_zeroed(count, sizeof(double));
+    double sum = 0;
+    if (!frame_files_stack(&first, false, &stack) && pixels &&
+        !stack_read_box(&stack, box_of_size(1, shape[1], shape[2]), &reader, pixels))
+        for (int64_t i = 0; i < count; i++)
+            sum += sample_load(stack.type, pixels, i);
+    free(pixels);
+    reader_free(&reader);
+    stack_close(&stack);
+    return sum / (double)count;
+}
+
+bool scan_light_is_inverted(const struct scan_opening *opening) {
+    struct observer *observer = opening->file->observer;
+    const struct role_files *roles = opening->files;
+    const struct glimpse projections = glimpse_of(&roles[ROLE_PROJECTION].files);
+    const struct glimpse flats = glimpse_of(&roles[ROLE_FLAT].files);
+    const struct glimpse darks = glimpse_of(&roles[ROLE_DARK].files);
+    if (!flats.path && !darks.path) {
+        if (projections.path)
+            log_warning(
+                observer,
+                "%s is marked MinIsWhite, so its values are inverted. If they are plain "
+                "counts that were only meant to be shown inverted, `tiffset -s 262 1` mends "
+                "each file",
+                projections.path);
+        return true;
+    }
+    /* Darks lie in the lower half of their range, and flats are brighter than projections. */
+    bool is_plain = false;
+    if (darks.path)
+        is_plain = darks.stored < darks.inverted;
+    else if (projections.path)
+        is_plain =
+            stored_mean(&roles[ROLE_FLAT].files) > stored_mean(&roles[ROLE_PROJECTION].files);
+    else
+        is_plain = flats_are_plain(opening, flats);
+    const char *path = flats.path ? flats.path : darks.path;
+    if (is_plain)
+        log_warning(
+            observer,
+            "%s is marked MinIsWhite, but its values rise with the light, so the frames are "
+            "taken as they are stored",
+            path);
+    else
+        log_info(observer, "%s is marked MinIsWhite, so its values are inverted", path);
+    return !is_plain;
 }

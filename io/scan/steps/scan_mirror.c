@@ -67,7 +67,7 @@ status scan_choose_mirroring(struct scan_opening *opening) {
         if (role != ROLE_PROJECTION && !request->has_flip &&
             scan_names_dataset(opening, (enum frame_role)role))
             result = read_others(opening, (enum frame_role)role, &flip);
-        if (file->stacks[role].has_orientation)
+        if (file->stacks[role].has_orientation && !scan_has_files(opening, ROLE_PROJECTION))
             follow_orientation(opening, (enum frame_role)role, &flip);
         file->stacks[role].is_mirrored[AXIS_ROW] = flip & FLIP_ROWS;
         file->stacks[role].is_mirrored[AXIS_COLUMN] = flip & FLIP_COLUMNS;

@@ -27,6 +27,7 @@ class ReconMpi(CMakePackage, CudaPackage):  # type: ignore[misc]
     depends_on("libdeflate")
     depends_on("libpng")
     depends_on("libtiff")
+    depends_on("cfitsio")
     depends_on("lz4")
     depends_on("cuda@12:13", when="+cuda")
 

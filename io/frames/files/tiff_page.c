@@ -1,8 +1,9 @@
-#include "io/frames/tiff_page.h"
+#include "io/frames/files/tiff_page.h"
 
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "core/text.h"
+#include "io/frames/raw_source.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +13,9 @@ static bool find_type(uint16_t format, uint16_t bits, enum sample_type *type) {
                                        SAMPLEFORMAT_INT,  SAMPLEFORMAT_IEEEFP, SAMPLEFORMAT_UINT,
                                        SAMPLEFORMAT_INT,  SAMPLEFORMAT_IEEEFP, SAMPLEFORMAT_UINT,
                                        SAMPLEFORMAT_INT,  SAMPLEFORMAT_IEEEFP};
+    *type = SAMPLE_UINT16;
+    if (format == SAMPLEFORMAT_UINT && bits > 8 && bits < 16)
+        return true;
     for (int candidate = SAMPLE_UINT8; candidate <= SAMPLE_FLOAT64; candidate++) {
         *type = (enum sample_type)candidate;
         if (formats[candidate] == format && 8 * sample_bytes(*type) == bits)
@@ -88,7 +92,7 @@ static const char *find_unused_tag(TIFF *file, uint16_t photometric, uint16_t bi
     return NULL;
 }
 
-status tiff_page_describe(TIFF *file, const char *path, struct tiff_page *page) {
+status tiff_page_describe(TIFF *file, const char *path, bool turns, struct tiff_page *page) {
     uint32_t rows = 0;
     uint32_t columns = 0;
     uint32_t depth = 1;
@@ -105,11 +109,14 @@ status tiff_page_describe(TIFF *file, const char *path, struct tiff_page *page) 
     TIFFGetField(file, TIFFTAG_PHOTOMETRIC, &photometric);
     *page = (struct tiff_page){.stored_rows = rows,
                                .stored_columns = columns,
+                               .bits = bits,
                                .turn = read_turn(file),
                                .unused_tag = find_unused_tag(file, photometric, bits)};
     page->has_orientation = tiff_turns(page->turn);
+    if (!turns)
+        page->turn = (struct tiff_turn){0};
     if (samples != 1 || !find_type(format, bits, &page->type))
-        return fail_input("%s has %d channels of %d bits; a frame is grey, with 8, 16, 32 or 64",
+        return fail_input("%s has %d channels of %d bits; a frame is grey, with 8 to 16, 32 or 64",
                           path, samples, bits);
     if (depth > 1)
         return fail_input("%s has an ImageDepth of %u; save each frame as a page of its own", path,
@@ -127,15 +134,23 @@ static int64_t page_bytes(const struct tiff_page *page) {
     return page->stored_rows * page->stored_columns * sample_bytes(page->type);
 }
 
+static void unpack(const struct tiff_page *page, char *pixels, int64_t rows, int64_t columns) {
+    if (page->bits != 8 * sample_bytes(page->type))
+        raw_unpack(pixels, rows, columns, page->bits);
+}
+
 static bool read_strips(TIFF *file, const struct tiff_page *page, char *pixels) {
     uint32_t height = 0;
     TIFFGetFieldDefaulted(file, TIFFTAG_ROWSPERSTRIP, &height);
     const int64_t line = page->stored_columns * sample_bytes(page->type);
     bool good = height > 0;
     for (int64_t row = 0; row < page->stored_rows && good; row += height) {
-        const int64_t bytes = smaller(height, page->stored_rows - row) * line;
+        const int64_t rows = smaller(height, page->stored_rows - row);
+        const int64_t bytes = rows * divide_up(page->stored_columns * page->bits, 8);
         good = TIFFReadEncodedStrip(file, (uint32_t)(row / height), pixels + row * line, bytes) ==
                bytes;
+        if (good)
+            unpack(page, pixels + row * line, rows, page->stored_columns);
     }
     return good;
 }
@@ -148,11 +163,12 @@ static bool read_tiles(TIFF *file, const struct tiff_page *page, char *pixels) {
     const int64_t size = sample_bytes(page->type);
     const int64_t bytes = TIFFTileSize(file);
     const bool is_plausible = bytes > 0 && bytes <= 4 * page_bytes(page) + 64 * MEBIBYTE;
-    char *tile = is_plausible ? malloc((size_t)bytes) : NULL;
+    char *tile = is_plausible ? memory_zeroed((int64_t)height * width, (size_t)size) : NULL;
     bool good = tile && height > 0 && width > 0;
     for (int64_t top = 0; top < page->stored_rows && good; top += height) {
         for (int64_t left = 0; left < page->stored_columns && good; left += width) {
             good = TIFFReadTile(file, tile, (uint32_t)left, (uint32_t)top, 0, 0) == bytes;
+            unpack(page, tile, height, width);
             for (int64_t row = top; row < smaller(top + height, page->stored_rows) && good; row++)
                 memcpy(pixels + (row * page->stored_columns + left) * size,
                        tile + (row - top) * width * size,
@@ -181,7 +197,7 @@ static bool read_as_stored(TIFF *file, const struct tiff_page *page, char *pixel
     return TIFFIsTiled(file) ? read_tiles(file, page, pixels) : read_strips(file, page, pixels);
 }
 
-static bool read_upright(TIFF *file, const struct tiff_page *page, char *pixels) {
+bool tiff_page_read(TIFF *file, const struct tiff_page *page, char *pixels) {
     if (!tiff_turns(page->turn))
         return read_as_stored(file, page, pixels);
     char *stored = malloc((size_t)page_bytes(page));
@@ -190,16 +206,4 @@ static bool read_upright(TIFF *file, const struct tiff_page *page, char *pixels)
         make_upright(page, stored, pixels);
     free(stored);
     return good;
-}
-
-bool tiff_page_read(TIFF *file, const struct tiff_page *page, char *pixels) {
-    if (!read_upright(file, page, pixels))
-        return false;
-    if (!page->is_inverted)
-        return true;
-    /* Flipping every bit swaps the two ends of an integer's range, with or without a sign. */
-    const int64_t bytes = page_bytes(page);
-    for (int64_t i = 0; i < bytes; i++)
-        pixels[i] = (char)~pixels[i];
-    return true;
 }
