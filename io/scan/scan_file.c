@@ -171,6 +171,8 @@ uint64_t scan_file_signature(const struct scan_file *file) {
     uint64_t hash = hash_geometry(hash_bytes(0, quantities, sizeof quantities), scan);
     hash = hash_bytes(hash, scan->angles,
                       (size_t)scan->frames[ROLE_PROJECTION] * sizeof *scan->angles);
+    for (int64_t i = 0; i < file->other_files.count; i++)
+        hash = frame_file_signature(file->other_files.names[i], hash, 1);
     for (int role = 0; role < ROLE_COUNT; role++) {
         hash = hash_bytes(hash, file->lists[role], (size_t)scan->frames[role] * sizeof(int64_t));
         hash = stack_signature(hash, &file->stacks[role], scan->frames[role]);

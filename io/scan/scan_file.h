@@ -18,6 +18,12 @@ enum quantity {
     QUANTITY_COUNT
 };
 
+/* The correction of beam hardening that a scanner's own program would apply. We do not. */
+struct vendor_hardening {
+    bool is_recorded;
+    double square, cube; /* as --beam-hardening takes them; both 0 if it has another form */
+};
+
 struct scan_file {
     struct observer *observer;
     const char *path;
@@ -35,7 +41,7 @@ struct scan_file {
     struct picks frames[ROLE_COUNT]; /* those of each stack that are used */
     int64_t *lists[ROLE_COUNT];      /* the memory of those picks */
     int64_t *taken_at[ROLE_COUNT];   /* for each pick, how many projections came before it */
-    struct name_list other_files;    /* that options name */
+    struct name_list other_files;    /* descriptions, and those that options name */
     bool has_level[ROLE_COUNT];      /* the role's stack is one frame, filled with its level */
     double levels[ROLE_COUNT];
     bool is_cone_recorded; /* the cone beam is the file's, and --no-cone would undo it */
@@ -44,10 +50,13 @@ struct scan_file {
     double pitch;          /* mm for each turn of the angles as given; 0 unless it is a helix */
     /* All of the scan's motion along the columns, or the rows, is from a stage's readings. */
     bool stage_moves_columns, stage_moves_rows;
+    double center; /* as the scanner measured it, if that has an origin */
+    struct vendor_hardening vendor_hardening;
     /* Where each came from; empty if from nowhere. */
     char entry[ORIGIN_SIZE], keys_origin[ORIGIN_SIZE], angles_origin[ORIGIN_SIZE];
     char origins[QUANTITY_COUNT][ORIGIN_SIZE];
     char flip_origin[ORIGIN_SIZE], exposure_origin[ORIGIN_SIZE], aspect_origin[ORIGIN_SIZE];
+    char center_origin[ORIGIN_SIZE];
     char list_origin[ORIGIN_SIZE]; /* of the shifts or the views */
 };
 

@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "io/frames/stack_gaps.h"
+#include "io/scan/lab/lab_kind.h"
 #include "io/scan/layouts/hdf5_scan.h"
 #include "io/scan/layouts/scan_layout.h"
 #include "io/scan/scan_file.h"
@@ -32,7 +33,7 @@ static status check_request(const struct scan_request *request) {
 }
 
 /* The first that recognises a path opens it. */
-static const struct scan_kind *const kinds[] = {&hdf5_scan_kind};
+static const struct scan_kind *const kinds[] = {&lab_scan_kind, &hdf5_scan_kind};
 
 static const struct scan_kind *kind_of(const char *path) {
     for (size_t i = 0; i + 1 < COUNT_OF(kinds); i++)

@@ -23,6 +23,7 @@ void role_files_free(struct role_files *role);
 struct scan_opening {
     hid_t handle; /* invalid unless the scan is an HDF5 file; every item is then absent */
     const struct scan_request *request;
+    struct scan_request completed_request; /* the user's, with what a scanner's description adds */
     struct scan_file *file;
     const struct scan_layout *layout; /* NULL until one has recognised the file */
 

@@ -76,7 +76,9 @@ static bool is_allowed(const struct field *field, double number) {
     return number >= field->least && number <= field->most;
 }
 
-static status take(void *self, const char *key, char *value) {
+static status take(void *self, struct ini_line line) {
+    const char *key = line.key;
+    char *value = line.value;
     struct parsing *parsing = self;
     const struct field *field = fields;
     while (field < fields + COUNT_OF(fields) && strcmp(field->key, key) != 0)
@@ -155,7 +157,8 @@ status scanner_parse(const char *text, const char *name, struct scanner *scanner
     *scanner = (struct scanner){0};
     struct parsing parsing = {.scanner = scanner};
     char *copy = strdup(text);
-    const status result = copy ? ini_read(copy, name, take, &parsing) : fail_memory("the scanner");
+    const status result =
+        copy ? ini_read(copy, name, INI_PERSON, take, &parsing) : fail_memory("the scanner");
     free(copy);
     if (result)
         return result;

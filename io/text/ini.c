@@ -34,19 +34,28 @@ static char *bare_value(char *value) {
     return text_trim(value);
 }
 
-status ini_read(char *text, const char *name,
-                status (*take)(void *self, const char *key, char *value), void *self) {
+status ini_read(char *text, const char *name, enum ini_author author,
+                status (*take)(void *self, struct ini_line line), void *self) {
+    const char *section = "";
     for (int number = 1; text; number++) {
         char *line = text_trim(strsep(&text, "\n"));
-        const bool is_heading = *line == '[' && strchr(line, ']');
-        if (!*line || starts_comment(*line) || is_heading)
+        if (*line == '[' && strchr(line, ']')) {
+            *strchr(line, ']') = '\0';
+            section = text_trim(line + 1);
             continue;
-        char *value = line + strcspn(line, "=:");
-        if (!*value)
+        }
+        char *value = strpbrk(line, author == INI_PERSON ? "=:" : "=");
+        if (!*line || starts_comment(*line) || (!value && author == INI_INSTRUMENT))
+            continue;
+        if (!value)
             return fail_input("%s, line %d: '%.60s' is not of the form key = value", name, number,
                               line);
         *value = '\0';
-        const status result = take(self, ini_spelling(line), bare_value(text_trim(value + 1)));
+        value = text_trim(value + 1);
+        if (author == INI_PERSON)
+            value = bare_value(value);
+        const status result = take(
+            self, (struct ini_line){.section = section, .key = ini_spelling(line), .value = value});
         if (result)
             return fail_as(result, "%s, line %d: %s", name, number, status_message());
     }

@@ -28,7 +28,9 @@ struct ini_reading {
     struct option_texts seen; /* in the lines before */
 };
 
-static status apply_line(void *self, const char *key, char *value) {
+static status apply_line(void *self, struct ini_line line) {
+    const char *key = line.key;
+    const char *value = line.value;
     struct ini_reading *reading = self;
     const unsigned commands = accepted_commands(reading->arguments);
     bool is_negated = false;
@@ -61,7 +63,7 @@ static status apply_ini(struct arguments *arguments, const char *path) {
     struct ini_reading reading = {.arguments = arguments};
     status result = text_file_read(path, "config file", &text);
     if (!result)
-        result = ini_read(text, path, apply_line, &reading);
+        result = ini_read(text, path, INI_PERSON, apply_line, &reading);
     free(text);
     return result;
 }

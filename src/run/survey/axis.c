@@ -102,6 +102,10 @@ static status search(const struct scan_file *file, int threads, struct axis_find
     return result;
 }
 
+bool axis_is_recorded(const struct settings *settings, const struct scan_file *file) {
+    return *file->center_origin && !option_texts_find(&settings->record.asked, "center");
+}
+
 status axis_locate(const struct job *job, const struct scan_file *file, const double asked[2],
                    struct axis_findings *axis) {
     const struct ranks *ranks = job->ranks;
@@ -110,6 +114,11 @@ status axis_locate(const struct job *job, const struct scan_file *file, const do
     if (axis->was_found && file->scan.views) {
         const double middle = (double)(file->columns.start + file->columns.stop - 1) / 2;
         *axis = (struct axis_findings){.ends = {middle, middle}};
+    }
+    if (axis->was_found && axis_is_recorded(job->settings, file)) {
+        *axis = (struct axis_findings){.ends = {file->center, file->center}};
+        log_info(file->observer, "centre: %.3f, as measured in %s; --center auto searches instead",
+                 file->center, file->center_origin);
     }
     if (!axis->was_found)
         return STATUS_OK;

@@ -14,6 +14,8 @@ struct axis_findings {
     double roll, central_center; /* likewise: the roll that fits it, and its central row's centre */
 };
 
+/* True if the scan records a measured centre, and the user has not even said --center auto. */
+bool axis_is_recorded(const struct settings *settings, const struct scan_file *file);
 /* Collective. `asked` is the axis at the top and bottom rows; with NaN it is found, and told. */
 status axis_locate(const struct job *job, const struct scan_file *file, const double asked[2],
                    struct axis_findings *axis);

@@ -1,4 +1,5 @@
 #include "run/tomo/tomo_info.h"
+#include "run/survey/axis.h"
 
 #include "core/text.h"
 #include "cpu/cpu.h"
@@ -123,15 +124,15 @@ status tomo_info(struct observer *observer, const struct settings *settings, con
     struct tomo_recipe recipe;
     struct scan_needs needs = {0};
     status result = scan_file_open(observer, path, &settings->scan, &file);
+    double centers[2] = {settings->reconstruction.center[0], settings->reconstruction.center[1]};
+    if (axis_is_recorded(settings, &file))
+        centers[0] = centers[1] = file.center;
     const double middle = (double)(file.columns.start + file.columns.stop - 1) / 2;
     if (!result)
         result = tomo_choose_steps(settings, &file, &recipe);
     if (!result)
-        result = tomo_choose_method(settings, &file,
-                                    isnan(settings->reconstruction.center[0])
-                                        ? (double[]){middle, middle}
-                                        : settings->reconstruction.center,
-                                    &recipe);
+        result = tomo_choose_method(
+            settings, &file, isnan(centers[0]) ? (double[]){middle, middle} : centers, &recipe);
     if (!result)
         result = find_least_memory(&file, &recipe, &needs.memory_bytes);
     if (!result) {
@@ -139,8 +140,7 @@ status tomo_info(struct observer *observer, const struct settings *settings, con
         *info = (struct input_info){
             .output_bytes = volume_bytes(&recipe.volume),
             .json = describe_scan(&file, &recipe.coverage, &recipe.volume, needs)};
-        json_object_set_new(info->json, "geometry",
-                            geometry_as_json(&file, settings->reconstruction.center[0]));
+        json_object_set_new(info->json, "geometry", geometry_as_json(&file, centers[0]));
         if (text)
             info_print_scan(text, &file, &recipe.coverage, &recipe.volume, needs);
     }

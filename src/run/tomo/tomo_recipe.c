@@ -80,6 +80,18 @@ static void warn_of_narrow_rings(const struct scan_file *file, const struct prep
                     LEAST_RING_COLUMNS);
 }
 
+static void warn_of_vendor_hardening(const struct scan_file *file) {
+    const struct vendor_hardening *vendor = &file->vendor_hardening;
+    struct phrase advice = {"--beam-hardening C2[,C3] gives one"};
+    if (vendor->square != 0 || vendor->cube != 0)
+        snprintf(advice.text, sizeof advice.text, "--beam-hardening %g,%g has its shape",
+                 vendor->square, vendor->cube);
+    log_warning(file->observer,
+                "%s records the vendor's correction of beam hardening, which is not applied; %s, "
+                "and --beam-hardening 0 asks for none",
+                file->path, advice.text);
+}
+
 status tomo_choose_steps(const struct settings *settings, const struct scan_file *file,
                          struct tomo_recipe *recipe) {
     const struct cleaning_settings *cleaning = &settings->cleaning;
@@ -98,6 +110,9 @@ status tomo_choose_steps(const struct settings *settings, const struct scan_file
     if (!isnan(cleaning->beam_hardening[0]))
         recipe->steps.hardening = (struct hardening){.square = (float)cleaning->beam_hardening[0],
                                                      .cube = (float)cleaning->beam_hardening[1]};
+    if (file->vendor_hardening.is_recorded &&
+        !option_texts_find(&settings->record.asked, "beam-hardening"))
+        warn_of_vendor_hardening(file);
     if (settings->resources.scratch && access(settings->resources.scratch, W_OK | X_OK) != 0)
         return fail_input("--scratch %s is not a writable folder", settings->resources.scratch);
     if (settings->reconstruction.bin > 1 && settings->reconstruction.bin * 2 > scan->columns)
