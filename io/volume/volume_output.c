@@ -7,6 +7,7 @@
 #include "io/volume/stores/store_list.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static bool is_first_rank(const struct volume_output *output) {
     return output->store.ranks->rank == 0;
@@ -106,6 +107,8 @@ static status start_afresh(struct volume_output *output) {
 /* On rank 0. */
 static status take_or_resume(struct volume_output *output) {
     struct claim *claim = &output->claim;
+    /* A solver that has yet to find the range for integers leaves an empty one, which is new. */
+    const bool had_partial = access(claim->partial, F_OK) == 0;
     status result = claim_take(claim);
     if (!result && !ledger_is_there(&output->ledger))
         result = claim_check_leftover(claim);
@@ -113,10 +116,10 @@ static status take_or_resume(struct volume_output *output) {
         result = ledger_check_name(&output->ledger);
     if (result)
         return result;
-    if (claim->is_new) {
+    if (!had_partial)
         checkpoint_remove(output->request.path);
+    if (claim->is_new)
         return start_afresh(output);
-    }
     const enum ledger_users users = ledger_find_users(&output->ledger);
     if (users == LEDGER_HAS_JOB)
         return claim_yield(claim);

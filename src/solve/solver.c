@@ -8,7 +8,7 @@ enum { EARLY_ITERATIONS = 40 };
 
 /* A fit has gone far enough at this share of the residual that noise alone would leave; a part of
  * the noise is fitted from the first iteration on. */
-static const double fitted_noise_share = 0.8;
+static const double fitted_noise_share = 0.9;
 /* Or where the last half of its iterations have lowered the residual by less than this. */
 static const double least_gain = 0.05;
 

@@ -1,5 +1,6 @@
 """Solvers on a cone beam, whose slices are coupled."""
 
+import peers
 from harness import check, empty
 
 
@@ -19,3 +20,6 @@ def cone_solvers(bench):
         bench.note(f"{solver['iterations']} iterations of {each:.0f} ms")
         empty(bench.out)
     scan.unlink()
+    if peers.has_astra():
+        bench.add("ASTRA's two projections for an iteration on that cone")
+        bench.note(f"{1e3 * sum(peers.astra_seconds(peers.ASTRA_PAIR, size, views)):.0f} ms")

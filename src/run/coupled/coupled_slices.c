@@ -1,5 +1,6 @@
 #include "run/coupled/coupled_slices.h"
 
+#include "io/file/files.h"
 #include "io/volume/checkpoint.h"
 #include "run/coupled/saved_fields.h"
 #include "run/coupled/solution.h"
@@ -8,9 +9,32 @@
 #include "tomo/resample/fitted_orbit.h"
 
 #include <float.h>
+#include <unistd.h>
 
-static int64_t time_count(const struct tomo_slices *slices) {
-    return larger(1, slices->recipe->volume.times);
+/* What one solution is made from: a time of the scan, or a trial of a sweep. It points into itself.
+ */
+struct part {
+    struct trial_scan scan;
+    struct tomo_slices slices;
+    int64_t time;
+};
+
+static int64_t slices_in_solution(const struct tomo_slices *slices) {
+    return range_length(slices->recipe->slices);
+}
+
+static int64_t solution_count(const struct tomo_slices *slices) {
+    return volume_count(&slices->recipe->volume) / slices_in_solution(slices);
+}
+
+static void take_part(const struct tomo_slices *slices, int64_t number, struct part *part) {
+    *part = (struct part){.scan = {.file = *slices->file, .recipe = *slices->recipe},
+                          .slices = *slices,
+                          .time = slices->trials.set ? 0 : number};
+    part->slices.file = &part->scan.file;
+    part->slices.recipe = &part->scan.recipe;
+    if (slices->trials.set)
+        slices->trials.set(slices->trials.self, number, &part->scan);
 }
 
 static int64_t slice_bytes(const struct tomo_slices *slices) {
@@ -56,22 +80,24 @@ static status plan(void *self, struct range *share) {
     return budget_check_smallest(budget, bytes);
 }
 
+/* It lies within one slice, as the next may be of another solution. */
 static struct range input_piece(void *self, const struct band *band, int load, int64_t from,
                                 int64_t transfer) {
     (void)load;
-    return (struct range){from,
-                          smaller(from + transfer, range_length(band->slices) * slice_bytes(self))};
+    const int64_t each = slice_bytes(self);
+    const int64_t slices = smaller(from / each + 1, range_length(band->slices));
+    return (struct range){from, smaller(from + transfer, slices * each)};
 }
 
 static status read_piece(void *self, struct reader *reader, const struct band *band, int load,
                          struct range piece, void *data) {
     (void)reader, (void)load;
     const struct tomo_slices *slices = self;
-    const int64_t period = slices->recipe->volume.slices;
-    const struct path path =
-        checkpoint_of_solution(slices->sink->output.request.path, band->slices.start / period);
-    return saved_fields_read_bytes(
-        path.text, range_moved(piece, band->slices.start % period * slice_bytes(slices)), data);
+    const int64_t each = slices_in_solution(slices) * slice_bytes(slices);
+    const struct range bytes = range_moved(piece, band->slices.start * slice_bytes(slices));
+    const int64_t number = bytes.start / each;
+    const struct path path = checkpoint_of_solution(slices->sink->output.request.path, number);
+    return saved_fields_read_bytes(path.text, range_moved(bytes, -number * each), data);
 }
 
 static status make(void *self, const struct band *band, struct range numbers, const void *input,
@@ -112,24 +138,58 @@ void coupled_slices_create(const struct tomo_recipe *recipe, const struct tomo_i
 
 struct range coupled_slices_rows(const struct tomo_slices *slices) {
     struct range rows = {0, 0};
-    for (int64_t time = 0; time < time_count(slices); time++)
-        rows = range_hull(rows, spread_problem_rays(slices, time).rows);
+    for (int64_t number = 0; number < solution_count(slices); number++) {
+        struct part part;
+        take_part(slices, number, &part);
+        rows = range_hull(rows, spread_problem_rays(&part.slices, part.time).rows);
+    }
     return preparation_raw_rows(&slices->recipe->steps, &slices->file->scan, rows);
 }
 
 /* Collective. */
-static bool has_slices_to_do(const struct sink *sink, int64_t time) {
-    const int64_t period = sink->maker.period;
-    return ranks_any(sink->job->ranks, memchr(sink->own + time * period, 1, (size_t)period));
+static bool has_slices_to_do(const struct tomo_slices *slices, int64_t number) {
+    const int64_t count = slices_in_solution(slices);
+    const struct sink *sink = slices->sink;
+    return ranks_any(sink->job->ranks, memchr(sink->own + number * count, 1, (size_t)count));
+}
+
+/* Collective. The solutions wait beside the output, and no work should be lost for want of room. */
+static status check_room(const struct tomo_slices *slices) {
+    const struct sink *sink = slices->sink;
+    const struct volume_output *output = &sink->output;
+    int64_t bytes = 0;
+    for (int64_t number = 0; number < solution_count(slices); number++)
+        if (has_slices_to_do(slices, number) &&
+            access(checkpoint_of_solution(output->request.path, number).text, F_OK) != 0)
+            bytes += slices_in_solution(slices) * slice_bytes(slices);
+    status result = STATUS_OK;
+    if (sink->job->ranks->rank == 0)
+        result = file_system_check_room(output->claim.partial, bytes,
+                                        checkpoint_folder(output->request.path).text);
+    return ranks_agree(sink->job->ranks, result);
+}
+
+/* Collective. */
+static status solve_part(struct tomo_slices *slices, int64_t number) {
+    struct part part;
+    take_part(slices, number, &part);
+    const status result = solution_find(&part.slices, part.time, number);
+    /* Each trial reads the same pixels. */
+    if (slices->trials.set && number > 0)
+        memcpy(part.slices.tally.counts, slices->tally.counts, sizeof slices->tally.counts);
+    slices->tally = part.slices.tally;
+    return result;
 }
 
 status coupled_slices_fill(struct tomo_slices *slices) {
     struct sink *sink = slices->sink;
     struct job *job = sink->job;
     status result = sink_take_device(sink, coupled_slices_rows(slices));
-    for (int64_t time = 0; time < time_count(slices) && !result; time++)
-        if (has_slices_to_do(sink, time))
-            result = solution_find(slices, time);
+    if (!result)
+        result = check_room(slices);
+    for (int64_t number = 0; number < solution_count(slices) && !result; number++)
+        if (has_slices_to_do(slices, number))
+            result = solve_part(slices, number);
     job_end_phase(job, PHASE_SOLVE);
     if (result)
         return volume_output_confirm(&sink->output, result, &job->inputs);

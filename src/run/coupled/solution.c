@@ -18,7 +18,7 @@ struct solving {
     struct volume_output *output;
     const struct solver_plan *plan;
     struct signature signature;
-    int64_t time;
+    int64_t time, number;
     struct spread_problem problem;
     struct solver solver;
     double seconds; /* of the iterations */
@@ -40,7 +40,7 @@ static bool read_head(const struct solving *run, const char *path, struct saved_
     const enum saved_state state = saved_fields_read_head(run->job->ranks, path, head);
     if (state == SAVED_DAMAGED)
         warn_of_damage(run, path);
-    return state == SAVED_WHOLE && head->number == run->time &&
+    return state == SAVED_WHOLE && head->number == run->number &&
            head->signature.input == run->signature.input &&
            head->signature.settings == run->signature.settings;
 }
@@ -55,22 +55,23 @@ static bool read_parts(const struct solving *run, const char *path, const struct
     return is_whole;
 }
 
+/* Collective. If the output has come to be another job's, so has its checkpoint. */
+static status confirm_output(const struct solving *run) {
+    const struct ranks *ranks = run->job->ranks;
+    return ranks_agree(ranks, ranks->rank == 0 ? claim_confirm(&run->output->claim) : STATUS_OK);
+}
+
 /* Collective. */
 static status save(const struct solving *run, const char *path, const struct saved_part *parts,
                    int count) {
     struct saved_head head = {.signature = run->signature,
-                              .number = run->time,
+                              .number = run->number,
                               .scales = run->solver.scales,
                               .progress = run->solver.progress,
                               .data_square = run->solver.data_square,
                               .noise_square = run->solver.noise_square,
                               .seconds = run->seconds};
-    /* If the output has come to be another job's, so has its checkpoint. */
-    const bool is_first = run->job->ranks->rank == 0;
-    status result =
-        ranks_agree(run->job->ranks, is_first ? claim_confirm(&run->output->claim) : STATUS_OK);
-    if (!result)
-        result = saved_fields_write(run->job, path, &head, parts, count);
+    const status result = saved_fields_write(run->job, path, &head, parts, count);
     run->output->has_work |= !result;
     return result;
 }
@@ -111,34 +112,50 @@ static status start_or_resume(struct solving *run) {
     return STATUS_OK;
 }
 
+static double expected_saving(const struct solving *run) {
+    struct saved_part parts[2 * SOLVER_MOST_FIELDS];
+    int64_t floats = 0;
+    for (int i = list_kept_fields(run, parts) - 1; i >= 0; i--)
+        floats += box_size(parts[i].box);
+    return (double)floats * sizeof(float) / usual_disk_rate;
+}
+
+/* Collective. Gives the seconds that it took. A checkpoint that cannot be saved is no reason to end
+ * the work, but it is not tried again. */
+static double save_solver(const struct solving *run) {
+    const double began = clock_seconds();
+    struct saved_part parts[2 * SOLVER_MOST_FIELDS];
+    const int count = list_kept_fields(run, parts);
+    if (!save(run, checkpoint_of_solver(run->output->request.path).text, parts, count))
+        return clock_seconds() - began;
+    log_warning(run->job->observer, "no more checkpoints are saved: %s", status_message());
+    return INFINITY;
+}
+
 /* Collective. */
 static status iterate(struct solving *run) {
     const struct ranks *ranks = run->job->ranks;
-    const struct path path = checkpoint_of_solver(run->output->request.path);
-    struct saved_part parts[2 * SOLVER_MOST_FIELDS];
-    const int count = list_kept_fields(run, parts);
-    double saving = 0;
-    for (int i = 0; i < count; i++)
-        saving += (double)box_size(parts[i].box) * sizeof(float) / usual_disk_rate;
+    double saving = expected_saving(run);
     double saved_at = clock_seconds();
     while (run->solver.progress.ending == SOLVER_RUNNING) {
         const double began = clock_seconds();
         status result = solver_step(&run->solver);
         if (result)
             return result;
-        const double now = clock_seconds();
-        run->seconds += now - began;
+        run->seconds += clock_seconds() - began;
         solver_account_note(run->plan->account, &run->solver);
         solver_account_tell(run->plan->account);
         const bool stops = ranks_any(ranks, stop_is_requested(run->job->observer));
-        const bool is_due = now - saved_at > fmax(least_interval, work_for_saving * saving);
-        if (!ranks_any(ranks, stops || is_due))
+        const double interval = fmax(least_interval, work_for_saving * saving);
+        if (!ranks_any(ranks, stops || clock_seconds() - saved_at > interval))
             continue;
-        result = save(run, path.text, parts, count);
-        if (result || stops)
-            return result ? result : stop_now();
+        result = confirm_output(run);
+        if (result)
+            return result;
+        saving = save_solver(run);
         saved_at = clock_seconds();
-        saving = saved_at - now;
+        if (stops)
+            return stop_now();
     }
     return STATUS_OK;
 }
@@ -146,6 +163,7 @@ static status iterate(struct solving *run) {
 /* Collective. */
 static status solve(struct solving *run, struct tomo_slices *slices, const char *path) {
     status result = spread_problem_open(slices, run->time, &run->problem);
+    const double began = clock_seconds();
     if (!result)
         result = solver_create(run->plan->kind, &run->problem.model.problem, run->plan->settings,
                                &run->solver);
@@ -155,12 +173,15 @@ static status solve(struct solving *run, struct tomo_slices *slices, const char 
         result = iterate(run);
     if (!result)
         result = solver_finish(&run->solver);
+    run->job->busy[STAGE_COMPUTE] += clock_seconds() - began;
     if (result)
         return result;
     const struct saved_part wanted = {.space = &run->problem.voxels,
                                       .field = run->solver.voxels[0],
                                       .box = run->problem.domain.wanted};
-    result = save(run, path, &wanted, 1);
+    result = confirm_output(run);
+    if (!result)
+        result = save(run, path, &wanted, 1);
     if (!result && run->job->ranks->rank == 0)
         unlink(checkpoint_of_solver(run->output->request.path).text);
     return result;
@@ -184,20 +205,19 @@ static bool is_solved(struct solving *run, const struct tomo_recipe *recipe, con
     return true;
 }
 
-status solution_find(struct tomo_slices *slices, int64_t time) {
+status solution_find(struct tomo_slices *slices, int64_t time, int64_t number) {
     struct sink *sink = slices->sink;
     struct solving run = {.job = sink->job,
                           .output = &sink->output,
                           .plan = &slices->recipe->solver,
                           .signature = shared_signature(sink->job, sink->output.signature),
-                          .time = time};
-    const struct path path = checkpoint_of_solution(sink->output.request.path, time);
+                          .time = time, .number = number};
+    const struct path path = checkpoint_of_solution(sink->output.request.path, number);
     status result = STATUS_OK;
     if (!is_solved(&run, slices->recipe, path.text))
         result = solve(&run, slices, path.text);
     if (!result && run.job->ranks->rank == 0)
         solver_account_enter(run.plan->account, &run.solver, run.seconds);
-    run.job->busy[STAGE_COMPUTE] += run.seconds;
     solver_destroy(&run.solver);
     spread_problem_close(&run.problem);
     return result;

@@ -30,11 +30,11 @@ typedef status round_function(const struct spread_model *model, const struct rou
                               status so_far);
 
 static int64_t block_slices(const struct spread_model *model) {
-    return range_length(model->setup.most_voxels.frames);
+    return model->setup.most_voxels.frames.stop;
 }
 
 static int64_t group_views(const struct spread_model *model) {
-    return range_length(model->setup.most_projections.frames);
+    return model->setup.most_projections.frames.stop;
 }
 
 /* Of a rank's share of a space, cut into parts of that length. It is empty past the last. */

@@ -14,6 +14,11 @@ static const double far_offset = 1.0 / 8;
 /* A wider gap in a half turn costs some percent, though the weights bridge it. */
 static const double least_named_gap = 6.5 * PI / 180;
 
+/* For the end of a warning. */
+static const char *advice_for(const struct wanted_slices *wanted) {
+    return wanted->is_solved ? "" : ". " SOLVERS_ADVICE;
+}
+
 static void warn_of_turns(struct observer *observer, const struct coverage *coverage,
                           int64_t count) {
     const int64_t each = llround((double)(count - 1) * 2 * PI / fmax(PI, coverage->span));
@@ -26,14 +31,14 @@ static void warn_of_turns(struct observer *observer, const struct coverage *cove
 
 /* False if there is none to name. `when` is empty, or names a time. */
 static bool name_wedge(struct observer *observer, const struct geometry *geometry,
-                       const struct wedges *wedges, const char *when) {
+                       const struct wedges *wedges, const char *when, const char *advice) {
     if (wedges->count == 0)
         return false;
     if (laminography_is_steep(geometry->orbit.laminography)) {
         log_warning(observer,
                     "laminography needs a full turn, but the angles%s have %s, so features will be "
-                    "smeared in one direction. " SOLVERS_ADVICE,
-                    when, angles_name_gap(wedges->widest[0]).text);
+                    "smeared in one direction%s",
+                    when, angles_name_gap(wedges->widest[0]).text, advice);
         return true;
     }
     if (geometry->beam == BEAM_CONE) {
@@ -43,22 +48,22 @@ static bool name_wedge(struct observer *observer, const struct geometry *geometr
         if (unseen)
             log_warning(observer,
                         "the angles%s have %s, and not all of its rays are measured from the other "
-                        "side, so features will be smeared in one direction. " SOLVERS_ADVICE,
-                        when, angles_name_gap(*unseen).text);
+                        "side, so features will be smeared in one direction%s",
+                        when, angles_name_gap(*unseen).text, advice);
         return unseen != NULL;
     }
     log_warning(observer,
                 "the angles%s leave out %.1f degrees of a half turn, so features will be "
-                "smeared in one direction; they have %s%s. " SOLVERS_ADVICE,
+                "smeared in one direction; they have %s%s%s",
                 when, wedges->missing * 180 / PI, angles_name_gap(wedges->widest[0]).text,
-                wedges->count > 1 ? ", and narrower ones" : "");
+                wedges->count > 1 ? ", and narrower ones" : "", advice);
     return true;
 }
 
 /* Names the first time that lacks a wedge of rays: any of them may have lost projections. The
  * `angles` are those of all times. */
 static status warn_of_wedges(const struct scan_file *file, const struct geometry *geometry,
-                             const double *angles) {
+                             const double *angles, const char *advice) {
     const bool sides_differ =
         geometry->beam == BEAM_CONE || laminography_is_steep(geometry->orbit.laminography);
     const double period = sides_differ ? 2 * PI : PI;
@@ -73,21 +78,21 @@ static status warn_of_wedges(const struct scan_file *file, const struct geometry
         char when[48] = "";
         if (file->time_length > 0)
             text_append(when, sizeof when, " of time %lld", (long long)time);
-        if (name_wedge(file->observer, geometry, &wedges, when))
+        if (name_wedge(file->observer, geometry, &wedges, when, advice))
             break;
     }
     return STATUS_OK;
 }
 
 /* By the angles about the circle that the views of all times lie near, if there is one. */
-static status warn_of_free_wedges(const struct scan_file *file, const struct geometry *wanted) {
-    struct geometry all = geometry_of_scan(&file->scan, 0, wanted->bin, wanted->row_bin);
+static status warn_of_free_wedges(const struct scan_file *file, const struct wanted_slices *wanted) {
+    struct geometry all = geometry_of_scan(&file->scan, 0, wanted->geometry.bin, wanted->geometry.row_bin);
     struct turning turning;
     status result = turning_fit(&all, &turning);
     all.orbit.source = turning.source;
     all.orbit.laminography = turning.laminography;
     if (!result && !turning.heights)
-        result = warn_of_wedges(file, &all, turning.angles);
+        result = warn_of_wedges(file, &all, turning.angles, advice_for(wanted));
     turning_free(&turning);
     return result == STATUS_BAD_INPUT ? STATUS_OK : result;
 }
@@ -111,7 +116,7 @@ static void warn_of_offset(const struct scan_file *file, const struct wanted_sli
 }
 
 /* Names the widest gap between one projection of a helix and the next, if it matters. */
-static void warn_of_helix_gap(struct observer *observer, const struct helix *helix) {
+static void warn_of_helix_gap(struct observer *observer, const struct helix *helix, const char *advice) {
     if (helix->gap_count == 0)
         return;
     const int64_t after = helix->after_gaps[0];
@@ -119,13 +124,13 @@ static void warn_of_helix_gap(struct observer *observer, const struct helix *hel
     if (gap > least_named_gap)
         log_warning(observer,
                     "the helix has a gap of %.1f degrees after %lld projections, so features near "
-                    "z = %.4g mm may be smeared in one direction. " SOLVERS_ADVICE,
+                    "z = %.4g mm may be smeared in one direction%s",
                     gap * 180 / PI, (long long)after,
                     helix_height(helix, helix->turned[after] - gap / 2) *
-                        helix->geometry.millimetres);
+                        helix->geometry.millimetres, advice);
 }
 
-/* A path that is no helix, or that leaves gaps, is for the method to refuse. */
+/* A path that is no helix, or that leaves gaps, is for an analytic method to refuse. */
 static status warn_of_helix(struct observer *observer, const struct wanted_slices *wanted) {
     const struct straight_detector detector = straight_detector_for(&wanted->geometry, false);
     const struct geometry straight = straight_detector_geometry(&detector, &wanted->geometry);
@@ -136,7 +141,7 @@ static status warn_of_helix(struct observer *observer, const struct wanted_slice
                            straight.rows - wanted->geometry.rows);
     if (!result) {
         partial_slices_tell_of_helix(observer, wanted, &helix);
-        warn_of_helix_gap(observer, &helix);
+        warn_of_helix_gap(observer, &helix, advice_for(wanted));
     }
     helix_free(&helix);
     return result == STATUS_BAD_INPUT ? STATUS_OK : result;
@@ -154,7 +159,7 @@ static status warn_of_free_views(const struct scan_file *file, const struct want
             result = warn_of_helix(file->observer, &fitted);
         } else {
             partial_slices_tell(file->observer, &fitted);
-            result = warn_of_free_wedges(file, &wanted->geometry);
+            result = warn_of_free_wedges(file, wanted);
         }
     }
     fitted_orbit_free(&fit);
@@ -171,5 +176,5 @@ status missing_rays_warn(const struct scan_file *file, const struct coverage *co
         return warn_of_helix(file->observer, wanted);
     warn_of_turns(file->observer, coverage, geometry->count);
     partial_slices_tell(file->observer, wanted);
-    return warn_of_wedges(file, geometry, file->scan.angles);
+    return warn_of_wedges(file, geometry, file->scan.angles, advice_for(wanted));
 }

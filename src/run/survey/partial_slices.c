@@ -85,7 +85,7 @@ void partial_slices_tell(struct observer *observer, const struct wanted_slices *
         keep_in_view(geometry, index, radius_of(wanted), &heights);
     const struct range whole = slices_between(&wanted->grid, heights);
     /* Laminography is for flat samples, which leave most slices empty. */
-    if (geometry_is_upright(geometry))
+    if (geometry_is_upright(geometry) && !wanted->is_solved)
         tell(observer, wanted, whole,
              "rays through the rim pass above or below the detector, whose last row stands in for "
              "them",
@@ -94,7 +94,7 @@ void partial_slices_tell(struct observer *observer, const struct wanted_slices *
         tell(observer, wanted, whole,
              "rays through the rim pass above or below the detector, so that what lies there is "
              "only estimated",
-             false);
+             geometry_is_upright(geometry) && are_most(wanted, whole));
 }
 
 void partial_slices_tell_of_helix(struct observer *observer, const struct wanted_slices *wanted,
@@ -102,9 +102,9 @@ void partial_slices_tell_of_helix(struct observer *observer, const struct wanted
     if (!helix_has_whole_windows(helix)) {
         log_warning(observer,
                     "with a pitch of %.4g mm, some rays through the rim of every slice pass above "
-                    "or below the detector, whose last row stands in for them; up to %.4g mm none "
+                    "or below the detector%s; up to %.4g mm none "
                     "do, and a narrower --volume allows more",
-                    helix_pitch(helix), helix_greatest_pitch(helix));
+                    helix_pitch(helix), wanted->is_solved ? "" : ", whose last row stands in for them", helix_greatest_pitch(helix));
     }
     const struct range whole = slices_between(&wanted->grid, helix_complete_heights(helix));
     /* The default grid ends with the travel, or with the detector if that is taller. */

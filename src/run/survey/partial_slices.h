@@ -12,6 +12,7 @@ struct wanted_slices {
     bool grid_is_level; /* as in struct method_setup */
     struct range slices;
     bool joins_halves; /* of an axis far off the middle */
+    bool is_solved;    /* iteratively */
 };
 
 /* Of views that stay at one height. */

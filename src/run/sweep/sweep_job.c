@@ -38,7 +38,7 @@ static status choose_trials(struct tomo_run *run, struct sweep_plan *plan) {
     if (result)
         return result;
     return ranks_agree(job->ranks,
-                       sweep_plan_make_method(plan, &run->file, &run->recipe, &run->slices.method));
+                       sweep_plan_make_trials(plan, &run->slices));
 }
 
 static struct phrase name_slice(const struct tomo_recipe *recipe) {

@@ -13,12 +13,6 @@
 static const double center_reach = 10, center_step = 0.5;
 enum { MOST_TRIALS = 2000 };
 
-/* Copies of what a method's setup is made from. */
-struct trial_scan {
-    struct scan_file file;
-    struct tomo_recipe recipe;
-};
-
 struct sweep_rules {
     /* Puts the option where a reconstruction has it. */
     void (*ask)(struct steps steps, struct settings *settings);
@@ -162,8 +156,19 @@ static status replace_by_trials(const struct sweep_plan *plan, const struct scan
     return result;
 }
 
-status sweep_plan_make_method(const struct sweep_plan *plan, const struct scan_file *file,
-                              const struct tomo_recipe *recipe, struct method *method) {
+static void set_trial(const void *self, int64_t number, struct trial_scan *trial) {
+    const struct sweep_plan *plan = self;
+    rules[plan->swept].set(plan->values[number], trial);
+}
+
+status sweep_plan_make_trials(const struct sweep_plan *plan, struct tomo_slices *slices) {
+    const struct scan_file *file = slices->file;
+    const struct tomo_recipe *recipe = slices->recipe;
+    struct method *method = &slices->method;
+    if (recipe->is_coupled) {
+        slices->trials = (struct trial_setter){.self = plan, .set = set_trial};
+        return STATUS_OK;
+    }
     const struct geometry geometry = tomo_geometry_of(file, recipe, tomo_longest_time(file));
     if (plan->swept == SWEPT_CENTER && !method_sums(recipe->method) &&
         !straight_method_is_needed(&geometry))

@@ -2,7 +2,7 @@
 #ifndef RUN_SWEEP_SWEEP_PLAN_H
 #define RUN_SWEEP_SWEEP_PLAN_H
 
-#include "run/tomo/tomo_recipe.h"
+#include "run/tomo/tomo_slices.h"
 
 /* Zero it first. */
 struct sweep_plan {
@@ -21,9 +21,8 @@ double sweep_plan_usual_place(const struct sweep_plan *plan, const struct scan *
 /* Lists the values. `centers` are the axis as it was given or found, and become the least and the
  * greatest centre of the trials. */
 status sweep_plan_list(struct sweep_plan *plan, const struct scan_file *file, double centers[2]);
-/* Turns the recipe's method into one whose slices are the trials. */
-status sweep_plan_make_method(const struct sweep_plan *plan, const struct scan_file *file,
-                              const struct tomo_recipe *recipe, struct method *method);
+/* Turns the slices into the trials. The plan must outlive them. */
+status sweep_plan_make_trials(const struct sweep_plan *plan, struct tomo_slices *slices);
 /* Of that trial's slice, which is overwritten. */
 double sweep_plan_sharpness(const struct sweep_plan *plan, int64_t trial, float *slice,
                             int64_t rows, int64_t columns);

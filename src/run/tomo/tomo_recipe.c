@@ -3,7 +3,7 @@
 #include "core/observer.h"
 #include "core/text.h"
 #include "io/scan/geometry/geometry_check.h"
-#include "run/coupled/own_views.h"
+#include "run/coupled/coupled_recipe.h"
 #include "run/engine/sink.h"
 #include "run/tomo/solver_choice.h"
 #include "run/tomo/tomo_grid.h"
@@ -244,23 +244,6 @@ static status check_method(const struct scan_file *file, const struct tomo_recip
     return result;
 }
 
-/* It takes the views as they are, whatever they cover. */
-static status choose_coupled_solver(struct tomo_recipe *recipe) {
-    const char *name = recipe->solver.kind->name;
-    if (recipe->repeats_slice)
-        return fail_input("sweep cannot use --algorithm %s on this scan, whose slices are solved "
-                          "together; try each value on a few --slices instead",
-                          name);
-    if (recipe->volume.tilt != 0)
-        return fail_input("--center TOP,BOTTOM does not apply to --algorithm %s on this scan; give "
-                          "one centre, and the axis's tilt as --roll DEG",
-                          name);
-    recipe->method = &view_collector;
-    recipe->is_coupled = recipe->is_prepared = true;
-    recipe->fbp.output_type = SAMPLE_FLOAT32;
-    return STATUS_OK;
-}
-
 status tomo_choose_method(const struct settings *settings, const struct scan_file *file,
                           const double centers[2], struct tomo_recipe *recipe) {
     const struct reconstruction_settings *asked = &settings->reconstruction;
@@ -313,7 +296,7 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
     const struct method_setup setup = tomo_method_setup(file, recipe, first_time);
     recipe->method = method_for(&setup);
     if (recipe->solver.kind && !recipe->method->weigh)
-        return choose_coupled_solver(recipe);
+        return coupled_recipe_choose(file, recipe);
     recipe->is_prepared |= !recipe->method->takes_raw_frames;
     recipe->is_prepared |= straight_method_is_needed(&setup.series);
     if (method_sums(recipe->method))

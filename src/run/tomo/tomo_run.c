@@ -80,7 +80,8 @@ static status tell_of_coverage(const struct scan_file *file, const struct tomo_r
         .grid = recipe->grid,
         .grid_is_level = recipe->grid_is_level,
         .slices = recipe->slices,
-        .joins_halves = recipe->fbp.blends};
+        .joins_halves = recipe->fbp.blends,
+        .is_solved = recipe->solver.kind != NULL};
     const status result = missing_rays_warn(file, &recipe->coverage, &wanted, values->shaded_edges);
     if (!result && recipe->is_wide)
         log_info(file->observer,

@@ -8,6 +8,18 @@
 #include "run/tomo/tomo_input.h"
 #include "run/tomo/tomo_sizes.h"
 
+/* Copies of what a method's setup is made from. */
+struct trial_scan {
+    struct scan_file file;
+    struct tomo_recipe recipe;
+};
+
+/* Gives a trial of a sweep its value. */
+struct trial_setter {
+    const void *self;
+    void (*set)(const void *self, int64_t trial, struct trial_scan *scan);
+};
+
 struct tomo_slices {
     const struct scan_file *file;
     const struct tomo_recipe *recipe;
@@ -23,7 +35,10 @@ struct tomo_slices {
     int64_t kept_bytes;
     struct need taken; /* from the job's budget */
     struct tally tally;
-    struct direct_field mask; /* of slices that come from a coupled solver */
+
+    /* Of slices that come from a coupled solver. */
+    struct direct_field mask;
+    struct trial_setter trials; /* zeroed, but in a sweep */
 };
 
 /* Creates the recipe's method, and becomes the sink's maker. All must outlive it. Free it even

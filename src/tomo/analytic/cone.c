@@ -49,14 +49,19 @@ status cone_check_arc(const struct cone_shape *shape, const struct scan *seen, d
     return result;
 }
 
-status cone_check(const struct cone_shape *shape, const struct scan *seen, double axis, int size) {
+status cone_check_source(const struct cone_shape *shape, const struct scan *seen, int size) {
     const double millimetres = seen->pixel_size / 1e3;
     if (shape->source <= 0.505 * size)
         return fail_input("the source is inside the volume: it is %g mm from the axis, and the "
                           "slices reach %g mm from it; "
                           "check --source-axis, --source-detector and --pixel-size",
                           shape->source * millimetres, size * millimetres / 2);
-    return cone_check_arc(shape, seen, axis);
+    return STATUS_OK;
+}
+
+status cone_check(const struct cone_shape *shape, const struct scan *seen, double axis, int size) {
+    const status result = cone_check_source(shape, seen, size);
+    return result ? result : cone_check_arc(shape, seen, axis);
 }
 
 status laminography_check_turn(const struct geometry *geometry) {

@@ -16,7 +16,9 @@ struct cone_shape {
 
 /* Refuses an arc too short for the fan about `axis`. */
 status cone_check_arc(const struct cone_shape *shape, const struct scan *seen, double axis);
-/* Refuses that, and a source inside a slice of `size`. */
+/* Refuses a source inside a slice of `size`. */
+status cone_check_source(const struct cone_shape *shape, const struct scan *seen, int size);
+/* Refuses both. */
 status cone_check(const struct cone_shape *shape, const struct scan *seen, double axis, int size);
 
 /* Up to 3°, opposite views still stand in for each other, so half a turn will do. */
