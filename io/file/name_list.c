@@ -1,6 +1,6 @@
 #include "io/file/name_list.h"
 
-#include "core/numbers.h"
+#include "io/file/paths.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -44,6 +44,30 @@ static int natural_order(const void *left, const void *right) {
 void name_list_sort(struct name_list *list) {
     if (list->count > 1)
         qsort(list->names, (size_t)list->count, sizeof *list->names, natural_order);
+}
+
+static int by_last_name(const void *left, const void *right) {
+    return strcmp(path_name(*(char *const *)left), path_name(*(char *const *)right));
+}
+
+void name_list_sort_by_name(struct name_list *list) {
+    if (list->count > 1)
+        qsort(list->names, (size_t)list->count, sizeof *list->names, by_last_name);
+}
+
+struct range name_list_find_name(const struct name_list *list, const char *name) {
+    struct range found = {0};
+    for (int64_t high = list->count; found.start < high;) {
+        const int64_t middle = (found.start + high) / 2;
+        if (strcmp(path_name(list->names[middle]), name) < 0)
+            found.start = middle + 1;
+        else
+            high = middle;
+    }
+    found.stop = found.start;
+    while (found.stop < list->count && strcmp(path_name(list->names[found.stop]), name) == 0)
+        found.stop++;
+    return found;
 }
 
 void name_list_free(struct name_list *list) {

@@ -5,6 +5,7 @@
 
 #include "io/frames/files/frame_files.h"
 #include "io/frames/files/series.h"
+#include "io/frames/files/shared_headers.h"
 #include "io/hdf5/h5.h"
 #include "io/scan/scan_file.h"
 
@@ -31,6 +32,9 @@ struct scan_opening {
 
     struct role_files files[ROLE_COUNT];
     struct series_order order;   /* of the projections' files, if their names gave it */
+    bool has_gap; /* in their numbers, which the user's list of angles allows for */
+    struct shared_headers *headers; /* NULL unless the ranks open the scan together */
+    struct name_list other_logs; /* text files that may hold angles, though not so named */
     char angle_log[ORIGIN_SIZE]; /* a text file of angles that belongs to the scan */
 
     /* Datasets that the layout found; empty where it found none. */

@@ -1,8 +1,9 @@
 #include "run/reconstruct.h"
 
 #include "core/text.h"
-#include "io/frames/tiff_frames.h"
+#include "io/frames/files/frame_files.h"
 #include "io/particles/particle_file.h"
+#include "io/scan/foreign_scan.h"
 #include "io/scanner/scanner_file.h"
 #include "run/particles/convert_job.h"
 #include "run/particles/map_job.h"
@@ -10,8 +11,8 @@
 #include "run/particles/particle_phantom.h"
 #include "run/scanner/scanner_job.h"
 #include "run/scanner/scanner_output.h"
+#include "run/tomo/copy_job.h"
 #include "run/tomo/phantom_job.h"
-#include "run/tomo/tiff_job.h"
 #include "run/tomo/tomo_info.h"
 #include "run/tomo/tomo_job.h"
 
@@ -23,7 +24,7 @@ unsigned command_kind_of(const struct settings *settings, const char *input) {
     if (particle_format_of(input) != FORMAT_NONE)
         return FOR_MAP;
     /* An input that is not there at all is the better thing to complain of. */
-    return access(input, R_OK) == 0 ? FOR_VOLUME : FOR_RECONSTRUCT;
+    return access(input, R_OK) == 0 || frame_files_is_pattern(input) ? FOR_VOLUME : FOR_RECONSTRUCT;
 }
 
 static const char *noun_of(unsigned kind) {
@@ -39,7 +40,7 @@ static const char *noun_of(unsigned kind) {
     case FOR_SCAN_PHANTOM:
         return "a scan; add --particles or --scanner";
     case FOR_SCAN_CONVERT:
-        return "TIFF projections";
+        return "frames in files";
     default:
         return "a tomographic scan";
     }
@@ -94,7 +95,7 @@ status command_phantom(struct job *job, struct arguments *arguments, const char 
 static unsigned conversion_of(const struct scan_request *request, const char *input) {
     if (request->scanner || text_ends_with(input, ".fx"))
         return FOR_SCANNER_CONVERT;
-    if (tiff_names_frames(input))
+    if (frame_files_are_named(input) || foreign_scan_is(input))
         return FOR_SCAN_CONVERT;
     /* An input that is not there at all is the better thing to complain of. */
     return access(input, R_OK) == 0 ? FOR_PARTICLE_CONVERT : FOR_CONVERT;
@@ -110,6 +111,6 @@ status command_convert(struct job *job, struct arguments *arguments, const char 
     if (kind == FOR_SCANNER_CONVERT)
         return scanner_convert_run(job, input, output);
     if (kind == FOR_SCAN_CONVERT)
-        return tiff_job_run(job, input, output);
+        return copy_job_run(job, input, output);
     return convert_job_run(job, input, output);
 }

@@ -46,7 +46,6 @@ def test_folder_in_natural_order(program, dtype, storage, ranks):
 
 def test_bad_folders(program):
     folder = write_folder(program)
-    program.refuses(*CONVERT, saying=["dark.TIFF", "one series", "--flats"], ranks=3)
     program.refuses(*CONVERT, *CALIBRATION, "--angpix", 1, saying="does not apply")
     program.refuses("convert", ".", "s.h5", saying="no .tif")
     os.truncate(folder / "p70.tif", 500)

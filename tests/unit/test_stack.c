@@ -3,7 +3,7 @@
 #include "io/frames/mrc.h"
 #include "io/frames/raw_source.h"
 #include "io/frames/selection.h"
-#include "io/frames/tiff_frames.h"
+#include "io/frames/files/frame_files.h"
 #include "stack_check.h"
 
 #include <stdio.h>
@@ -98,8 +98,11 @@ static void pages_of_tiff_files(void **state) {
     write_tiff("test_stack_9.tif", (struct range){0, 2});
     write_tiff("test_stack_10.tif", (struct range){2, FRAMES});
     struct stack stack;
-    assert_ok(
-        tiff_load_stack(&(struct observer){0}, "test_stack_*.tif", (struct tiff_rules){0}, &stack));
+    struct frame_files files = {0};
+    assert_ok(frame_files_list("test_stack_*.tif", &files.names));
+    assert_ok(frame_files_describe(&files, true));
+    assert_ok(frame_files_stack(&files, true, &stack));
+    frame_files_free(&files);
     assert_memory_equal(stack.shape, shape, sizeof shape);
     check_and_close(&stack, stored, &seed);
     remove("test_stack_9.tif");

@@ -4,7 +4,6 @@
 #include "core/text.h"
 #include "io/file/paths.h"
 #include "io/frames/files/image.h"
-#include "io/text/angle_span.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -134,7 +133,7 @@ static status read_fields(struct fields *fields) {
     if (!places)
         return fail_memory("a list of files");
     for (int64_t i = 0; i < paths->count; i++)
-        places[i] = path_name(paths->names[i]);
+        places[i] = paths->names[i];
     status result = STATUS_OK;
     for (bool more = true; more && fields->count < MOST_FIELDS;) {
         struct field field = {.entries = memory_zeroed(paths->count, sizeof *field.entries)};
@@ -143,7 +142,7 @@ static status read_fields(struct fields *fields) {
         more = !result;
         for (int64_t i = 0; i < paths->count && more; i++) {
             field.entries[i].file = i;
-            more = read_entry(path_name(paths->names[i]), &places[i], &field, &field.entries[i]);
+            more = read_entry(paths->names[i], &places[i], &field, &field.entries[i]);
         }
         if (more)
             sort_field(&field, paths->count);
@@ -230,11 +229,11 @@ static bool holds_angles(const struct field *field, const struct field *counter,
         return false;
     const double least = field->entries[0].value;
     const double length = span_of(field, count);
-    return fabs(least) <= 360 &&
-           angle_span_is_turn((struct angle_span){.least = least,
-                                                  .greatest = least + length,
-                                                  .length = length,
-                                                  .step = length / (double)(count - 1)});
+    if (fabs(least) > 360)
+        return false;
+    const bool is_tilt_series = least <= -30 && least + length >= 30 && length <= 360;
+    const double slack = fmin(3 * length / (double)count, 30);
+    return is_tilt_series || fabs(length - 180) <= slack || fabs(length - 360) <= slack;
 }
 
 /* NULL unless exactly one field has them. */

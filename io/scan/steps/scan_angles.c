@@ -5,6 +5,7 @@
 #include "io/hdf5/h5_items.h"
 #include "io/scan/scan_items.h"
 #include "io/scan/scan_opening.h"
+#include "io/scan/steps/scan_file_angles.h"
 #include "io/text/angle_list.h"
 #include "io/text/angle_span.h"
 #include "io/text/units.h"
@@ -148,8 +149,11 @@ static status find_angles(struct scan_opening *opening) {
                     "degrees. If it did not, give --angles FIRST:LAST",
                     file->path);
     }
-    return angle_list_read(opening->file->observer, request->angles ? request->angles : assumed,
+    const status result = angle_list_read(opening->file->observer, request->angles ? request->angles : assumed,
                            count, &file->scan.angles, &opening->angle_count);
+    if (!result && request->angles)
+        scan_drop_closing_angle(opening, request->angles);
+    return result;
 }
 
 /* An aborted scan may have fewer frames than angles, or the reverse. But so has one that dropped

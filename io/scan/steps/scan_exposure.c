@@ -93,19 +93,38 @@ static struct exposure read_times(const struct scan_opening *opening, hid_t hand
     return exposure;
 }
 
+/* It is unknown unless every header has one. */
+static struct exposure read_headers(const struct frame_files *files) {
+    struct spread seconds = {.least = INFINITY};
+    for (int64_t i = 0; i < files->names.count; i++) {
+        for (int64_t k = 0; k < files->images[i].count; k++, seconds.count++) {
+            const double time = files->images[i].list[k].exposure;
+            seconds.least = fmin(seconds.least, time);
+            seconds.greatest = fmax(seconds.greatest, time);
+            seconds.mean += time;
+        }
+    }
+    if (seconds.least == 0)
+        return (struct exposure){0};
+    seconds.mean /= (double)seconds.count;
+    return (struct exposure){.seconds = seconds, .origin = {"the frames' headers"}};
+}
+
 static status read_exposure(struct scan_opening *opening, enum frame_role role,
                             struct exposure *exposure) {
     *exposure = (struct exposure){0};
     if (opening->file->has_level[role])
         return STATUS_OK;
+    if (scan_has_files(opening, role)) {
+        *exposure = read_headers(&opening->files[role].files);
+        return STATUS_OK;
+    }
     if (role == ROLE_PROJECTION || !opening->request->frames[role]) {
         const struct h5_name name =
             find_time(opening->handle, opening->detector, role == ROLE_FLAT);
         *exposure = read_times(opening, opening->handle, name, role);
         return STATUS_OK;
     }
-    if (!scan_names_dataset(opening, role))
-        return STATUS_OK;
     struct place place;
     const status result = place_open(opening, opening->request->frames[role], &place);
     if (!result) {

@@ -86,7 +86,9 @@ status scan_open_images(struct scan_opening *opening) {
     const char *last_remark = "";
     for (enum frame_role role = ROLE_PROJECTION; role < ROLE_COUNT; role++) {
         struct frame_files *files = &opening->files[role].files;
-        const status result = frame_files_describe(files, !opening->request->has_flip);
+        const bool turns = !opening->request->has_flip;
+        const status result = opening->headers ? shared_headers_describe(opening->headers, files, turns)
+                                               : frame_files_describe(files, turns);
         if (result)
             return blame_option(opening, role, result);
         make_remarks(observer, files, &last_remark);

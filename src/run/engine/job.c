@@ -3,6 +3,8 @@
 #include "core/allowance.h"
 #include "core/clock.h"
 #include "core/text.h"
+#include "io/frames/files/frame_files.h"
+#include "io/scan/folder/folder_scan.h"
 #include "io/file/input_watch.h"
 #include "io/file/paths.h"
 #include "mpi/cores.h"
@@ -129,7 +131,12 @@ static char *with_ending(const char *path, const char *ending) {
 }
 
 char *job_default_output(const char *input, const char *ending) {
-    return with_ending(path_name(input), ending);
+    if (!path_is_folder(input) && !frame_files_is_pattern(input))
+        return with_ending(path_name(input), ending);
+    char *name = folder_scan_name(input);
+    char *output = name ? text_format("%s%s", name, ending) : NULL;
+    free(name);
+    return output;
 }
 
 char *job_preview_path(const char *output) {

@@ -248,10 +248,10 @@ const struct option options[] = {
      .help = "the projections, or all frames if there is an image key",
      .kind = OPTION_TEXT, .commands = VIEWS, .offset = AT(scan.frames[ROLE_PROJECTION]),
      .locates = true},
-    {.name = "flats", .value = "[FILE::]PATH|TIFFS",
-     .help = "a dataset, or a TIFF file, folder or quoted pattern",
+    {.name = "flats", .value = "[FILE::]PATH|FILES",
+     .help = "a dataset, or a TIFF, EDF or FITS file, a folder or a quoted pattern",
      .kind = OPTION_TEXT, .commands = SCAN, .offset = AT(scan.frames[ROLE_FLAT]), .locates = true},
-    {.name = "darks", .value = "[FILE::]PATH|TIFFS", .help = "likewise",
+    {.name = "darks", .value = "[FILE::]PATH|FILES", .help = "likewise",
      .kind = OPTION_TEXT, .commands = SCAN, .offset = AT(scan.frames[ROLE_DARK]), .locates = true},
     {.name = "theta", .value = "[FILE::]PATH",
      .help = "an angle for each projection, or for each frame",
@@ -260,9 +260,9 @@ const struct option options[] = {
      .help = "for each frame: 0 projection, 1 flat, 2 dark, 3 or -1 unused",
      .kind = OPTION_TEXT, .commands = VIEWS, .offset = AT(scan.image_key), .locates = true},
 
-    HEADING("TIFF projections, and a ring scanner's files", FOR_SCAN_CONVERT),
+    HEADING("Frames in files, and a ring scanner's files", FOR_SCAN_CONVERT),
     {.name = "flats", .value = "FILES",
-     .help = "a TIFF file, a folder or a quoted pattern; for a scanner, the prefix of its "
+     .help = "a file, a folder or a quoted pattern; for a scanner, the prefix of its "
              "reference",
      .kind = OPTION_TEXT, .commands = FOR_SCAN_CONVERT | FOR_SCANNER_CONVERT,
      .offset = AT(scan.frames[ROLE_FLAT])},

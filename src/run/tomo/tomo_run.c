@@ -17,7 +17,7 @@
 status tomo_run_open(struct tomo_run *run, const char *path) {
     const struct job *job = run->job;
     config_warn_of_inherited(job->observer, &job->settings->record, path);
-    status result = scan_file_open(job->observer, path, &job->settings->scan, &run->file);
+    status result = scan_file_open_together(job->observer, job->ranks, path, &job->settings->scan, &run->file);
     if (!result)
         result = tomo_choose_steps(job->settings, &run->file, &run->recipe);
     return ranks_agree(job->ranks, result);

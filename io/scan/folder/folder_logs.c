@@ -1,0 +1,70 @@
+#include "io/scan/folder/folder_logs.h"
+
+#include "core/text.h"
+#include "io/file/files.h"
+#include "io/scan/folder/frame_names.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Some cameras write a text file for every frame. */
+enum { MOST_OTHER_LOGS = 16 };
+
+static bool is_log_name(const char *name) {
+    static const char *const endings[] = {".txt", ".csv", ".tsv", ".log",
+                                          ".dat", ".ang", ".tlt", ".rawtlt"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (text_ends_with(name, endings[i]))
+            return *name != '.';
+    return false;
+}
+
+/* Those whose names speak of angles. */
+struct named_logs {
+    struct name_list sure;  /* with no strange word */
+    struct name_list loose; /* with some */
+};
+
+static status sort_log(const struct folder_parts *parts, const char *path, bool is_above,
+                       struct named_logs *named, struct name_list *others) {
+    const struct name_meaning meaning = name_meaning_of(path_name(path), parts->own_name);
+    if (meaning.is_of_other_scan || meaning.role != ROLE_PROJECTION || meaning.is_derived ||
+        path_is_special(path) || (is_above && meaning.other_words))
+        return STATUS_OK;
+    if (meaning.says_angles)
+        return name_list_add(meaning.other_words ? &named->loose : &named->sure, path);
+    return others->count < MOST_OTHER_LOGS ? name_list_add(others, path) : STATUS_OK;
+}
+
+static status search(const struct folder_parts *parts, bool is_above, struct scan_opening *opening) {
+    const char *folder = is_above ? parts->parent : parts->folder;
+    struct name_list names;
+    struct named_logs named = {0};
+    status result = folder_list(folder, &names);
+    for (int64_t i = 0; i < names.count && !result; i++) {
+        if (!is_log_name(names.names[i]))
+            continue;
+        char *path = path_join(folder, names.names[i]);
+        result = path ? sort_log(parts, path, is_above, &named, &opening->other_logs)
+                      : fail_memory("a path");
+        free(path);
+    }
+    const struct name_list *best = named.sure.count > 0 ? &named.sure : &named.loose;
+    if (!result && best->count > 1)
+        result = fail_input("both %s and %s could list this scan's angles; choose with --angles FILE",
+                            best->names[0], best->names[1]);
+    if (!result && best->count == 1)
+        text_append(opening->angle_log, ORIGIN_SIZE, "%s", best->names[0]);
+    name_list_free(&named.sure);
+    name_list_free(&named.loose);
+    name_list_free(&names);
+    return result;
+}
+
+status folder_find_logs(const struct folder_parts *parts, bool looks_above,
+                        struct scan_opening *opening) {
+    const status result = search(parts, false, opening);
+    if (result || *opening->angle_log || !looks_above || access(parts->parent, R_OK) != 0)
+        return result;
+    return search(parts, true, opening);
+}
