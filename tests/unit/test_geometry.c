@@ -71,7 +71,7 @@ static void tiles_reach_every_sample_once(void **state) {
             const int index = wrapped(piece->first_view + i, geometry.view_count);
             const struct gridding_view *view = &geometry.views[index];
             int first = 0;
-            const int count = tile_samples(view, piece, 8, 4, padded, &first);
+            const int count = tile_samples(view, piece, 8, 4, geometry.highest, &first);
             for (int k = first; k < first + count; k++)
                 for (int cell = 0, v = 0; cell < 32; cell++, v = cell / 8)
                     given[index * padded + padded / 2 + k] +=
