@@ -134,6 +134,24 @@ def test_part_of_a_sample_is_right(program, part):
     assert error(volume, 0.05 + balls.values((z, y, x))) < 0.03
 
 
+def test_voxels_finer_than_the_rays(program):
+    orbit, shape = Orbit(rows=24, columns=24, angles=turn(32), **CONE), (23, 24, 20)
+    balls = Balls.scattered(orbit.voxel, 3, 2, count=3)
+    scan = balls.write(program.folder / "scan.h5", orbit)
+    given = (*volume_option(shape), "--voxel-size", 1300, "--slices", "3:20", *cgls(12))
+    volume = solve(program, scan, orbit, *given).volume
+    assert error(volume, balls.values(centred_grid(shape, 1.3))[3:20]) < 0.03
+
+
+def test_plate_wider_than_the_field(program):
+    """Its uniform layer, whose depth no ray can tell, fills the volume."""
+    orbit, shape = Orbit(rows=16, columns=16, angles=turn(16), laminography=30, pixel=4), (4, 16, 16)
+    integrals = np.full((16, 16, 16), 0.1 * 1.6 / np.sin(np.radians(30)))
+    scan = write_noisy(program.folder / "scan.h5", integrals, orbit.angles, 1e6)
+    volume = solve(program, scan, orbit, *volume_option(shape), "--algorithm", "sirt").volume
+    assert volume.mean(0) == pytest.approx(0.1, rel=0.02)
+
+
 def test_fan_with_a_short_arc(program):
     orbit = Orbit(rows=1, columns=48, angles=turn(60, 150), **CONE)
     sample = Solids([(0, 0, 0, 70, 0.05), (20, 20, 0, 20, 0.05)])

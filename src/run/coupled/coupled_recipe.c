@@ -33,6 +33,7 @@ status coupled_recipe_choose(const struct scan_file *file, struct tomo_recipe *r
     recipe->fbp.output_type = SAMPLE_FLOAT32;
     const struct method_setup setup =
         tomo_method_setup(file, recipe, scan_file_time(file, file->times.start));
+    recipe->solved = domain_for_output(&setup.geometry, &recipe->grid, recipe->slices);
     /* Any other grid was checked when it was chosen. */
     const bool is_level_cone = recipe->grid_is_level && scan_is_cone(&file->scan);
     if (is_level_cone && cone_check_source(&setup.cone, &setup.scan, setup.settings.size))

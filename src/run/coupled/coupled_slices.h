@@ -5,9 +5,6 @@
 
 #include "run/tomo/tomo_slices.h"
 
-/* In place of tomo_slices_create. */
-void coupled_slices_create(const struct tomo_recipe *recipe, const struct tomo_input *input,
-                           struct sink *sink, struct tomo_slices *slices);
 /* The detector rows that each rank reads. */
 struct range coupled_slices_rows(const struct tomo_slices *slices);
 /* Collective, in place of sink_fill. */

@@ -189,8 +189,7 @@ static status solve(struct solving *run, struct tomo_slices *slices, const char 
 
 /* Collective. If an earlier run has left the solution, the solver is given its history. */
 static bool is_solved(struct solving *run, const struct tomo_recipe *recipe, const char *path) {
-    const struct saved_part wanted = {
-        .box = box_of_size(range_length(recipe->slices), recipe->grid.rows, recipe->grid.columns)};
+    const struct saved_part wanted = {.box = recipe->solved.wanted};
     struct saved_head head;
     if (!read_head(run, path, &head) || !read_parts(run, path, &head, &wanted, 1))
         return false;
@@ -211,7 +210,8 @@ status solution_find(struct tomo_slices *slices, int64_t time, int64_t number) {
                           .output = &sink->output,
                           .plan = &slices->recipe->solver,
                           .signature = shared_signature(sink->job, sink->output.signature),
-                          .time = time, .number = number};
+                          .time = time,
+                          .number = number};
     const struct path path = checkpoint_of_solution(sink->output.request.path, number);
     status result = STATUS_OK;
     if (!is_solved(&run, slices->recipe, path.text))

@@ -15,7 +15,7 @@ static const int64_t most_spared = 2048 * MEBIBYTE;
 int64_t spread_problem_least_bytes(const struct tomo_work *work) {
     const struct tomo_recipe *recipe = work->recipe;
     const int64_t view = recipe->cone.rows * recipe->cone.columns;
-    const int64_t slice = recipe->grid.rows * recipe->grid.columns;
+    const int64_t slice = box_frame_size(recipe->solved.wanted);
     return own_views_least_bytes(work) +
            (view + slice) * 2 * SPREAD_LEAST_ROOM * (int64_t)sizeof(float);
 }
@@ -27,7 +27,7 @@ static struct geometry geometry_at(const struct tomo_slices *slices, int64_t tim
 
 struct box spread_problem_rays(const struct tomo_slices *slices, int64_t time) {
     const struct geometry geometry = geometry_at(slices, time);
-    const struct box rays = domain_rays(&geometry, &slices->recipe->grid, slices->recipe->slices);
+    const struct box rays = domain_rays(&geometry, &slices->recipe->solved);
     /* Slices that no ray meets stay 0, whichever rays are fitted. */
     return box_size(rays) > 0 ? rays : box_of_size(1, 1, geometry.columns);
 }
@@ -39,8 +39,7 @@ static status open_rays(const struct tomo_slices *slices, int64_t time, int64_t 
     const struct tomo_recipe *recipe = slices->recipe;
     const struct solver_kind *kind = recipe->solver.kind;
     const int64_t left = budget_device_left(&job->budget) - spared;
-    const int64_t voxels = divide_up(range_length(recipe->slices), job->ranks->size) *
-                           recipe->grid.rows * recipe->grid.columns;
+    const int64_t voxels = box_size(recipe->solved.wanted) / job->ranks->size;
     const int64_t voxel_bytes = kind->voxel_fields * voxels * (int64_t)sizeof(float);
     const struct spread_request request = {.noun = "the solver's rays",
                                            .box = spread_problem_rays(slices, time),
@@ -118,8 +117,7 @@ status spread_problem_open(struct tomo_slices *slices, int64_t time, struct spre
         result = own_views_find_sample(&own->views, &sample);
     if (result)
         return result;
-    own->domain =
-        domain_choose(&geometry, &recipe->grid, recipe->slices, own->rays.space.box, &sample);
+    own->domain = domain_extended(&geometry, &recipe->solved, own->rays.space.box, &sample);
     result = open_voxels(slices, spared, own);
     if (!result)
         result = spread_model_create(&geometry, &own->domain.grid, &own->voxels, &own->rays,

@@ -7,6 +7,7 @@
 #include "io/scan/scan_file.h"
 #include "run/options/settings.h"
 #include "tomo/geometry/angles.h"
+#include "tomo/iterative/domain.h"
 #include "tomo/method/method.h"
 #include "tomo/prepare/preparer.h"
 
@@ -19,6 +20,7 @@ struct tomo_recipe {
     const struct method_kind *method;
     struct fbp_settings fbp;
     struct solver_plan solver;
+    struct domain solved; /* if it is coupled: the least that the slices are made from */
     struct cone_shape cone;
     struct coverage coverage;      /* of the first time that is asked for */
     const char *center_confidence; /* NULL where the centre was given */

@@ -6,6 +6,7 @@
 #include "io/scan/scan_open.h"
 #include "run/config.h"
 #include "run/coupled/coupled_slices.h"
+#include "run/coupled/solved_slices.h"
 #include "run/survey/blanks.h"
 #include "run/survey/missing_rays.h"
 #include "run/survey/stage_directions.h"
@@ -17,7 +18,8 @@
 status tomo_run_open(struct tomo_run *run, const char *path) {
     const struct job *job = run->job;
     config_warn_of_inherited(job->observer, &job->settings->record, path);
-    status result = scan_file_open_together(job->observer, job->ranks, path, &job->settings->scan, &run->file);
+    status result =
+        scan_file_open_together(job->observer, job->ranks, path, &job->settings->scan, &run->file);
     if (!result)
         result = tomo_choose_steps(job->settings, &run->file, &run->recipe);
     return ranks_agree(job->ranks, result);
@@ -130,7 +132,7 @@ status tomo_run_choose_method(struct tomo_run *run, struct range times) {
         scan_file_keep_times(&run->file, times);
         tomo_input_open(&run->file, &run->input);
         if (recipe->is_coupled)
-            coupled_slices_create(recipe, &run->input, &run->sink, &run->slices);
+            solved_slices_create(recipe, &run->input, &run->sink, &run->slices);
         else
             result = tomo_slices_create(recipe, &run->input, &run->sink, &run->slices);
     }

@@ -18,6 +18,9 @@ static const double least_plate_angle = 10 * PI / 180;
 /* A ray that rises by more than this for each step sideways says nothing of the sample's height. */
 static const double most_slope = 2;
 
+/* A voxel that is solved for is at least this share of the distance between rays. */
+static const double least_voxel = 0.9;
+
 struct line {
     struct vector point;     /* the nearest to the axis */
     struct vector direction; /* its level part has the length 1, unless there is none */
@@ -26,6 +29,37 @@ struct line {
 struct heights {
     double low, high;
 };
+
+/* So many voxels of `size` reach from the first to the last of `count` others. */
+static int64_t count_covering(int64_t count, double other_size, double size) {
+    return (int64_t)ceil((double)(count - 1) * (other_size / size)) + 1;
+}
+
+double domain_place_of(const struct domain *domain, const struct voxel_grid *output,
+                       int64_t slice) {
+    const double from_middle = (double)slice - (double)(output->slices - 1) / 2;
+    return from_middle * (output->thickness / domain->grid.thickness) +
+           (double)(domain->grid.slices - 1) / 2;
+}
+
+struct domain domain_for_output(const struct geometry *geometry, const struct voxel_grid *output,
+                                struct range slices) {
+    struct domain domain = {.grid = *output};
+    struct voxel_grid *grid = &domain.grid;
+    if (grid->width < least_voxel)
+        grid->width = 1;
+    if (grid->thickness < least_voxel * geometry->orbit.aspect)
+        grid->thickness = geometry->orbit.aspect;
+    grid->slices = count_covering(output->slices, output->thickness, grid->thickness);
+    grid->rows = count_covering(output->rows, output->width, grid->width);
+    grid->columns = count_covering(output->columns, output->width, grid->width);
+    grid->first_height -= domain_place_of(&domain, output, 0) * grid->thickness;
+    domain.wanted = voxel_grid_box(grid);
+    domain.wanted.frames =
+        (struct range){(int64_t)floor(domain_place_of(&domain, output, slices.start)),
+                       (int64_t)ceil(domain_place_of(&domain, output, slices.stop - 1)) + 1};
+    return domain;
+}
 
 static double level_length(struct vector vector) {
     return hypot(vector.x, vector.y);
@@ -71,8 +105,9 @@ static bool is_oblique(const struct geometry *geometry) {
 }
 
 /* Oblique rays cross all slices, so no part of them can be solved apart. */
-struct box domain_rays(const struct geometry *geometry, const struct voxel_grid *grid,
-                       struct range slices) {
+struct box domain_rays(const struct geometry *geometry, const struct domain *domain) {
+    const struct voxel_grid *grid = &domain->grid;
+    const struct range slices = domain->wanted.frames;
     struct box rays = box_of_size(geometry->count, geometry->rows, geometry->columns);
     if (is_oblique(geometry))
         return rays;
@@ -223,9 +258,10 @@ static struct range slices_between(const struct voxel_grid *grid, struct heights
 }
 
 /* A plate that leaves the detector is taken to be no thicker than the grid, as no ray can tell. */
-struct domain domain_choose(const struct geometry *geometry, const struct voxel_grid *grid,
-                            struct range slices, struct box rays,
-                            const struct sample_shadow *sample) {
+struct domain domain_extended(const struct geometry *geometry, const struct domain *domain,
+                              struct box rays, const struct sample_shadow *sample) {
+    const struct voxel_grid *grid = &domain->grid;
+    const struct range slices = domain->wanted.frames;
     const struct geometry views = geometry_part(geometry, rays.frames);
     const bool is_wider = is_wider_than_field(&views, sample);
     const bool leaves = is_wider || sample->passes_rows[0] || sample->passes_rows[1];

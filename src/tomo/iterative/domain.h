@@ -11,19 +11,24 @@ struct sample_shadow {
     bool passes_rows[2], passes_columns[2]; /* it goes on before the first; after the last */
 };
 
-/* A grid that continues the output's. */
 struct domain {
     struct voxel_grid grid;
-    struct box wanted; /* where the slices that were asked for lie in it */
+    struct box wanted; /* the voxels that the output's slices are made from */
 };
 
-/* Whole rows of the views that those slices need, from an even view on. It may be empty. */
-struct box domain_rays(const struct geometry *geometry, const struct voxel_grid *grid,
-                       struct range slices);
+/* The output's own grid; or, where that is finer than the detector, one about the same middle that
+ * is not. Rays would pass between finer voxels, and leave them empty. */
+struct domain domain_for_output(const struct geometry *geometry, const struct voxel_grid *output,
+                                struct range slices);
+/* Where one of the output's slices lies among those of that domain. */
+double domain_place_of(const struct domain *domain, const struct voxel_grid *output, int64_t slice);
+
+/* Whole rows of the views that its wanted voxels need, from an even view on. It may be empty. */
+struct box domain_rays(const struct geometry *geometry, const struct domain *domain);
 /* `profiles` has the sum of the line integrals in each row of `rays`, and then in each column. */
 struct sample_shadow domain_find_sample(struct box rays, const double *profiles);
-struct domain domain_choose(const struct geometry *geometry, const struct voxel_grid *grid,
-                            struct range slices, struct box rays,
-                            const struct sample_shadow *sample);
+/* The wanted voxels of an output's domain, and all of the sample that those rays cross. */
+struct domain domain_extended(const struct geometry *geometry, const struct domain *domain,
+                              struct box rays, const struct sample_shadow *sample);
 
 #endif
