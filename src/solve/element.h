@@ -19,6 +19,16 @@ struct element {
     bool has_frame_before, has_frame_after;
 };
 
+/* So many rows and columns at each side of a frame. */
+struct margins {
+    int rows, columns;
+};
+
+FORMULA bool is_within(struct margins margins, struct element at) {
+    return at.row >= margins.rows && at.row < at.rows - margins.rows &&
+           at.column >= margins.columns && at.column < at.columns - margins.columns;
+}
+
 /* What an element adds to the totals. */
 struct terms {
     float first, second;

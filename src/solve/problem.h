@@ -30,8 +30,9 @@ struct problem {
     /* In the model's range, and all finite. A weight is inversely as its ray's variance, with any
      * scale; 0 leaves the ray out. Starting a solver scales and caps the weights. */
     struct field *data, *weights;
-    double voxel_length; /* the line integral across one voxel of value 1 */
-    double frame_gain;   /* a voxel's width over its thickness */
+    double voxel_length;    /* the line integral across one voxel of value 1 */
+    double frame_gain;      /* a voxel's width over its thickness */
+    struct margins margins; /* of voxels that nobody wants, and that need not converge */
 };
 
 static inline status linop_forward(const struct linop *linop, struct field *voxels,

@@ -145,7 +145,8 @@ static status move_voxels(const struct solver *solver, float how_far, struct sol
     struct tv_voxels_formula move = {.duals = {.frame_gain = (float)solver->problem->frame_gain},
                                      .step = (float)voxel_step(solver),
                                      .relaxation = how_far,
-                                     .floor = solver_floor(solver)};
+                                     .floor = solver_floor(solver),
+                                     .margins = solver->problem->margins};
     const struct task task = {
         .runner = model->domain->formulas->tv_voxels,
         .formula = &move,

@@ -11,11 +11,13 @@ struct tv_duals {
 };
 
 /* With `ahead` holding Aᵀy, finds x̃ = max(floor, x − step·(Aᵀy − div p)). Then x moves `relaxation`
- * times as far as to x̃, and `ahead` becomes 2x̃ − x. Gives Σ (x̃ − x)² and Σ x̃². */
+ * times as far as to x̃, and `ahead` becomes 2x̃ − x. Gives Σ (x̃ − x)² and Σ x̃², within
+ * the margins. */
 struct tv_voxels_formula {
     float *voxels, *ahead;
     struct tv_duals duals;
     float step, relaxation, floor;
+    struct margins margins;
 };
 
 FORMULA float tv_divergence(const struct tv_duals *duals, struct element at) {
@@ -34,7 +36,8 @@ FORMULA struct terms tv_voxels_at(const struct tv_voxels_formula *job, struct el
     const float change = next - value;
     job->voxels[at.place] = value + job->relaxation * change;
     job->ahead[at.place] = next + change;
-    return terms_of(change * change, next * next);
+    const float counts = is_within(job->margins, at) ? 1.0F : 0.0F;
+    return terms_of(counts * change * change, counts * next * next);
 }
 
 /* p̃ is p + step·slope(ahead), shortened to the length `weight`. Then p moves as x did. */

@@ -17,7 +17,7 @@ class Job:
         self.program, self.output = program, program.folder / "out.h5"
         self.saved = program.folder / "out.h5.checkpoint/recon_mpi-solver"
         scan = Balls.scattered(ORBIT.voxel, 3, 2, count=2).write(program.folder / "scan.h5", ORBIT)
-        self.iterations = 2000 if program.backend == "gpu" else 120
+        self.iterations = 2000 if program.backend == "gpu" else 60
         self.words = [
             *(scan, *ORBIT.options(program.folder), "--center", ORBIT.center, "--no-preview"),
             *("--backend", program.backend, "--threads", 1, "--no-sync", "--overwrite"),

@@ -50,6 +50,7 @@ def write_noisy(path, integrals, angles, photons):
 
 def solve(program, scan, orbit, *options, **how):
     given = (*orbit.options(program.folder), "--center", orbit.center, "--no-preview")
+    given += ("--threads", 1)
     return program.reconstruct(scan, *given, *options, **how)
 
 
@@ -88,7 +89,7 @@ def test_cgls_solves_a_saddle(program):
 FEW_VIEWS = {
     "cone": Orbit(rows=32, columns=32, angles=turn(21), **CONE),
     "laminography": Orbit(rows=32, columns=32, angles=turn(21), laminography=20, pixel=4),
-    "helix": Orbit(rows=12, columns=32, angles=turn(84, 1440), pitch=36, **CONE),
+    "helix": Orbit(rows=12, columns=32, angles=turn(63, 1080), pitch=44, **CONE),
 }
 
 
@@ -145,11 +146,12 @@ def test_voxels_finer_than_the_rays(program):
 
 def test_plate_wider_than_the_field(program):
     """Its uniform layer, whose depth no ray can tell, fills the volume."""
-    orbit, shape = Orbit(rows=16, columns=16, angles=turn(16), laminography=30, pixel=4), (4, 16, 16)
+    orbit = Orbit(rows=16, columns=16, angles=turn(16), laminography=30, pixel=4)
     integrals = np.full((16, 16, 16), 0.1 * 1.6 / np.sin(np.radians(30)))
     scan = write_noisy(program.folder / "scan.h5", integrals, orbit.angles, 1e6)
-    volume = solve(program, scan, orbit, *volume_option(shape), "--algorithm", "sirt").volume
-    assert volume.mean(0) == pytest.approx(0.1, rel=0.02)
+    solved = solve(program, scan, orbit, "--volume", "4,16,16", "--algorithm", "tv")
+    assert solved.report["solver"]["converged"]
+    assert solved.volume.mean(0) == pytest.approx(0.1, rel=0.02)
 
 
 def test_fan_with_a_short_arc(program):
@@ -187,7 +189,8 @@ def test_ranks_and_blocks_agree(program, algorithm):
     limit = "--gpu-memory" if program.backend == "gpu" else "--memory"
     whole = solve(program, scan, orbit, *given).volume
     spread = solve(program, scan, orbit, *given, ranks=3).volume
-    tight = solve(program, scan, orbit, *given, limit, "40K", ranks=2 if algorithm == "tv" else None)
+    ranks = 2 if algorithm == "tv" else None
+    tight = solve(program, scan, orbit, *given, limit, "40K", ranks=ranks)
     assert "in blocks" in tight.log
     assert error(spread, whole) < 1e-4 and error(tight.volume, whole) < 1e-4
     assert not list(program.folder.glob("out.h5.*"))
@@ -208,5 +211,6 @@ def test_each_time_of_a_compressed_series(program):
     scan = write_scan(path, integrals, orbit.angles, compression="gzip", chunks=(1, 16, 32))
     given = (*cgls(8), "--time-series", 24, "--bin", 2, "--zingers", "--crop", "7:9,7:9")
     solved = solve(program, scan, orbit, *given, "--dtype", "uint16", ranks=2)
-    middles = solved.volume[:, 4] * solved.attributes["scale_factor"] + solved.attributes["add_offset"]
+    scale, offset = solved.attributes["scale_factor"], solved.attributes["add_offset"]
+    middles = solved.volume[:, 4] * scale + offset
     assert middles.mean((1, 2)) == pytest.approx([0.1, 0.2], rel=0.05)

@@ -16,7 +16,9 @@ struct part {
 };
 
 static int64_t slices_in_solution(const struct tomo_slices *slices) {
-    return range_length(slices->recipe->slices);
+    const int64_t count = range_length(slices->recipe->slices);
+    assert(count > 0);
+    return count;
 }
 
 static int64_t solution_count(const struct tomo_slices *slices) {

@@ -23,11 +23,14 @@ static struct box box_for_slice(const struct tomo_recipe *recipe) {
 }
 
 static int64_t slice_bytes(const struct tomo_slices *slices) {
-    return box_size(box_for_slice(slices->recipe)) * (int64_t)sizeof(float);
+    const int64_t voxels = box_size(box_for_slice(slices->recipe));
+    assert(voxels > 0);
+    return voxels * (int64_t)sizeof(float);
 }
 
 static struct source source_of(const struct tomo_recipe *recipe, int64_t number) {
     const int64_t count = range_length(recipe->slices);
+    assert(count > 0);
     const struct range solved = recipe->solved.wanted.frames;
     const double place =
         domain_place_of(&recipe->solved, &recipe->grid, recipe->slices.start + number % count);

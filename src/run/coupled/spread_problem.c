@@ -126,6 +126,8 @@ status spread_problem_open(struct tomo_slices *slices, int64_t time, struct spre
         return result;
     own->model.problem.data = own->views.data;
     own->model.problem.weights = own->views.weights;
+    own->model.problem.margins = (struct margins){.rows = (int)own->domain.wanted.rows.start,
+                                                  .columns = (int)own->domain.wanted.columns.start};
     announce(own);
     return STATUS_OK;
 }
