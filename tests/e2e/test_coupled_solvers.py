@@ -1,6 +1,6 @@
 """Solvers on geometries whose slices are coupled, against exact line integrals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -180,17 +180,25 @@ SMALL = {
 }
 
 
+def finer(orbit, times):
+    sizes = {"rows": times * orbit.rows, "columns": times * orbit.columns}
+    return replace(orbit, **sizes, pixel=orbit.pixel / times, center=None, central_row=None)
+
+
 @pytest.mark.parametrize("algorithm", SMALL)
 def test_ranks_and_blocks_agree(program, algorithm):
-    orbit = SMALL[algorithm]
+    orbit, limit = SMALL[algorithm], ("--memory", "40K")
+    if program.backend == "gpu":
+        # Its limit is strict, and the smallest buffers take 2 MB.
+        orbit = finer(orbit, 6)
+        limit = ("--gpu-memory", "4M")
     integrals = Solids([(4, 0, 3, 22, 0.1)]).integrals(orbit.views())
     scan = write_noisy(program.folder / "scan.h5", integrals, orbit.angles, 3000)
     given = ("--algorithm", algorithm, "--iterations", 4)
-    limit = "--gpu-memory" if program.backend == "gpu" else "--memory"
     whole = solve(program, scan, orbit, *given).volume
     spread = solve(program, scan, orbit, *given, ranks=3).volume
     ranks = 2 if algorithm == "tv" else None
-    tight = solve(program, scan, orbit, *given, limit, "40K", ranks=ranks)
+    tight = solve(program, scan, orbit, *given, *limit, ranks=ranks)
     assert "in blocks" in tight.log
     assert error(spread, whole) < 1e-4 and error(tight.volume, whole) < 1e-4
     assert not list(program.folder.glob("out.h5.*"))

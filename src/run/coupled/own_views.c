@@ -108,6 +108,13 @@ static int64_t bytes_for(const struct tomo_work *work, const struct tomo_sizes *
            PIPELINE_INPUT_SLOTS * load_bytes(&load);
 }
 
+struct tomo_work own_views_work(const struct tomo_slices *slices) {
+    return (struct tomo_work){.scan = &slices->file->scan,
+                              .frames = range_length(slices->viewed_frames),
+                              .recipe = slices->recipe,
+                              .device = slices->sink->job->context->device};
+}
+
 int64_t own_views_least_bytes(const struct tomo_work *work) {
     const struct band_sizes band = {.frames = work->frames, .rows = 1, .group = 2};
     return bytes_for(work, &(struct tomo_sizes){.method = {.band = band}});
@@ -147,10 +154,7 @@ static status plan_bands(struct reading *reading, int64_t time) {
 static status plan(struct reading *reading, int64_t time) {
     struct tomo_slices *slices = reading->slices;
     const struct spread_space *space = reading->views->space;
-    const struct tomo_work work = {.scan = &slices->file->scan,
-                                   .frames = range_length(slices->viewed_frames),
-                                   .recipe = slices->recipe,
-                                   .device = space->device};
+    const struct tomo_work work = own_views_work(slices);
     status result =
         fit_sizes(&work, &space->job->budget, range_length(space->own.rows), &slices->sizes);
     if (!result)

@@ -14,6 +14,7 @@ struct own_views {
     struct field *data, *weights;
 };
 
+struct tomo_work own_views_work(const struct tomo_slices *slices);
 /* What reading takes of the device, at the least. */
 int64_t own_views_least_bytes(const struct tomo_work *work);
 /* Collective. `time` counts among those that are made. `slices` gives the scan and the recipe, and

@@ -96,6 +96,12 @@ static void announce(const struct spread_problem *own) {
              text_counted(range_length(rays.frames), "view").text, rays_home);
 }
 
+static int64_t bytes_to_spare(const struct tomo_slices *slices) {
+    const struct tomo_work work = own_views_work(slices);
+    const int64_t part = budget_device_left(&slices->sink->job->budget) / SPARED_PART;
+    return larger(own_views_least_bytes(&work), smaller(most_spared, part));
+}
+
 static status name_scratch_folder(const struct sink *sink, struct spread_problem *own) {
     const char *given = sink->job->settings->resources.scratch;
     own->scratch_folder = given ? strdup(given) : path_folder(sink->output.claim.partial);
@@ -105,8 +111,7 @@ static status name_scratch_folder(const struct sink *sink, struct spread_problem
 status spread_problem_open(struct tomo_slices *slices, int64_t time, struct spread_problem *own) {
     const struct tomo_recipe *recipe = slices->recipe;
     const struct geometry geometry = geometry_at(slices, time);
-    const int64_t spared =
-        smaller(most_spared, budget_device_left(&slices->sink->job->budget) / SPARED_PART);
+    const int64_t spared = bytes_to_spare(slices);
     struct sample_shadow sample = {0};
     status result = name_scratch_folder(slices->sink, own);
     if (!result)
