@@ -3,6 +3,8 @@
 #include "core/memory.h"
 #include "io/file/input_watch.h"
 #include "io/file/paths.h"
+#include "io/frames/files/image.h"
+#include "io/inputs/input_digest.h"
 #include "io/text/name_map.h"
 
 #include <assert.h>
@@ -11,7 +13,8 @@
 
 struct identity {
     const char *path;
-    bool is_known; /* false for a file that is gone, or a record that has only its path */
+    bool is_known;  /* false for a file that is gone, or a record that has only its path */
+    bool is_folder; /* its size and time change with any file in it, and so say nothing */
     int64_t bytes, seconds, nanoseconds;
     const char *sample; /* as a record has it; "" if it has none */
 };
@@ -27,6 +30,7 @@ static struct identity identify_present(const char *path) {
     const bool is_there = stat(path, &about) == 0;
     return (struct identity){.path = path,
                              .is_known = is_there,
+                             .is_folder = S_ISDIR(about.st_mode),
                              .bytes = about.st_size,
                              .seconds = about.st_mtim.tv_sec,
                              .nanoseconds = about.st_mtim.tv_nsec,
@@ -43,6 +47,7 @@ static struct identity identify_recorded(const json_t *recorded, int64_t index) 
     const json_t *file = index == 0 ? recorded : json_array_get(others, (size_t)index - 1);
     return (struct identity){.path = json_text_at(file, "path"),
                              .is_known = json_object_get(file, "bytes") != NULL,
+                             .is_folder = json_is_true(json_object_get(file, "is_folder")),
                              .bytes = json_integer_value(json_object_get(file, "bytes")),
                              .seconds = json_integer_value(json_object_get(file, "modified")),
                              .nanoseconds =
@@ -69,6 +74,8 @@ static bool nanoseconds_agree(int64_t present, int64_t former) {
 static enum likeness match(const struct identity *present, const struct identity *former) {
     if (!former->is_known)
         return FILE_IS_SAME;
+    if (present->is_folder || former->is_folder)
+        return present->is_folder == former->is_folder ? FILE_IS_COPY : FILE_DIFFERS;
     if (!present->is_known || present->bytes != former->bytes)
         return FILE_DIFFERS;
     if (*former->sample &&
@@ -77,6 +84,10 @@ static enum likeness match(const struct identity *present, const struct identity
     const bool has_its_time = present->seconds == former->seconds &&
                               nanoseconds_agree(present->nanoseconds, former->nanoseconds);
     return has_its_time ? FILE_IS_SAME : FILE_IS_COPY;
+}
+
+static bool is_unchanged(const struct identity *present, const struct identity *former) {
+    return match(present, former) == FILE_IS_SAME || (present->is_folder && former->is_folder);
 }
 
 enum likeness inputs_match_main(const char *path, const json_t *recorded) {
@@ -89,7 +100,7 @@ enum likeness inputs_match_largest(const struct name_list *files, const json_t *
                                    bool *is_sampled) {
     struct identity largest = identify_recorded(recorded, 0);
     for (int64_t i = 1; i < count_recorded(recorded); i++)
-        if (identify_recorded(recorded, i).bytes > largest.bytes)
+        if (largest.is_folder || identify_recorded(recorded, i).bytes > largest.bytes)
             largest = identify_recorded(recorded, i);
     *is_sampled = *largest.sample != '\0';
     enum likeness best = FILE_DIFFERS;
@@ -183,10 +194,10 @@ static status compare_in_any_order(const struct identities *present,
 }
 
 static status compare_lists(const struct identities *present, const struct identities *former,
-                            bool is_own_version) {
-    if (match(present->files, former->files) != FILE_IS_SAME)
+                            bool lists_the_same) {
+    if (!is_unchanged(present->files, former->files))
         return fail_changed(present->files, former->files, true);
-    return is_own_version ? compare_in_order(present, former)
+    return lists_the_same ? compare_in_order(present, former)
                           : compare_in_any_order(present, former);
 }
 
@@ -194,11 +205,14 @@ status inputs_compare(const struct name_list *files, const json_t *recorded, boo
     assert(files->count > 0);
     struct identities present = {0};
     struct identities former = {0};
-    status result = list_present(files, &present);
+    const json_t *digest = json_object_get(recorded, "digest");
+    status result = digest ? input_digest_compare(files, digest) : STATUS_OK;
+    if (!result)
+        result = list_present(files, &present);
     if (!result)
         result = list_recorded(recorded, &former);
     if (!result)
-        result = compare_lists(&present, &former, is_own_version);
+        result = compare_lists(&present, &former, is_own_version && !digest);
     free(present.files);
     free(former.files);
     return result;
@@ -208,8 +222,17 @@ status inputs_compare_remains(const char *path, const json_t *recorded) {
     for (int64_t i = 0; i < count_recorded(recorded); i++) {
         const struct identity former = identify_recorded(recorded, i);
         const struct identity present = identify_present(i == 0 ? path : former.path);
-        if (present.is_known && match(&present, &former) != FILE_IS_SAME)
+        if (present.is_known && !is_unchanged(&present, &former))
             return fail_changed(&present, &former, i == 0);
     }
     return STATUS_OK;
+}
+
+bool inputs_have_frames_left(const json_t *recorded) {
+    for (int64_t i = 1; i < count_recorded(recorded); i++) {
+        const char *path = identify_recorded(recorded, i).path;
+        if (image_format_of(path) && identify_present(path).is_known)
+            return true;
+    }
+    return false;
 }

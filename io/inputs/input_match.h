@@ -9,7 +9,7 @@
 
 enum likeness {
     FILE_DIFFERS,
-    FILE_IS_COPY, /* all agrees but its time */
+    FILE_IS_COPY, /* all agrees but its time; two folders are never more alike than that */
     FILE_IS_SAME
 };
 
@@ -29,5 +29,8 @@ status inputs_compare(const struct name_list *files, const json_t *recorded, boo
 /* For an input that cannot be opened: fails if it, or a file at one of the other recorded paths, is
  * there and has changed. */
 status inputs_compare_remains(const char *path, const json_t *recorded);
+/* True if a recorded TIFF, EDF or FITS file is still there. If none is, the frames were cleared
+ * away rather than changed. */
+bool inputs_have_frames_left(const json_t *recorded);
 
 #endif

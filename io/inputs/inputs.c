@@ -2,6 +2,7 @@
 
 #include "io/file/input_watch.h"
 #include "io/file/paths.h"
+#include "io/inputs/input_digest.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_SAMPLED_FILES = 8 };
+enum { MOST_SAMPLED_FILES = 8, MOST_LISTED_FILES = 256 };
 
 status inputs_add(struct name_list *inputs, const char *path) {
     const bool is_new =
@@ -55,7 +56,8 @@ static json_t *describe_closely(const char *path, bool with_sample) {
 }
 
 static int64_t find_largest(const struct name_list *inputs) {
-    int64_t largest = 0;
+    /* A folder's own size says nothing of its frames. */
+    int64_t largest = inputs->count > 1 && S_ISDIR(watch_noted(inputs->names[0]).st_mode);
     for (int64_t i = 1; i < inputs->count; i++)
         if (watch_noted(inputs->names[i]).st_size > watch_noted(inputs->names[largest]).st_size)
             largest = i;
@@ -67,10 +69,17 @@ json_t *inputs_fingerprint(const struct name_list *inputs) {
         return json_object();
     const int64_t largest = find_largest(inputs);
     json_t *others = json_array();
-    for (int64_t i = 1; i < inputs->count; i++)
-        json_array_append_new(
-            others, describe_closely(inputs->names[i], i < MOST_SAMPLED_FILES || i == largest));
+    const bool lists_all = inputs->count <= MOST_LISTED_FILES;
+    for (int64_t i = 1; i < inputs->count; i++) {
+        const bool is_sampled = i < MOST_SAMPLED_FILES || i == largest;
+        if (is_sampled || lists_all)
+            json_array_append_new(others, describe_closely(inputs->names[i], is_sampled));
+    }
     json_t *first = describe_closely(inputs->names[0], true);
     json_object_set_new(first, "other_files", others);
+    if (S_ISDIR(watch_noted(inputs->names[0]).st_mode))
+        json_object_set_new(first, "is_folder", json_true());
+    if (!lists_all)
+        json_object_set_new(first, "digest", input_digest_make(inputs));
     return first;
 }

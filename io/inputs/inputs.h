@@ -14,7 +14,8 @@ bool inputs_hold(const struct name_list *inputs, const char *path);
 /* A file's `path`, `bytes` and `modified`; a new reference. */
 json_t *inputs_describe_file(const char *path);
 /* Those, the main file's `nanoseconds` and a `sample` of its bytes, and the same of the
- * `other_files`, of which the first few and the largest are sampled; a new reference. */
+ * `other_files`, of which the first few and the largest are sampled; a new reference. Of hundreds
+ * of files only those are listed, and a `digest` stands for all. */
 json_t *inputs_fingerprint(const struct name_list *inputs);
 
 #endif

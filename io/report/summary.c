@@ -157,6 +157,12 @@ static json_t *describe(const struct summary_rows *rows) {
 /* Drops the entry of a run with other settings, or of an output that is gone. */
 static void load_entry(const char *folder, struct summary_row *row) {
     struct summary_entry *entry = &row->entry;
+    if (row->skip_reason) {
+        summary_entry_clear(entry);
+        entry->state = ENTRY_SKIPPED;
+        entry->message = strdup(row->skip_reason);
+        return;
+    }
     *entry = summary_entry_load(folder, row->output);
     const bool is_other_request = entry->request != 0 && entry->request != row->request;
     if (is_other_request || (entry->state == ENTRY_DONE && access(row->output, F_OK) != 0))

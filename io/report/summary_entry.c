@@ -27,8 +27,10 @@ void summary_entry_clear(struct summary_entry *entry) {
 }
 
 const char *summary_entry_state_name(enum entry_state state) {
-    static const char *const names[] = {
-        [ENTRY_PENDING] = "pending", [ENTRY_DONE] = "done", [ENTRY_FAILED] = "failed"};
+    static const char *const names[] = {[ENTRY_PENDING] = "pending",
+                                        [ENTRY_DONE] = "done",
+                                        [ENTRY_FAILED] = "failed",
+                                        [ENTRY_SKIPPED] = "skipped"};
     return names[state];
 }
 

@@ -9,7 +9,7 @@
 
 #define SUMMARY_ENTRIES ".batch"
 
-enum entry_state { ENTRY_PENDING, ENTRY_DONE, ENTRY_FAILED };
+enum entry_state { ENTRY_PENDING, ENTRY_DONE, ENTRY_FAILED, ENTRY_SKIPPED };
 
 /* A number that is not known is NAN, and a hash 0. */
 struct summary_entry {

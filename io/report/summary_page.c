@@ -5,12 +5,20 @@
 #include <math.h>
 #include <string.h>
 
-enum verdict { VERDICT_FAILED, VERDICT_DOUBTFUL, VERDICT_PENDING, VERDICT_GOOD, VERDICTS };
+enum verdict {
+    VERDICT_FAILED,
+    VERDICT_DOUBTFUL,
+    VERDICT_PENDING,
+    VERDICT_GOOD,
+    VERDICT_SKIPPED,
+    VERDICTS
+};
 
 static const char *const classes[] = {[VERDICT_FAILED] = "failed",
                                       [VERDICT_DOUBTFUL] = "doubtful",
                                       [VERDICT_PENDING] = "pending",
-                                      [VERDICT_GOOD] = "good"};
+                                      [VERDICT_GOOD] = "good",
+                                      [VERDICT_SKIPPED] = "pending"};
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
@@ -27,6 +35,8 @@ static const char head[] =
     "</style>\n<h1>recon_mpi batch</h1>\n";
 
 static enum verdict verdict_of(const struct summary_entry *entry) {
+    if (entry->state == ENTRY_SKIPPED)
+        return VERDICT_SKIPPED;
     if (entry->state != ENTRY_DONE)
         return entry->state == ENTRY_FAILED ? VERDICT_FAILED : VERDICT_PENDING;
     return entry->message && *entry->message ? VERDICT_DOUBTFUL : VERDICT_GOOD;
@@ -89,7 +99,8 @@ void summary_put_page(FILE *stream, const struct summary_rows *rows) {
     static const char *const titles[] = {[VERDICT_FAILED] = "Failed",
                                          [VERDICT_DOUBTFUL] = "Done, with warnings",
                                          [VERDICT_PENDING] = "Pending",
-                                         [VERDICT_GOOD] = "Done"};
+                                         [VERDICT_GOOD] = "Done",
+                                         [VERDICT_SKIPPED] = "Skipped"};
     size_t counts[VERDICTS] = {0};
     for (int64_t i = 0; i < rows->count; i++)
         counts[verdict_of(&rows->rows[i].entry)]++;

@@ -6,6 +6,7 @@
 
 struct summary_row {
     const char *input, *output;
+    const char *skip_reason;         /* of what a search found but leaves, which has no entry */
     uint64_t request;                /* an entry for another request leaves the scan pending */
     const struct name_list *remarks; /* in the order of their names; the last may be missing */
     struct summary_entry entry;      /* only while the summary is being written */

@@ -38,7 +38,8 @@ static status check_request(const struct scan_request *request) {
 }
 
 /* The first that recognises a path opens it. */
-static const struct scan_kind *const kinds[] = {&lab_scan_kind, &foreign_scan_kind, &folder_scan_kind, &hdf5_scan_kind};
+static const struct scan_kind *const kinds[] = {&lab_scan_kind, &foreign_scan_kind,
+                                                &folder_scan_kind, &hdf5_scan_kind};
 
 static const struct scan_kind *kind_of(const char *path) {
     for (size_t i = 0; i + 1 < COUNT_OF(kinds); i++)
@@ -54,7 +55,8 @@ static status open_frames(const struct scan_kind *kind, struct scan_opening *ope
         result = kind->open(opening);
     if (result)
         return result;
-    opening->file->layout = opening->layout->name;
+    if (opening->layout->name)
+        opening->file->layout = opening->layout->name;
     result = scan_open_frames(opening);
     if (!result)
         result = scan_select(opening->request, opening->file);
@@ -75,7 +77,8 @@ static status open_parts(struct scan_opening *opening) {
 }
 
 static struct scan_opening begin_opening(struct observer *observer, const char *path,
-                                         const struct scan_request *request, struct scan_file *file) {
+                                         const struct scan_request *request,
+                                         struct scan_file *file) {
     assert(observer && path && request);
     *file = (struct scan_file){
         .observer = observer, .path = path, .scan = {.kind = (enum input_kind)request->kind}};
@@ -115,13 +118,21 @@ static status open_scan(struct scan_opening *opening) {
     if (file->scan.kind == INPUT_COUNTS && file->scan.frames[ROLE_DARK] == 0 &&
         !file->has_level[ROLE_FLAT])
         log_warning(file->observer,
-                    "%s has no darks; taking them as 0. --darks or --dark-level gives them", file->path);
+                    "%s has no darks; taking them as 0. --darks or --dark-level gives them",
+                    file->path);
     return STATUS_OK;
 }
 
 status scan_file_open(struct observer *observer, const char *path,
                       const struct scan_request *request, struct scan_file *file) {
     struct scan_opening opening = begin_opening(observer, path, request, file);
+    return open_scan(&opening);
+}
+
+status scan_file_open_bare(struct observer *observer, const char *path,
+                           const struct scan_request *request, struct scan_file *file) {
+    struct scan_opening opening = begin_opening(observer, path, request, file);
+    opening.is_for_copy = true;
     return open_scan(&opening);
 }
 
@@ -140,8 +151,9 @@ static status open_in_turn(const struct ranks *ranks, struct scan_opening *openi
     return ranks_agree(ranks, result);
 }
 
-status scan_file_open_together(struct observer *observer, const struct ranks *ranks, const char *path,
-                               const struct scan_request *request, struct scan_file *file) {
+status scan_file_open_together(struct observer *observer, const struct ranks *ranks,
+                               const char *path, const struct scan_request *request,
+                               struct scan_file *file) {
     struct scan_opening opening = begin_opening(observer, path, request, file);
     const bool has_many_files = ranks->rank == 0 && kind_of(path) != &hdf5_scan_kind;
     if (ranks_any(ranks, has_many_files))

@@ -11,9 +11,14 @@
 status scan_file_open(struct observer *observer, const char *path,
                       const struct scan_request *request, struct scan_file *file);
 
-/* Collective. The same, but only rank 0 reads the headers of frames in files. */
-status scan_file_open_together(struct observer *observer, const struct ranks *ranks, const char *path,
-                               const struct scan_request *request, struct scan_file *file);
+/* The same for a look at the projections: the scan may lack flats. */
+status scan_file_open_bare(struct observer *observer, const char *path,
+                           const struct scan_request *request, struct scan_file *file);
+
+/* Collective. As scan_file_open, but only rank 0 reads the headers of frames in files. */
+status scan_file_open_together(struct observer *observer, const struct ranks *ranks,
+                               const char *path, const struct scan_request *request,
+                               struct scan_file *file);
 /* Collective. For a copy of frames in files: it has no geometry, and may lack flats and angles. */
 status scan_file_open_stored(struct observer *observer, const struct ranks *ranks, const char *path,
                              const struct scan_request *request, struct scan_file *file);

@@ -146,7 +146,7 @@ def waygate(folder, name="plug1", lists_angles=False, **geometry):
         (folder / f"{name}.pcp").write_text("\r\n".join(lines))
     place = {"FDD": orbit.source_detector, "FOD": orbit.source_axis, "VoxelSizeX": orbit.voxel}
     sections = {
-        "Geometry": place | {"cx": orbit.center, "cy": orbit.central_row, "DetectorRot": orbit.roll},
+        "Geometry": place | {"cx": orbit.center, "cy": orbit.central_row, "DetectorRot": 0},
         "CT": {"NumberImages": len(orbit.angles), "RotationSector": "360.00000000"},
         "CalibValue": {"NumberImages": 18},
         "VSensor": {"NumTiles": 1},

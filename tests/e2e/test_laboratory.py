@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -35,10 +36,10 @@ def measured_nikon(folder):
 SCANS = {
     "nikon, listed angles": (listed_nikon, None, None),
     "nikon, measured axis": (measured_nikon, 20.0, 3),
-    "skyscan": (lambda folder: skyscan(folder, reverse=True, aspect=1.25), None, 3),
-    "skyscan, short": (lambda folder: skyscan(folder, angles=turn(50, 200)), None, None),
-    "waygate": (lambda folder: waygate(folder, center=20.25, central_row=12), 20.25, 3),
-    "waygate, listed": (lambda folder: waygate(folder, lists_angles=True, angles=UNEVEN), None, None),
+    "skyscan": (partial(skyscan, reverse=True, aspect=1.25), None, 3),
+    "skyscan, short": (partial(skyscan, angles=turn(50, 200)), None, None),
+    "waygate": (partial(waygate, center=20.25, central_row=12), 20.25, 3),
+    "waygate, listed": (partial(waygate, lists_angles=True, angles=UNEVEN), None, None),
 }
 
 

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "io/file/files.h"
 #include "io/scan/folder/frame_names.h"
+#include "io/scan/scan_opening.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -36,7 +37,8 @@ static status sort_log(const struct folder_parts *parts, const char *path, bool 
     return others->count < MOST_OTHER_LOGS ? name_list_add(others, path) : STATUS_OK;
 }
 
-static status search(const struct folder_parts *parts, bool is_above, struct scan_opening *opening) {
+static status search(const struct folder_parts *parts, bool is_above,
+                     struct scan_opening *opening) {
     const char *folder = is_above ? parts->parent : parts->folder;
     struct name_list names;
     struct named_logs named = {0};
@@ -51,8 +53,9 @@ static status search(const struct folder_parts *parts, bool is_above, struct sca
     }
     const struct name_list *best = named.sure.count > 0 ? &named.sure : &named.loose;
     if (!result && best->count > 1)
-        result = fail_input("both %s and %s could list this scan's angles; choose with --angles FILE",
-                            best->names[0], best->names[1]);
+        result =
+            fail_input("both %s and %s could list this scan's angles; choose with --angles FILE",
+                       best->names[0], best->names[1]);
     if (!result && best->count == 1)
         text_append(opening->angle_log, ORIGIN_SIZE, "%s", best->names[0]);
     name_list_free(&named.sure);
@@ -67,4 +70,13 @@ status folder_find_logs(const struct folder_parts *parts, bool looks_above,
     if (result || *opening->angle_log || !looks_above || access(parts->parent, R_OK) != 0)
         return result;
     return search(parts, true, opening);
+}
+
+bool folder_has_log_of_angles(const char *folder) {
+    struct scan_opening opening = {0};
+    const struct folder_parts parts = {.folder = (char *)folder};
+    /* It fails if there are two. */
+    const bool has = search(&parts, false, &opening) || *opening.angle_log;
+    name_list_free(&opening.other_logs);
+    return has;
 }

@@ -53,8 +53,10 @@ static status add_line(void *self, struct ini_line line) {
 }
 
 status description_parse(char *text, const char *path, struct description *description) {
+    /* A line with a key has at least its "=". */
+    const size_t room = (size_t)smaller((int64_t)strlen(text) + 1, MOST_LINES);
     *description = (struct description){
-        .path = path, .text = text, .lines = malloc(MOST_LINES * sizeof *description->lines)};
+        .path = path, .text = text, .lines = malloc(room * sizeof *description->lines)};
     if (!description->lines)
         return fail_memory("the description");
     const status result = ini_read(text, path, INI_INSTRUMENT, add_line, description);

@@ -6,19 +6,13 @@
 #include "io/scan/lab/lab_frames.h"
 #include "io/scan/lab/lab_geometry.h"
 #include "io/scan/lab/lab_vendors.h"
+#include "io/scan/layouts/scan_layout.h"
 #include "io/text/units.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-static bool recognises(const char *path) {
-    if (!path_is_folder(path))
-        return lab_vendor_of(path) && !path_is_special(path);
-    struct name_list descriptions = {0};
-    const bool has_one = !lab_list_descriptions(path, &descriptions) && descriptions.count > 0;
-    name_list_free(&descriptions);
-    return has_one;
-}
+static const struct scan_layout layout = {.flats_hint = "and its description has no white level"};
 
 /* Leaves one path in the list, unless it fails. */
 static status choose_description(const char *path, struct name_list *descriptions) {
@@ -139,7 +133,8 @@ static status open_description(struct scan_opening *opening, const char *path) {
                                         .request = opening->request,
                                         .description = &description};
     struct lab_scan scan = {0};
-    opening->layout = &vendor->layout;
+    opening->layout = &layout;
+    opening->file->layout = vendor->name;
     status result = description_read(path, &description);
     if (!result)
         result = vendor_read(vendor, &reading, &scan);
@@ -166,4 +161,4 @@ static status open_lab_scan(struct scan_opening *opening) {
     return result;
 }
 
-const struct scan_kind lab_scan_kind = {.recognises = recognises, .open = open_lab_scan};
+const struct scan_kind lab_scan_kind = {.recognises = lab_is_scan, .open = open_lab_scan};

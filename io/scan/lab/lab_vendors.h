@@ -10,5 +10,12 @@ const struct vendor *lab_vendor_of(const char *path);
 /* Adds the paths of the folder's descriptions of projections. Logs of other programs, and those of
  * a vendor's reconstructions, are left out. */
 status lab_list_descriptions(const char *folder, struct name_list *paths);
+/* True for a path with a vendor's ending, and for a folder that has such a description. */
+bool lab_is_scan(const char *path);
+/* True if it has the log of a vendor's reconstruction. */
+bool lab_holds_slices(const char *folder);
+/* The real path of the first frame that a description names, newly allocated; NULL if it is not
+ * there, or the description has a fault. */
+char *lab_first_frame(const char *path);
 
 #endif

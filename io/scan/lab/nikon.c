@@ -131,8 +131,6 @@ static status read_circle(const struct lab_reading *reading, struct lab_scan *sc
     return STATUS_OK;
 }
 
-const struct vendor nikon_vendor = {.layout = {.name = "Nikon", .flats_hint = "and no WhiteLevel"},
-                                    .ending = ".xtekct",
-                                    .read = read_circle};
+const struct vendor nikon_vendor = {.name = "Nikon", .ending = ".xtekct", .read = read_circle};
 const struct vendor nikon_helix_vendor = {
-    .layout = {.name = "Nikon"}, .ending = ".xtekhelixct", .read = read_helix};
+    .name = "Nikon", .ending = ".xtekhelixct", .read = read_helix};

@@ -173,9 +173,8 @@ static status read_log(const struct lab_reading *reading, struct lab_scan *scan)
     return read_orbit(description, scan);
 }
 
-const struct vendor skyscan_vendor = {
-    .layout = {.name = "Bruker SkyScan",
-               .flats_hint = "and no Flat Field Correction to a Reference Intensity"},
-    .ending = ".log",
-    .describes_scan = describes_scan,
-    .read = read_log};
+const struct vendor skyscan_vendor = {.name = "Bruker SkyScan",
+                                      .ending = ".log",
+                                      .describes_scan = describes_scan,
+                                      .describes_slices = describes_slices,
+                                      .read = read_log};

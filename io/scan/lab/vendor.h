@@ -7,7 +7,7 @@
 #include "core/observer.h"
 #include "core/request/scan_request.h"
 #include "io/scan/lab/description.h"
-#include "io/scan/layouts/scan_layout.h"
+#include "io/scan/scan_file.h"
 
 #include <limits.h>
 
@@ -47,10 +47,11 @@ struct lab_reading {
 };
 
 struct vendor {
-    struct scan_layout layout; /* its name and its hint */
+    const char *name;
     const char *ending;
     /* Whether a file with that ending, found in a folder, describes projections. NULL if all do. */
     bool (*describes_scan)(const struct description *description);
+    bool (*describes_slices)(const struct description *description); /* likewise; NULL if none do */
     /* Refuses modes that we do not support. Faults of single keys stay in the description. */
     status (*read)(const struct lab_reading *reading, struct lab_scan *scan);
 };

@@ -103,7 +103,5 @@ static bool describes_scan(const struct description *description) {
            description_has_section(description, "CT");
 }
 
-const struct vendor waygate_vendor = {.layout = {.name = "Waygate", .flats_hint = "and no FreeRay"},
-                                      .ending = ".pca",
-                                      .describes_scan = describes_scan,
-                                      .read = read_pca};
+const struct vendor waygate_vendor = {
+    .name = "Waygate", .ending = ".pca", .describes_scan = describes_scan, .read = read_pca};

@@ -6,7 +6,7 @@
 #include "io/scan/scan_opening.h"
 
 struct scan_layout {
-    const char *name;
+    const char *name;       /* NULL if the kind of input names it for each scan */
     const char *flats_hint; /* where it keeps flats, for the message that there are none */
     bool has_fixed_axes;    /* an `axes` attribute need not name an order */
     /* If the file is of this kind, sets `*found` and fills in the opening; else changes nothing. */

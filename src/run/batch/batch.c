@@ -125,7 +125,8 @@ static status sum_up(const struct batch *batch) {
 
 static status list_rows(struct batch *batch) {
     const struct batch_scans *list = &batch->plan.list;
-    struct summary_row *rows = memory_zeroed(list->count, sizeof *rows);
+    const int64_t count = list->count + list->skipped.count;
+    struct summary_row *rows = memory_zeroed(count, sizeof *rows);
     if (!rows)
         return fail_memory("the summary");
     const uint64_t settings = option_record_hash(0, &batch->job->settings->record);
@@ -136,8 +137,14 @@ static status list_rows(struct batch *batch) {
                                        .request = batch_scan_request(scan, settings),
                                        .remarks = &scan->remarks};
     }
-    batch->rows = (struct summary_rows){
-        .rows = rows, .count = list->count, .remark_names = &list->remark_names};
+    static const struct name_list no_remarks = {0};
+    for (int64_t i = 0; i < list->skipped.count; i++)
+        rows[list->count + i] = (struct summary_row){.input = list->skipped.names[i],
+                                                     .output = "",
+                                                     .skip_reason = list->skip_reasons.names[i],
+                                                     .remarks = &no_remarks};
+    batch->rows =
+        (struct summary_rows){.rows = rows, .count = count, .remark_names = &list->remark_names};
     return STATUS_OK;
 }
 

@@ -78,6 +78,11 @@ static status compare(const struct scan_arguments *own, const struct batch_scan 
     if (option)
         return fail_input("%s was made with other settings: --%s has changed", scan->output,
                           option);
+    if (files->count == 0 && !is_gone && batch_input_has_frames(scan->input) &&
+        inputs_have_frames_left(history->input))
+        return fail_input("%s is out of date: the scan's files have changed, and it cannot be "
+                          "opened now (`recon_mpi info` says why)",
+                          scan->output);
     const bool is_own_version = strcmp(history->version, RECON_MPI_VERSION) == 0;
     const status result = files->count > 0 ? inputs_compare(files, history->input, is_own_version)
                                            : inputs_compare_remains(scan->input, history->input);

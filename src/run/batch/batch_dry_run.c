@@ -42,6 +42,9 @@ status batch_dry_run(struct observer *observer, const struct batch_plan *plan, F
         if (stop_is_requested(observer))
             return stop_now();
     }
+    for (int64_t i = 0; i < plan->list.skipped.count; i++)
+        fprintf(out, "skipped  %s: %s\n", plan->list.skipped.names[i],
+                plan->list.skip_reasons.names[i]);
     fprintf(out, "%s, of which %lld would fail; the outputs still to make take %s\n",
             text_counted(count, "scan").text, failed, text_from_bytes(bytes).text);
     batch_warn_of_earlier_versions(observer, by_earlier_version);

@@ -8,6 +8,7 @@
 /* What a probe tries. */
 enum probe_target {
     PROBE_KIND,   /* telling what kind of data the input holds */
+    PROBE_GLANCE, /* what the search for scans looks at */
     PROBE_RECORD, /* reading the record of the output */
     PROBE_SCAN    /* all that a dry run does */
 };

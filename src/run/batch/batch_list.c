@@ -2,64 +2,43 @@
 
 #include "core/text.h"
 #include "io/file/files.h"
+#include "io/frames/files/image.h"
 #include "io/report/summary.h"
 #include "io/text/name_map.h"
 #include "io/volume/record.h"
-#include "io/volume/volume_format.h"
+#include "run/batch/batch_converted.h"
 #include "run/batch/batch_earlier.h"
 #include "run/batch/batch_manifest.h"
 #include "run/batch/batch_names.h"
+#include "run/batch/batch_search.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
 
-enum { MOST_DEPTH = 64 };
-
 struct listing {
     struct observer *observer;
     const struct settings *settings;
+    const struct batch_guard *guard;
     struct batch_scans *list;
     char *parent; /* the deepest folder that holds all inputs, absolute */
 };
-
-static bool is_scan_name(const char *name) {
-    return (!volume_check_name(name) || text_ends_with(name, ".star")) &&
-           !text_ends_with(name, "_rec.h5") && !text_ends_with(name, "_sweep.h5") &&
-           !text_ends_with(name, "_fsc.star");
-}
 
 static status add_input(const struct listing *listing, const char *path) {
     return batch_scans_add(listing->list, (struct batch_scan){.input = strdup(path)});
 }
 
-static status add_folder(struct listing *listing, const char *folder, int depth);
-
-/* Links to folders are not followed, as they may lead in a circle. */
-static status add_item(struct listing *listing, const char *path, int depth) {
-    const char *name = path_name(path);
-    struct stat about;
-    if (*name == '.' || strstr(name, ".parts-") || lstat(path, &about) != 0)
-        return STATUS_OK;
-    if (!S_ISDIR(about.st_mode))
-        return is_scan_name(name) ? add_input(listing, path) : STATUS_OK;
-    if (depth >= MOST_DEPTH || path_same(path, listing->settings->output.path))
-        return STATUS_OK;
-    return add_folder(listing, path, depth + 1);
-}
-
-static status add_folder(struct listing *listing, const char *folder, int depth) {
-    struct name_list names;
-    status result = folder_list(folder, &names);
-    /* A folder below that cannot be read gets its row in the summary, like a file. */
-    if (result == STATUS_BAD_INPUT && depth > 0)
-        result = add_input(listing, folder);
-    for (int64_t i = 0; i < names.count && !result; i++) {
-        char *path = path_join(folder, names.names[i]);
-        result = path ? add_item(listing, path, depth) : fail_memory("a path");
-        free(path);
-    }
-    name_list_free(&names);
-    return result;
+/* A folder of frames that the user names, and that holds no other scan, needs no angles. */
+static status add_folder(const struct listing *listing, const char *folder) {
+    struct batch_scans *list = listing->list;
+    const int64_t scans = list->count;
+    const int64_t skipped = list->skipped.count;
+    const status result = batch_search(listing->settings, listing->guard, folder, list);
+    if (result || list->count > scans || list->skipped.count != skipped + 1 ||
+        !path_same(list->skipped.names[skipped], folder))
+        return result;
+    free(list->skipped.names[--list->skipped.count]);
+    free(list->skip_reasons.names[--list->skip_reasons.count]);
+    return add_input(listing, folder);
 }
 
 static status widen_parent(struct listing *listing, const char *path, bool is_folder) {
@@ -82,7 +61,7 @@ static status add_operand(struct listing *listing, const char *path) {
         const status result = widen_parent(listing, path, true);
         if (result)
             return result;
-        return add_folder(listing, path, 0);
+        return add_folder(listing, path);
     }
     const int64_t first = listing->list->count;
     const bool is_manifest = text_ends_with(path, ".csv") || text_ends_with(path, ".tsv");
@@ -150,23 +129,73 @@ static status check_inputs_stay(const struct arguments *arguments, const struct 
     return result;
 }
 
+/* Which files such scans read is known only once they are opened, so none that could be is lost. */
+static status check_frames_stay(const struct settings *settings, const struct batch_guard *guard,
+                                const struct batch_scans *list) {
+    bool has_frames = false;
+    for (int64_t i = 0; i < list->count; i++)
+        has_frames |= batch_input_has_frames(list->scans[i].input);
+    if (!has_frames)
+        return STATUS_OK;
+    const char *report = settings->reporting.report;
+    struct stat about;
+    if (report && !text_ends_with(report, ".json") && stat(report, &about) == 0 &&
+        about.st_size > 0)
+        return fail_input("the report %s may be a file of one of the scans; choose another name",
+                          report);
+    for (const struct batch_scan *scan = list->scans; scan < list->scans + list->count; scan++)
+        if (!scan->stem && image_format_of(scan->output) && stat(scan->output, &about) == 0 &&
+            !is_earlier_output(guard, scan->output))
+            return fail_input("%s, the output of %s, may be a frame of one of the scans; choose "
+                              "another name",
+                              scan->output, scan->input);
+    return STATUS_OK;
+}
+
+static status name_outputs(const struct listing *listing) {
+    const struct settings *settings = listing->settings;
+    const status result =
+        batch_name_outputs(settings, listing->guard, listing->parent, listing->list);
+    if (result)
+        return result;
+    return batch_keep_earlier_names(settings->output.path, listing->guard, listing->list);
+}
+
+/* The outputs tell which of a scan and its converted copy to skip; that then frees its name. */
+static status name_each_scan_once(const struct listing *listing) {
+    struct batch_scans *list = listing->list;
+    const int64_t skipped = list->skipped.count;
+    status result = name_outputs(listing);
+    if (!result)
+        result = batch_skip_converted(listing->guard, list);
+    if (result || list->skipped.count == skipped)
+        return result;
+    for (int64_t i = 0; i < list->count; i++)
+        batch_scan_forget_output(&list->scans[i]);
+    return name_outputs(listing);
+}
+
 status batch_list(struct observer *observer, const struct arguments *arguments,
                   const struct batch_guard *guard, struct batch_scans *list) {
     const struct settings *settings = &arguments->settings;
-    struct listing listing = {.observer = observer, .settings = settings, .list = list};
+    struct listing listing = {
+        .observer = observer, .settings = settings, .guard = guard, .list = list};
     status result = STATUS_OK;
     for (int i = 0; i < arguments->operand_count && !result; i++)
         result = add_operand(&listing, arguments->operands[i]);
+    if (!result)
+        result = name_each_scan_once(&listing);
+    for (int64_t i = 0; i < list->skipped.count && !result; i++)
+        log_info(observer, "%s: skipped: %s", list->skipped.names[i], list->skip_reasons.names[i]);
     if (!result && list->count == 0)
         result = fail_input("there are no scans in %s; a folder is searched for .h5, .hdf5, .hdf, "
-                            ".nxs, .nx and .star files",
+                            ".nxs, .nx and .star files, for laboratory scanners' descriptions, and "
+                            "for folders of frames that have angles",
                             arguments->operands[0]);
     if (!result)
-        result = batch_name_outputs(settings, guard, listing.parent, list);
-    if (!result)
-        result = batch_keep_earlier_names(settings->output.path, guard, list);
-    if (!result)
         result = check_inputs_stay(arguments, guard, list);
+    if (!result)
+        result = check_frames_stay(settings, guard, list);
     free(listing.parent);
     return result;
 }

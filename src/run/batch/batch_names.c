@@ -47,10 +47,17 @@ static const char *ending_of(const struct naming *naming, const struct batch_sca
     return endings[format_fits ? format : BATCH_H5];
 }
 
+/* Newly allocated. A folder's name has no ending, and it may be the parent itself. */
+static char *stem_below(const char *parent, const char *whole) {
+    const size_t skipped = strlen(parent) + 1;
+    if (strlen(whole) < skipped)
+        return *whole ? strdup(path_name(whole)) : NULL;
+    return path_is_folder(whole) ? strdup(whole + skipped) : path_stem(whole + skipped);
+}
+
 static status take_stem(const struct naming *naming, struct batch_scan *scan) {
-    const size_t skipped = strlen(naming->parent) + 1;
     char *whole = path_absolute(scan->input);
-    char *below = whole && strlen(whole) >= skipped ? path_stem(whole + skipped) : NULL;
+    char *below = whole ? stem_below(naming->parent, whole) : NULL;
     scan->stem = below ? path_join(naming->settings->output.path, below) : NULL;
     scan->ending = ending_of(naming, scan);
     free(whole);
@@ -131,11 +138,7 @@ status batch_name_outputs(const struct settings *settings, const struct batch_gu
     for (int64_t i = 0; i < list->count && !result; i++)
         if (!list->scans[i].output)
             result = name_output(&naming, i);
-    int64_t kept = 0;
-    for (int64_t i = 0; i < list->count; i++)
-        if (list->scans[i].input)
-            list->scans[kept++] = list->scans[i];
-    list->count = kept;
+    batch_scans_close_gaps(list);
     name_map_free(&naming.outputs);
     name_map_free(&naming.numbers);
     name_map_free(&naming.repeats);

@@ -4,11 +4,16 @@
 #include "core/numbers.h"
 #include "core/text.h"
 #include "io/file/paths.h"
+#include "io/scan/lab/lab_vendors.h"
 
 #include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+bool batch_input_has_frames(const char *input) {
+    return path_is_folder(input) || lab_vendor_of(input);
+}
 
 status batch_scan_name_output(struct batch_scan *scan, int64_t number) {
     assert(scan->stem && number >= 1);
@@ -17,6 +22,14 @@ status batch_scan_name_output(struct batch_scan *scan, int64_t number) {
                        ? text_format("%s_rec%s", scan->stem, scan->ending)
                        : text_format("%s_%lld_rec%s", scan->stem, (long long)number, scan->ending);
     return scan->output ? STATUS_OK : fail_memory("a path");
+}
+
+void batch_scan_forget_output(struct batch_scan *scan) {
+    if (!scan->stem)
+        return;
+    free(scan->stem);
+    free(scan->output);
+    scan->stem = scan->output = NULL;
 }
 
 status batch_scan_add_remark(struct batch_scan *scan, int64_t column, const char *text) {
@@ -84,6 +97,19 @@ status batch_scans_add(struct batch_scans *list, struct batch_scan scan) {
     }
     list->scans[list->count++] = scan;
     return STATUS_OK;
+}
+
+status batch_scans_skip(struct batch_scans *list, const char *path) {
+    const status result = name_list_add(&list->skip_reasons, status_message());
+    return result ? result : name_list_add(&list->skipped, path);
+}
+
+void batch_scans_close_gaps(struct batch_scans *list) {
+    int64_t kept = 0;
+    for (int64_t i = 0; i < list->count; i++)
+        if (list->scans[i].input)
+            list->scans[kept++] = list->scans[i];
+    list->count = kept;
 }
 
 static void pack_text(FILE *stream, const char *text) {
@@ -163,5 +189,7 @@ void batch_scans_free(struct batch_scans *list) {
         batch_scan_free(&list->scans[i]);
     free(list->scans);
     name_list_free(&list->remark_names);
+    name_list_free(&list->skipped);
+    name_list_free(&list->skip_reasons);
     *list = (struct batch_scans){0};
 }

@@ -6,6 +6,7 @@
 #include "io/volume/volume_output.h"
 #include "particles/symmetry.h"
 #include "run/batch/batch_done.h"
+#include "run/batch/batch_glance.h"
 #include "run/reconstruct.h"
 
 #include <stdlib.h>
@@ -72,6 +73,8 @@ void batch_try_target(struct observer *observer, const struct arguments *batch,
     json_t *record = NULL;
     if (target == PROBE_KIND)
         command_kind_of(&batch->settings, scan->input);
+    else if (target == PROBE_GLANCE)
+        batch_glance(scan->input, &(struct scan_glance){0});
     else if (target == PROBE_RECORD)
         record_read(scan->output, &record);
     else
