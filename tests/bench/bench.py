@@ -15,6 +15,7 @@ from pathlib import Path
 import coupled
 import cryo
 import direct
+import folders
 import fourier
 import helical
 import laminography
@@ -32,6 +33,7 @@ SECTIONS = {
         *(volumes.default, volumes.baseline, volumes.tomocupy, volumes.cleaning),
         misalignment.roll,
         *(volumes.writing, storage.virtual, storage.compressed),
+        *(folders.tiff_folder, folders.many_files),
         *(volumes.quick_looks, volumes.cpu, volumes.machine),
         *(stages.wide, stages.batch, stages.cone, stages.scanner, stages.integral),
         helical.helix,

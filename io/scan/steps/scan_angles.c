@@ -185,6 +185,12 @@ static status check_count(const struct scan_opening *opening) {
         file->path, projections, count, file->angles_origin, advice);
 }
 
+/* `convert` stores degrees. Rounded as those are, the angles give the same volume to the bit. */
+static void round_as_in_copy(double *angles, int64_t count) {
+    for (int64_t i = 0; i < count; i++)
+        angles[i] = angles[i] * 180 / PI * DEGREE;
+}
+
 static status choose_angles(struct scan_opening *opening) {
     struct scan_file *file = opening->file;
     status result = find_angles(opening);
@@ -197,6 +203,8 @@ static status choose_angles(struct scan_opening *opening) {
         return fail_memory("the angles");
     for (int64_t i = 0; i < file->frames[ROLE_PROJECTION].count; i++)
         angles[i] = file->scan.angles[angle_index(opening, i)];
+    if (scan_has_files(opening, ROLE_PROJECTION) && !opening->is_for_copy)
+        round_as_in_copy(angles, file->frames[ROLE_PROJECTION].count);
     free(file->scan.angles);
     file->scan.angles = angles;
     bool differ = false;

@@ -1,0 +1,21 @@
+"""Writes a few small files of frames into a folder, for the fuzzer to start from."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+sys.path.append(str(Path(__file__).parents[1] / "e2e"))
+from frame_files import edf_block, fits_unit, packed, plain_tiff
+
+frame = np.arange(15, dtype="<u2").reshape(3, 5)
+seeds = {
+    "edf": edf_block(frame, motor_mne="sx srot", motor_pos="1 2") + edf_block(frame, ">u2"),
+    "fits": fits_unit([frame, frame], ANGLE=3),
+    "scaled": fits_unit(frame, 32, 7, 0.5),
+    "imagej": plain_tiff(2 * frame.tobytes(), frame.shape, description="ImageJ=1\nimages=2\n"),
+    "packed": plain_tiff(packed(frame, 12), frame.shape, 12, ">", backwards=True),
+    "names": b"s_-0.5deg_1.tif\ns_90deg_2.tif\ns_10deg_3.tif\npostFlat_1.tif\n",
+}
+for name, data in seeds.items():
+    (Path(sys.argv[1]) / name).write_bytes(data)
