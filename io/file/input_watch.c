@@ -50,7 +50,12 @@ static struct note note_of(const char *path) {
     const char *stored = json_string_value(json_object_get(notes, path));
     if (stored)
         memcpy(&note, stored, sizeof note);
-    else if (look_at(path, &note.about) == 0)
+    pthread_mutex_unlock(&notes_lock);
+    /* Outside the lock, so that threads can wait for a file server together. */
+    if (stored || look_at(path, &note.about) != 0)
+        return note;
+    pthread_mutex_lock(&notes_lock);
+    if (!json_object_get(notes, path))
         store(path, &note);
     pthread_mutex_unlock(&notes_lock);
     return note;

@@ -24,6 +24,12 @@ static int natural_order(const void *left, const void *right) {
     static const char digits[] = "0123456789";
     const char *a = *(char *const *)left;
     const char *b = *(char *const *)right;
+    size_t shared = 0;
+    for (size_t i = 0; a[i] && a[i] == b[i]; i++)
+        if (!isdigit((unsigned char)a[i]))
+            shared = i + 1;
+    a += shared;
+    b += shared;
     int order = 0;
     while (order == 0 && (*a || *b)) {
         if (!isdigit((unsigned char)*a) || !isdigit((unsigned char)*b)) {

@@ -13,10 +13,18 @@ enum { DICOM_PREAMBLE_BYTES = 128, MOST_FILES_TRIED = 64 };
 static const struct foreign_format {
     const char *name, *endings[4], *advice;
 } formats[] = {
-    {.name = "DICOM", .endings = {".dcm", ".dicom", ".ima"}, .advice = "save its frames as TIFF, with ImageJ for example"},
-    {.name = "Zeiss Xradia (.txrm)", .endings = {".txrm", ".xrm", ".txm"}, .advice = "export the projections as TIFF from Zeiss's software"},
-    {.name = "Gatan DigitalMicrograph (.dm3 or .dm4)", .endings = {".dm3", ".dm4"}, .advice = "save its frames as TIFF, with ImageJ for example"},
-    {.name = "gzipped", .endings = {".edf.gz", ".fits.gz", ".tif.gz", ".tiff.gz"}, .advice = "unpack it with gunzip"},
+    {.name = "DICOM",
+     .endings = {".dcm", ".dicom", ".ima"},
+     .advice = "save its frames as TIFF, with ImageJ for example"},
+    {.name = "Zeiss Xradia (.txrm)",
+     .endings = {".txrm", ".xrm", ".txm"},
+     .advice = "export the projections as TIFF from Zeiss's software"},
+    {.name = "Gatan DigitalMicrograph (.dm3 or .dm4)",
+     .endings = {".dm3", ".dm4"},
+     .advice = "save its frames as TIFF, with ImageJ for example"},
+    {.name = "gzipped",
+     .endings = {".edf.gz", ".fits.gz", ".tif.gz", ".tiff.gz"},
+     .advice = "unpack it with gunzip"},
 };
 
 /* DICOM files often have no ending. */

@@ -166,7 +166,7 @@ static status open_stored(struct scan_opening *opening) {
     const bool is_foreign = foreign_scan_is(opening->file->path);
     status result = open_frames(is_foreign ? &foreign_scan_kind : &folder_scan_kind, opening);
     const bool has_angles = request->angles || opening->file->scan.angles;
-    if (!result && has_angles && opening->file->all_projections > 1)
+    if (!result && has_angles)
         result = scan_choose_angles(opening);
     if (!result)
         result = scan_choose_exposure(opening);

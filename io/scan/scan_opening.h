@@ -31,11 +31,11 @@ struct scan_opening {
     bool is_for_copy; /* the scan is only converted, so it may lack flats and angles */
 
     struct role_files files[ROLE_COUNT];
-    struct series_order order;   /* of the projections' files, if their names gave it */
-    bool has_gap; /* in their numbers, which the user's list of angles allows for */
+    struct series_order order; /* of the projections' files, if their names gave it */
+    bool has_gap;              /* in their numbers, which the user's list of angles allows for */
     struct shared_headers *headers; /* NULL unless the ranks open the scan together */
-    struct name_list other_logs; /* text files that may hold angles, though not so named */
-    char angle_log[ORIGIN_SIZE]; /* a text file of angles that belongs to the scan */
+    struct name_list other_logs;    /* text files that may hold angles, though not so named */
+    char angle_log[ORIGIN_SIZE];    /* a text file of angles that belongs to the scan */
 
     /* Datasets that the layout found; empty where it found none. */
     char frames[ROLE_COUNT][ORIGIN_SIZE], late_flats[ORIGIN_SIZE];

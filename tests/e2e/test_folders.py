@@ -24,8 +24,8 @@ def tiff(path, frames, **options):
 
 def write_tiffs(program, names=None, flats="flat.tif", darks="dark.tif", frames=COUNTS):
     folder = program.folder / "scan"
-    for name, frame in zip(names or [f"p_{i}.tif" for i in range(len(frames))], frames):
-        tiff(folder / name, frame)
+    for i, name in enumerate(names or [f"p_{i}.tif" for i in range(len(frames))]):
+        tiff(folder / name, frames[i])
     tiff(folder / flats, FLATS)
     tiff(folder / darks, DARKS)
     return folder
@@ -73,7 +73,7 @@ def test_tiffs_with_a_log(program, storage, ranks):
     np.savetxt(folder / "angles.txt", DEGREES)
     result = program.reconstruct("scan/", *GIVEN, ranks=ranks)
     assert is_true(result)
-    assert all(words in result.log for words in ("scan/flat.tif", "scan/dark.tif", "one angle more"))
+    assert all(words in result.log for words in ("scan/flat.tif", "scan/dark.tif", "angle more"))
     np.savetxt(folder / "angles.txt", DEGREES[:-3])
     program.refuses("info", "scan", saying=["90 projections", "88 angles", "angles.txt"])
 
@@ -116,9 +116,27 @@ def test_packed_frames(program, bits, order, backwards):
     [("s.tif", "s@0001.tif", "s@0002.tif"), ("s.ome.tif", "s_1.ome.tif"), ("s.tif", "s_X2.tif")],
 )
 def test_a_stack_that_a_camera_split(program, names):
-    for name, part in zip(names, np.array_split(COUNTS, len(names))):
+    for name, part in zip(names, np.array_split(COUNTS, len(names)), strict=True):
         tiff(program.folder / "scan" / name, part)
     assert np.array_equal(copy_of(program)[0]["data"], COUNTS)
+    assert "next part" in copy_of(program, f"scan/{names[0]}")[1]
+
+
+def test_a_page_that_is_a_thumbnail(program):
+    for i, frame in enumerate(COUNTS[:2]):
+        with tifffile.TiffWriter(program.folder / f"p{i}.tif") as file:
+            file.write(frame)
+            file.write(np.zeros((2, 8, 3), "u1"), subfiletype=1)
+    assert np.array_equal(copy_of(program, ".")[0]["data"], COUNTS[:2])
+    program.refuses("info", "p0.tif", saying="folder of all")
+
+
+def test_flats_with_an_exposure_of_their_own(program):
+    dark = DARKS.mean(0)
+    stacks = {"p": (DATA, 2), "ob": (dark + (FLATS - dark) / 2, 1), "dark": (DARKS, 2)}
+    for name, (frames, seconds) in stacks.items():
+        (program.folder / f"{name}.fits").write_bytes(fits_unit(frames, EXPTIME=seconds))
+    assert is_true(program.reconstruct("p.fits", *ANGLES, *GIVEN))
 
 
 def test_sinograms(program):

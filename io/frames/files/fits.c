@@ -165,6 +165,12 @@ static status describe_unit(struct fits *fits, const struct image *primary, stru
     return images_add(images, &image, fits->path, fits->bytes);
 }
 
+/* To CFITSIO, a file that is cut off within a header just ends before it. */
+static bool has_extension_at(const struct fits *fits, int64_t offset) {
+    char first = 0;
+    return offset < fits->bytes && !file_read_part(fits->path, &first, 1, offset) && first == 'X';
+}
+
 static status describe_units(struct fits *fits, struct images *images) {
     struct image primary = image_blank();
     note_keys(fits, &primary);
@@ -174,8 +180,9 @@ static status describe_units(struct fits *fits, struct images *images) {
             return result;
         LONGLONG end = 0;
         fits_get_hduaddrll(fits->file, NULL, NULL, &end, &fits->error);
-        if (end >= fits->bytes || fits_movrel_hdu(fits->file, 1, NULL, &fits->error) == END_OF_FILE)
+        if (!has_extension_at(fits, end))
             break;
+        fits_movrel_hdu(fits->file, 1, NULL, &fits->error);
     }
     return images->count > 0 ? STATUS_OK : fail_input("%s holds no image", fits->path);
 }

@@ -64,7 +64,8 @@ static status take_files(struct shared_headers *headers, struct frame_files *fil
     return STATUS_OK;
 }
 
-status shared_headers_describe(struct shared_headers *headers, struct frame_files *files, bool turns) {
+status shared_headers_describe(struct shared_headers *headers, struct frame_files *files,
+                               bool turns) {
     if (headers->are_received)
         return take_files(headers, files);
     const status result = frame_files_describe(files, turns);

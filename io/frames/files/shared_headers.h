@@ -14,6 +14,7 @@ struct shared_headers {
 
 /* Describes the files as frame_files_describe does. The first rank adds them to the headers, and
  * the others, which must ask in the same order, take them from there. */
-status shared_headers_describe(struct shared_headers *headers, struct frame_files *files, bool turns);
+status shared_headers_describe(struct shared_headers *headers, struct frame_files *files,
+                               bool turns);
 
 #endif

@@ -111,28 +111,43 @@ static status describe_page(TIFF *file, const char *path, bool turns, struct ima
     return STATUS_OK;
 }
 
+/* Some writers mark every page as reduced, so it must be narrower than the first too. */
+static bool is_thumbnail(TIFF *file, const struct images *images) {
+    uint32_t kind = 0;
+    uint32_t columns = 0;
+    TIFFGetField(file, TIFFTAG_SUBFILETYPE, &kind);
+    TIFFGetField(file, TIFFTAG_IMAGEWIDTH, &columns);
+    return (kind & FILETYPE_REDUCEDIMAGE) && images->count > 0 &&
+           columns < images->list->layout.shape[2];
+}
+
+static status add_page(TIFF *file, const char *path, int64_t file_bytes, bool turns,
+                       struct images *images) {
+    struct image image;
+    status result = describe_page(file, path, turns, &image);
+    if (result)
+        return result;
+    /* ImageJ writes a stack above 4 GB as one page, with the rest of the frames behind it. */
+    if (images->count == 0 && TIFFLastDirectory(file) && image.codec == CODEC_NONE)
+        image.layout.shape[0] = larger(1, tiff_page_imagej_count(file, "images"));
+    result = images_add(images, &image, path, file_bytes);
+    return result ? result : check_pieces(file, path, file_bytes);
+}
+
 static status describe_pages(TIFF *file, const char *path, int64_t file_bytes, bool turns,
                              struct images *images) {
     const long long claimed = tiff_page_imagej_count(file, "images");
-    int64_t frames = 0;
     for (bool more = true; more;) {
-        struct image image;
-        status result = describe_page(file, path, turns, &image);
+        const status result = is_thumbnail(file, images)
+                                  ? STATUS_OK
+                                  : add_page(file, path, file_bytes, turns, images);
         if (result)
             return result;
         more = !TIFFLastDirectory(file);
-        /* ImageJ writes a stack above 4 GB as one page, with the rest of the frames behind it. */
-        if (frames == 0 && !more && claimed > 1 && image.codec == CODEC_NONE)
-            image.layout.shape[0] = claimed;
-        result = images_add(images, &image, path, file_bytes);
-        if (!result)
-            result = check_pieces(file, path, file_bytes);
-        if (result)
-            return result;
-        frames += image.layout.shape[0];
         if (more && !TIFFReadDirectory(file))
             return damaged(path);
     }
+    const int64_t frames = larger(images->count, images->list->layout.shape[0]);
     if (claimed > frames)
         return fail_input("%s is an ImageJ stack of %lld frames, but has %s; is it truncated?",
                           path, claimed, text_counted(frames, "page").text);

@@ -6,7 +6,6 @@
 
 #include <stdlib.h>
 #include <strings.h>
-#include <unistd.h>
 
 struct candidate {
     char *path;
@@ -75,46 +74,51 @@ static struct name_meaning inherit(struct name_meaning meaning, const struct nam
     return meaning;
 }
 
-static bool is_projection(const struct folder_parts *parts, const char *path) {
-    return series_is_same(path, parts->projections.names[0]) ||
-           (parts->first_part && series_is_same(path, parts->first_part));
-}
-
 /* `named` is what the folder's name says, if it is one of flats or darks; else NULL. */
-static status search_files(struct search *search, const char *folder,
+static status search_files(struct search *search, const struct name_list *paths,
                            const struct name_meaning *named) {
-    struct name_list paths = {0};
-    status result = frame_files_list(folder, &paths);
-    for (int64_t i = 0; i < paths.count && !result; i++) {
-        const char *path = paths.names[i];
-        if (!named && is_projection(search->parts, path))
+    const struct series_key projections = series_key_of(search->parts->projections.names[0]);
+    const char *first_part = search->parts->first_part;
+    status result = STATUS_OK;
+    for (int64_t i = 0; i < paths->count && !result; i++) {
+        const char *path = paths->names[i];
+        if (!named && (strcmp(series_key_of(path).text, projections.text) == 0 ||
+                       (first_part && series_is_same(path, first_part))))
             continue;
         struct name_meaning meaning = path_meaning_of(path, search->parts->own_name);
         if (named)
             meaning = inherit(meaning, named);
-        if (meaning.role == search->role && may_belong(search, meaning) &&
-            !folder_is_our_output(path))
+        if (meaning.role == search->role && may_belong(search, meaning))
             result = add_candidate(search, path, meaning);
     }
-    name_list_free(&paths);
     return result;
 }
 
-/* It may have folders such as before/ and after/. */
+/* For a folder such as before/ or after/ within one of flats or darks. */
+static status search_inner_folder(struct search *search, const char *folder,
+                                  const struct name_meaning *outer) {
+    const struct name_meaning own = path_meaning_of(folder, search->parts->own_name);
+    if (own.other_words || !may_belong(search, own) ||
+        !(own.is_early || own.is_late || own.role != ROLE_PROJECTION))
+        return STATUS_OK;
+    const struct name_meaning named = inherit(own, outer);
+    struct folder_listing listing;
+    status result = folder_listing_read(folder, &listing);
+    if (!result)
+        result = search_files(search, &listing.frames, &named);
+    folder_listing_free(&listing);
+    return result;
+}
+
 static status search_named_folder(struct search *search, const char *folder,
                                   const struct name_meaning *named) {
-    struct name_list below = {0};
-    status result = search_files(search, folder, named);
+    struct folder_listing listing;
+    status result = folder_listing_read(folder, &listing);
     if (!result)
-        result = folder_list_folders(folder, &below);
-    for (int64_t i = 0; i < below.count && !result; i++) {
-        const struct name_meaning own = path_meaning_of(below.names[i], search->parts->own_name);
-        const struct name_meaning meaning = inherit(own, named);
-        if (!own.other_words && may_belong(search, own) &&
-            (own.is_early || own.is_late || own.role != ROLE_PROJECTION))
-            result = search_files(search, below.names[i], &meaning);
-    }
-    name_list_free(&below);
+        result = search_files(search, &listing.frames, named);
+    for (int64_t i = 0; i < listing.folders.count && !result; i++)
+        result = search_inner_folder(search, listing.folders.names[i], named);
+    folder_listing_free(&listing);
     return result;
 }
 
@@ -125,19 +129,16 @@ static bool has_other_number(const struct search *search, const char *folder) {
     return search->is_above && own >= 0 && number >= 0 && own != number;
 }
 
-static status search_folder(struct search *search, const char *folder) {
-    struct name_list below = {0};
-    status result = search_files(search, folder, NULL);
-    if (!result)
-        result = folder_list_folders(folder, &below);
-    for (int64_t i = 0; i < below.count && !result; i++) {
-        const char *path = below.names[i];
+static status search_folder(struct search *search, const struct folder_listing *listing) {
+    status result = search_files(search, &listing->frames, NULL);
+    for (int64_t i = 0; i < listing->folders.count && !result; i++) {
+        const char *path = listing->folders.names[i];
         const struct name_meaning named = path_meaning_of(path, search->parts->own_name);
-        if ((named.role != ROLE_PROJECTION || named.says_calibration) && may_belong(search, named) &&
-            !has_other_number(search, path) && !path_same(path, search->parts->folder))
+        if ((named.role != ROLE_PROJECTION || named.says_calibration) &&
+            may_belong(search, named) && !has_other_number(search, path) &&
+            !path_same(path, search->parts->folder))
             result = search_named_folder(search, path, &named);
     }
-    name_list_free(&below);
     return result;
 }
 
@@ -170,10 +171,10 @@ static status take_best(const struct search *search, struct role_files *found) {
 status folder_find_calibration(const struct folder_parts *parts, enum frame_role role,
                                struct role_files *found) {
     struct search search = {.parts = parts, .role = role};
-    status result = search_folder(&search, parts->folder);
+    status result = search_folder(&search, &parts->here);
     search.is_above = true;
-    if (!result && search.count == 0 && access(parts->parent, R_OK) == 0)
-        result = search_folder(&search, parts->parent);
+    if (!result && search.count == 0)
+        result = search_folder(&search, &parts->above);
     if (!result && search.count > 0)
         result = take_best(&search, found);
     for (int64_t i = 0; i < search.count; i++)

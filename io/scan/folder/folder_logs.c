@@ -1,24 +1,12 @@
 #include "io/scan/folder/folder_logs.h"
 
 #include "core/text.h"
-#include "io/file/files.h"
+#include "io/file/paths.h"
 #include "io/scan/folder/frame_names.h"
 #include "io/scan/scan_opening.h"
 
-#include <stdlib.h>
-#include <unistd.h>
-
 /* Some cameras write a text file for every frame. */
 enum { MOST_OTHER_LOGS = 16 };
-
-static bool is_log_name(const char *name) {
-    static const char *const endings[] = {".txt", ".csv", ".tsv", ".log",
-                                          ".dat", ".ang", ".tlt", ".rawtlt"};
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (text_ends_with(name, endings[i]))
-            return *name != '.';
-    return false;
-}
 
 /* Those whose names speak of angles. */
 struct named_logs {
@@ -39,18 +27,11 @@ static status sort_log(const struct folder_parts *parts, const char *path, bool 
 
 static status search(const struct folder_parts *parts, bool is_above,
                      struct scan_opening *opening) {
-    const char *folder = is_above ? parts->parent : parts->folder;
-    struct name_list names;
+    const struct name_list *texts = is_above ? &parts->above.texts : &parts->here.texts;
     struct named_logs named = {0};
-    status result = folder_list(folder, &names);
-    for (int64_t i = 0; i < names.count && !result; i++) {
-        if (!is_log_name(names.names[i]))
-            continue;
-        char *path = path_join(folder, names.names[i]);
-        result = path ? sort_log(parts, path, is_above, &named, &opening->other_logs)
-                      : fail_memory("a path");
-        free(path);
-    }
+    status result = STATUS_OK;
+    for (int64_t i = 0; i < texts->count && !result; i++)
+        result = sort_log(parts, texts->names[i], is_above, &named, &opening->other_logs);
     const struct name_list *best = named.sure.count > 0 ? &named.sure : &named.loose;
     if (!result && best->count > 1)
         result =
@@ -60,14 +41,13 @@ static status search(const struct folder_parts *parts, bool is_above,
         text_append(opening->angle_log, ORIGIN_SIZE, "%s", best->names[0]);
     name_list_free(&named.sure);
     name_list_free(&named.loose);
-    name_list_free(&names);
     return result;
 }
 
 status folder_find_logs(const struct folder_parts *parts, bool looks_above,
                         struct scan_opening *opening) {
     const status result = search(parts, false, opening);
-    if (result || *opening->angle_log || !looks_above || access(parts->parent, R_OK) != 0)
+    if (result || *opening->angle_log || !looks_above)
         return result;
     return search(parts, true, opening);
 }

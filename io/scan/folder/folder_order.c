@@ -70,7 +70,8 @@ static status find_gap(struct scan_opening *opening, int64_t count, int64_t *gap
         qsort(steps, (size_t)count - 1, sizeof *steps, by_size);
         const double usual = steps[(count - 2) / 2];
         for (int64_t i = count - 1; i > 0; i--)
-            if (numbers[i] - numbers[i - 1] > usual * (1.5 + (shares_count ? (double)before[i] : 0)))
+            if (numbers[i] - numbers[i - 1] >
+                usual * (1.5 + (shares_count ? (double)before[i] : 0)))
                 *gap = i;
     }
     free(steps);
@@ -95,9 +96,10 @@ static status report_gap(struct scan_opening *opening, const char *before, const
                     "even; list them with --angles FILE",
                     before, after);
     else
-        return fail_input("the numbers jump between %s and %s, so a file is missing. To go on "
-                          "without it, give --angles FILE with an angle for each frame that is there",
-                          before, after);
+        return fail_input(
+            "the numbers jump between %s and %s, so a file is missing. To go on "
+            "without it, give --angles FILE with an angle for each frame that is there",
+            before, after);
     return STATUS_OK;
 }
 

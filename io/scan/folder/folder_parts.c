@@ -7,7 +7,6 @@
 #include "io/frames/files/series.h"
 #include "io/scan/folder/frame_names.h"
 #include "io/scan/foreign_scan.h"
-#include "io/volume/record.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -31,33 +30,6 @@ struct all_series {
     struct series *list;
     int count;
 };
-
-bool folder_is_our_output(const char *path) {
-    char *record = record_path(path);
-    json_t *beside = record && access(record, F_OK) == 0 ? json_from_file(record) : NULL;
-    const bool is_ours =
-        json_object_get(beside, "resolved") && json_object_get(beside, "checksums");
-    json_decref(beside);
-    free(record);
-    return is_ours;
-}
-
-status folder_list_folders(const char *folder, struct name_list *paths) {
-    struct name_list names;
-    status result = folder_list(folder, &names);
-    for (int64_t i = 0; i < names.count && !result; i++) {
-        if (*names.names[i] == '.' || image_format_of(names.names[i]))
-            continue;
-        char *path = path_join(folder, names.names[i]);
-        if (!path)
-            result = fail_memory("a path");
-        else if (path_is_folder(path) && !folder_is_our_output(path))
-            result = name_list_add(paths, path);
-        free(path);
-    }
-    name_list_free(&names);
-    return result;
-}
 
 static bool is_taken(const struct name_list *taken, const char *path) {
     const struct range named = name_list_find_name(taken, path_name(path));
@@ -102,17 +74,26 @@ static int heaviest_first(const void *left, const void *right) {
     return strcmp(a->key.text, b->key.text);
 }
 
+static status list_matches(const char *input, struct name_list *paths) {
+    struct name_list matches = {0};
+    status result = frame_files_list(input, &matches);
+    for (int64_t i = 0; i < matches.count && !result; i++)
+        if (!folder_is_our_output(matches.names[i]))
+            result = name_list_add(paths, matches.names[i]);
+    name_list_free(&matches);
+    return result;
+}
+
 /* Free them even after failure. */
-static status list_series(const char *input, const struct name_list *taken, struct all_series *all) {
+static status sort_into_series(const struct name_list *paths, const struct name_list *taken,
+                               struct all_series *all) {
     *all = (struct all_series){.list = memory_zeroed(MOST_SERIES, sizeof *all->list)};
     if (!all->list)
         return fail_memory("a list of files");
-    struct name_list paths = {0};
-    status result = frame_files_list(input, &paths);
-    for (int64_t i = 0; i < paths.count && !result; i++)
-        if (!is_taken(taken, paths.names[i]) && !folder_is_our_output(paths.names[i]))
-            result = add_to_series(all, paths.names[i]);
-    name_list_free(&paths);
+    status result = STATUS_OK;
+    for (int64_t i = 0; i < paths->count && !result; i++)
+        if (!is_taken(taken, paths->names[i]))
+            result = add_to_series(all, paths->names[i]);
     for (int i = 0; i < all->count && !result; i++)
         all->list[i].weight = weigh(&all->list[i]);
     qsort(all->list, (size_t)all->count, sizeof *all->list, heaviest_first);
@@ -142,19 +123,34 @@ static bool is_plainly_scan(const struct all_series *all) {
 }
 
 /* Cameras go on from scan.tif to scan_1.tif, scan@0001.tif or scan_X2.tif. */
-static bool is_first_part(const struct series *head, const struct series *rest) {
-    if (head->paths.count != 1)
-        return false;
-    const char *first = head->paths.names[0];
-    const char *next = rest->paths.names[0];
+static bool names_next_part(const char *first, const char *next) {
     const size_t length = image_stem_length(first);
     if (strncmp(first, next, length) != 0 || image_format_of(first) != image_format_of(next))
         return false;
     const char *number = next + length + strspn(next + length, "_-@ .(X");
     const char *end = number + strspn(number, "0123456789");
-    if (end == number || end + (*end == ')') != next + image_stem_length(next))
-        return false;
-    return count_frames(first) > 1 && (rest->paths.count == 1 || count_frames(next) > 1);
+    return end > number && end + (*end == ')') == next + image_stem_length(next);
+}
+
+static bool is_first_part(const struct series *head, const struct series *rest) {
+    const char *first = head->paths.count == 1 ? head->paths.names[0] : NULL;
+    const char *next = rest->paths.names[0];
+    return first && names_next_part(first, next) && count_frames(first) > 1 &&
+           (rest->paths.count == 1 || count_frames(next) > 1);
+}
+
+static void warn_of_next_part(struct observer *observer, const struct folder_parts *parts) {
+    const char *first = parts->projections.names[0];
+    const struct name_list *frames = &parts->here.frames;
+    for (int64_t i = 0; i < frames->count; i++) {
+        if (!names_next_part(path_name(first), path_name(frames->names[i])) ||
+            isdigit(
+                (unsigned char)path_name(frames->names[i])[image_stem_length(path_name(first))]))
+            continue;
+        log_warning(observer, "%s may be the next part of %s; give their folder to read all parts",
+                    frames->names[i], first);
+        return;
+    }
 }
 
 /* Leaves the heaviest series as the numbered parts, if it belongs to a split stack. */
@@ -188,7 +184,6 @@ static void name_projections(struct folder_parts *parts) {
     text_append(parts->own_name, sizeof parts->own_name, "%.*s", (int)length, first);
 }
 
-
 static status name_folders(struct folder_parts *parts) {
     parts->folder = path_folder(parts->projections.names[0]);
     char *whole = parts->folder ? path_absolute(parts->folder) : NULL;
@@ -210,12 +205,14 @@ static status check_others(struct observer *observer, const struct all_series *a
         if (meaning.role != ROLE_PROJECTION || meaning.is_derived)
             continue;
         if (other->weight > rival_share * all->list->weight)
-            return fail_input("%s and %s do not belong to one series, and either could be the scan. "
-                              "Pick one with a quoted pattern such as 'scan/tomo_*.tif', and name "
-                              "flats and darks with --flats and --darks",
-                              parts->projections.names[0], path);
-        log_warning(observer, "leaving out %s named like %s: neither the projections' series, nor "
-                              "a usual name for flats or darks",
+            return fail_input(
+                "%s and %s do not belong to one series, and either could be the scan. "
+                "Pick one with a quoted pattern such as 'scan/tomo_*.tif', and name "
+                "flats and darks with --flats and --darks",
+                parts->projections.names[0], path);
+        log_warning(observer,
+                    "leaving out %s named like %s: neither the projections' series, nor "
+                    "a usual name for flats or darks",
                     text_counted(other->paths.count, "file").text, path);
     }
     return STATUS_OK;
@@ -240,38 +237,43 @@ static bool has_frames(const char *folder) {
 
 /* Adds the folders below that may hold the projections: those that are named so or, beside flats
  * or darks, any with frames. */
-static status list_candidates(const char *folder, bool has_calibration, struct name_list *found) {
-    struct name_list below = {0};
-    status result = folder_list_folders(folder, &below);
-    for (int64_t i = 0; i < below.count; i++)
-        has_calibration |= path_meaning_of(below.names[i], "").role != ROLE_PROJECTION;
+static status list_candidates(const struct name_list *below, bool has_calibration,
+                              struct name_list *found) {
+    status result = STATUS_OK;
+    for (int64_t i = 0; i < below->count; i++)
+        has_calibration |= path_meaning_of(below->names[i], "").role != ROLE_PROJECTION;
     for (int round = 0; round <= has_calibration && found->count == 0; round++) {
-        for (int64_t i = 0; i < below.count && !result; i++) {
-            const struct name_meaning meaning = path_meaning_of(below.names[i], "");
-            const bool may_be = meaning.role == ROLE_PROJECTION && !meaning.is_derived &&
-                                !meaning.says_calibration;
-            if (may_be && (round > 0 || meaning.says_projections) && has_frames(below.names[i]))
-                result = name_list_add(found, below.names[i]);
+        for (int64_t i = 0; i < below->count && !result; i++) {
+            const struct name_meaning meaning = path_meaning_of(below->names[i], "");
+            const bool may_be =
+                meaning.role == ROLE_PROJECTION && !meaning.is_derived && !meaning.says_calibration;
+            if (may_be && (round > 0 || meaning.says_projections) && has_frames(below->names[i]))
+                result = name_list_add(found, below->names[i]);
         }
     }
-    name_list_free(&below);
     return result;
 }
 
-/* Replaces the series by those of the folder below that has the projections, if there is one. */
-static status look_below(const char *folder, const struct name_list *taken, struct all_series *all) {
+/* Replaces the listing and series by those of the folder below that has the projections, if there
+ * is one. */
+static status look_below(const char *folder, const struct name_list *taken,
+                         struct folder_listing *listing, struct all_series *all) {
     bool has_calibration = taken->count > 0;
     for (int i = 0; i < all->count; i++)
         has_calibration |= all->list[i].meaning.role != ROLE_PROJECTION;
     struct name_list found = {0};
-    status result = list_candidates(folder, has_calibration, &found);
+    status result = list_candidates(&listing->folders, has_calibration, &found);
     if (!result && found.count > 1)
-        result = fail_input("%s has frames in both %s and %s; name the one with the projections, or "
-                            "give all scans to `recon_mpi batch`",
-                            folder, found.names[0], found.names[1]);
+        result =
+            fail_input("%s has frames in both %s and %s; name the one with the projections, or "
+                       "give all scans to `recon_mpi batch`",
+                       folder, found.names[0], found.names[1]);
     if (!result && found.count == 1) {
         free_series(all);
-        result = list_series(found.names[0], taken, all);
+        folder_listing_free(listing);
+        result = folder_listing_read(found.names[0], listing);
+        if (!result)
+            result = sort_into_series(&listing->frames, taken, all);
     }
     name_list_free(&found);
     return result;
@@ -286,16 +288,30 @@ static status refuse_empty(const char *input, const struct name_list *taken) {
     return frame_files_refuse_none(input);
 }
 
+/* For a pattern or a file, whose matches are all that is listed so far. */
+static status list_surroundings(struct observer *observer, struct folder_parts *parts) {
+    folder_listing_free(&parts->here);
+    if (!path_is_folder(parts->folder))
+        return STATUS_OK;
+    const status result = folder_listing_read(parts->folder, &parts->here);
+    if (!result && parts->projections.count == 1 && !parts->first_part)
+        warn_of_next_part(observer, parts);
+    return result;
+}
+
 status folder_parts_find(struct observer *observer, const char *input,
                          const struct name_list *taken, struct folder_parts *parts) {
     *parts = (struct folder_parts){0};
     if (folder_is_our_output(input))
         return fail_input("%s is a volume that recon_mpi made, not a scan", input);
     const bool is_folder = path_is_folder(input);
-    struct all_series all;
-    status result = list_series(input, taken, &all);
+    struct all_series all = {0};
+    status result = is_folder ? folder_listing_read(input, &parts->here)
+                              : list_matches(input, &parts->here.frames);
+    if (!result)
+        result = sort_into_series(&parts->here.frames, taken, &all);
     if (!result && is_folder && !is_plainly_scan(&all))
-        result = look_below(input, taken, &all);
+        result = look_below(input, taken, &parts->here, &all);
     if (!result && all.count == 0)
         result = refuse_empty(input, taken);
     else if (!result && is_folder && all.list->weight == 0)
@@ -305,11 +321,18 @@ status folder_parts_find(struct observer *observer, const char *input,
     else if (!result)
         result = take_heaviest(observer, &all, parts);
     free_series(&all);
-    return result;
+    return result || is_folder ? result : list_surroundings(observer, parts);
+}
+
+status folder_parts_list_above(struct folder_parts *parts) {
+    const bool may_read = access(parts->parent, R_OK) == 0;
+    return may_read ? folder_listing_read(parts->parent, &parts->above) : STATUS_OK;
 }
 
 void folder_parts_free(struct folder_parts *parts) {
     name_list_free(&parts->projections);
+    folder_listing_free(&parts->here);
+    folder_listing_free(&parts->above);
     free(parts->first_part);
     free(parts->folder);
     free(parts->parent);

@@ -11,6 +11,7 @@
 #include "io/scan/steps/scan_images.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { MOST_NAMED_SERIES = 4 };
 
@@ -54,16 +55,35 @@ static void label_files(struct role_files *role) {
     const struct name_list *names = &role->files.names;
     int named = 0;
     for (int64_t first = 0, last = 0; first < names->count; first = ++last) {
-        while (last + 1 < names->count && continues_series(names->names[last], names->names[last + 1]))
+        while (last + 1 < names->count &&
+               continues_series(names->names[last], names->names[last + 1]))
             last++;
         if (named++ == MOST_NAMED_SERIES) {
-            text_append(role->label, ORIGIN_SIZE, " and %lld more", (long long)(names->count - first));
+            text_append(role->label, ORIGIN_SIZE, " and %lld more",
+                        (long long)(names->count - first));
             return;
         }
         text_append(role->label, ORIGIN_SIZE, "%s%s", first > 0 ? ", " : "", names->names[first]);
         if (last > first)
             text_append(role->label, ORIGIN_SIZE, " to %s", path_name(names->names[last]));
     }
+}
+
+/* The ESRF's scans come with NAME.info, and their darkend0000.edf may add up DARK_N exposures. */
+static void warn_of_summed_dark(const struct folder_parts *parts,
+                                const struct scan_opening *opening) {
+    const char *dark = opening->files[ROLE_DARK].files.names.names[0];
+    if (strcmp(path_name(dark), "darkend0000.edf") != 0)
+        return;
+    char *name = folder_scan_name(parts->folder);
+    char *info = name ? text_format("%s/%s.info", parts->folder, name) : NULL;
+    if (info && access(info, F_OK) == 0)
+        log_warning(opening->file->observer,
+                    "%s is taken as one exposure. If it is the sum of the DARK_N in %s, the slices "
+                    "are wrong: divide it by that, and name the result with --darks",
+                    dark, info);
+    free(info);
+    free(name);
 }
 
 static status find_calibration(const struct folder_parts *parts, struct scan_opening *opening) {
@@ -79,6 +99,8 @@ static status find_calibration(const struct folder_parts *parts, struct scan_ope
         if (scan_has_files(opening, role))
             log_info(opening->file->observer, "%ss: %s; --%ss names others", role_name(role),
                      found->label, role_name(role));
+        if (role == ROLE_DARK && scan_has_files(opening, role))
+            warn_of_summed_dark(parts, opening);
     }
     return STATUS_OK;
 }
@@ -102,10 +124,13 @@ static status open_folder(struct scan_opening *opening) {
     if (!result)
         result = folder_parts_find(opening->file->observer, input, &taken, &parts);
     if (!result)
+        result = folder_parts_list_above(&parts);
+    if (!result)
         result = find_calibration(&parts, opening);
     if (!result)
         result = folder_order_projections(&parts, opening);
-    if (!result && !request->angles && !request->theta && !geometry_request_views(&request->geometry))
+    if (!result && !request->angles && !request->theta &&
+        !geometry_request_views(&request->geometry))
         result = folder_find_logs(&parts, is_part_of_parent(&parts, input), opening);
     label_files(&opening->files[ROLE_PROJECTION]);
     folder_parts_free(&parts);
@@ -113,7 +138,8 @@ static status open_folder(struct scan_opening *opening) {
     return result;
 }
 
-const struct scan_kind folder_scan_kind = {.recognises = frame_files_are_named, .open = open_folder};
+const struct scan_kind folder_scan_kind = {.recognises = frame_files_are_named,
+                                           .open = open_folder};
 
 char *folder_scan_name(const char *input) {
     size_t length = strlen(input);

@@ -1,4 +1,5 @@
-/* A scan that is nothing but frames in TIFF, EDF or FITS files: a folder, a pattern or one stack. */
+/* A scan that is nothing but frames in TIFF, EDF or FITS files: a folder, a pattern or one stack.
+ */
 #ifndef IO_SCAN_FOLDER_FOLDER_SCAN_H
 #define IO_SCAN_FOLDER_FOLDER_SCAN_H
 

@@ -24,7 +24,7 @@ enum sense {
 
 /* Each may also have an s at its end. */
 static const char *const vocabulary[SENSE_NONE] = {
-    [SENSE_FLAT] = " flat ff ref reference white ob open bright gain io bak blank empty ",
+    [SENSE_FLAT] = " flat ff ref reference white ob obeam open bright gain io bak blank empty ",
     [SENSE_DARK] = " dark dc di df drk black ",
     [SENSE_LATE] = " after post end final last late ",
     [SENSE_EARLY] = " before pre start begin initial first early ",

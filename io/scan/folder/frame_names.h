@@ -5,7 +5,7 @@
 #include "core/data/scan.h"
 
 struct name_meaning {
-    enum frame_role role;  /* ROLE_PROJECTION unless it speaks of flats or darks */
+    enum frame_role role; /* ROLE_PROJECTION unless it speaks of flats or darks */
     bool begins_with_role;
     bool is_late;          /* taken after the scan */
     bool is_early;         /* or before it */

@@ -149,8 +149,9 @@ static status find_angles(struct scan_opening *opening) {
                     "degrees. If it did not, give --angles FIRST:LAST",
                     file->path);
     }
-    const status result = angle_list_read(opening->file->observer, request->angles ? request->angles : assumed,
-                           count, &file->scan.angles, &opening->angle_count);
+    const status result =
+        angle_list_read(opening->file->observer, request->angles ? request->angles : assumed, count,
+                        &file->scan.angles, &opening->angle_count);
     if (!result && request->angles)
         scan_drop_closing_angle(opening, request->angles);
     return result;

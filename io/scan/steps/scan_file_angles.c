@@ -76,7 +76,8 @@ static bool read_key(const struct frame_files *files, int key, double *degrees) 
     return true;
 }
 
-/* The one key whose values travel as a scan's angles do; −1 if none does, or several that differ. */
+/* The one key whose values travel as a scan's angles do; −1 if none does, or several that differ.
+ */
 static int choose_key(const struct scan_opening *opening, double *degrees) {
     const struct frame_files *files = &opening->files[ROLE_PROJECTION].files;
     int chosen = -1;

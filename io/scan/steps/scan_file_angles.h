@@ -1,10 +1,12 @@
-/* The angles that come with frames in files: in a log beside them, in their headers or their names. */
+/* The angles that come with frames in files: in a log beside them, in their headers or their names.
+ */
 #ifndef IO_SCAN_STEPS_SCAN_FILE_ANGLES_H
 #define IO_SCAN_STEPS_SCAN_FILE_ANGLES_H
 
 #include "io/scan/scan_opening.h"
 
-/* Gives the scan those angles as its own, if there are any; scan_angles.h then goes on as for any. */
+/* Gives the scan those angles as its own, if there are any; scan_angles.h then goes on as for any.
+ */
 status scan_find_file_angles(struct scan_opening *opening);
 /* Leaves out the last angle of the list `source`, if that is one too many and closes the scan. */
 void scan_drop_closing_angle(struct scan_opening *opening, const char *source);

@@ -4,6 +4,7 @@
 #include "io/file/paths.h"
 #include "io/frames/files/fits.h"
 #include "io/frames/files/series.h"
+#include "io/scan/folder/frame_names.h"
 #include "io/scan/steps/scan_axes.h"
 #include "io/scan/steps/scan_light.h"
 
@@ -16,6 +17,16 @@ static status blame_option(const struct scan_opening *opening, enum frame_role r
     return fail_as(result, "--%ss: %s", role_name(role), status_message());
 }
 
+/* As flat_before_1 and flat_after_1 are, but not flat_1 and dark_1. */
+static bool are_of_a_kind(const char *a, const char *b) {
+    if (series_is_same(a, b))
+        return true;
+    const struct name_meaning first = path_meaning_of(a, "");
+    const struct name_meaning second = path_meaning_of(b, "");
+    return first.role != ROLE_PROJECTION && first.role == second.role &&
+           first.other_words == second.other_words && first.is_derived == second.is_derived;
+}
+
 static status list_given(const char *text, struct role_files *role) {
     struct name_list *names = &role->files.names;
     text_append(role->label, sizeof role->label, "%s", text);
@@ -23,7 +34,7 @@ static status list_given(const char *text, struct role_files *role) {
     if (!result && names->count == 0)
         return frame_files_refuse_none(text);
     for (int64_t i = 1; i < names->count && !result; i++)
-        if (!series_is_same(names->names[0], names->names[i]) && !frame_files_is_pattern(text))
+        if (!are_of_a_kind(names->names[0], names->names[i]))
             return fail_input("%s and %s do not belong to one series; pick files with a quoted "
                               "pattern such as 'scan/flat_*.tif'",
                               names->names[0], names->names[i]);
@@ -76,6 +87,10 @@ static status open_role(struct scan_opening *opening, enum frame_role role, bool
         result = scan_axes_order_images(opening, role, stack);
     if (!result)
         result = scan_take_all(file, role);
+    if (!result && role == ROLE_PROJECTION && file->frames[role].count < 2)
+        return fail_input("%s has 1 projection besides flats and darks; a scan needs at least 2. "
+                          "Give the folder of all its frames, or a quoted pattern",
+                          file->path);
     if (!result && own->taken_at && stack->order[AXIS_FRAME] == 0)
         place_in_time(own, file->frames[ROLE_PROJECTION].count, file->taken_at[role]);
     return result;
@@ -87,8 +102,9 @@ status scan_open_images(struct scan_opening *opening) {
     for (enum frame_role role = ROLE_PROJECTION; role < ROLE_COUNT; role++) {
         struct frame_files *files = &opening->files[role].files;
         const bool turns = !opening->request->has_flip;
-        const status result = opening->headers ? shared_headers_describe(opening->headers, files, turns)
-                                               : frame_files_describe(files, turns);
+        const status result = opening->headers
+                                  ? shared_headers_describe(opening->headers, files, turns)
+                                  : frame_files_describe(files, turns);
         if (result)
             return blame_option(opening, role, result);
         make_remarks(observer, files, &last_remark);

@@ -3,10 +3,10 @@
 #include "core/allowance.h"
 #include "core/clock.h"
 #include "core/text.h"
-#include "io/frames/files/frame_files.h"
-#include "io/scan/folder/folder_scan.h"
 #include "io/file/input_watch.h"
 #include "io/file/paths.h"
+#include "io/frames/files/frame_files.h"
+#include "io/scan/folder/folder_scan.h"
 #include "mpi/cores.h"
 
 #include <stdlib.h>

@@ -42,9 +42,6 @@ static status describe(const struct scan_request *request, struct conversion *co
     scan->angles = geometry_request_views(&request->geometry) ? NULL : stored->angles;
     memcpy(scan->frames, stored->frames, sizeof scan->frames);
     memcpy(scan->types, stored->types, sizeof scan->types);
-    if (scan->frames[ROLE_PROJECTION] < 2)
-        return fail_input("%s has 1 projection besides flats and darks; a scan needs at least 2",
-                          conversion->file.path);
     const status result = scan_check_cone(scan);
     return result ? result : geometry_record_prepare(request, scan, &conversion->geometry);
 }
