@@ -103,8 +103,18 @@ def test_projections_can_be_reconstructed(program):
     orbit = Orbit(angles=turn(72, 180), center=25.3)
     exact = prepare(program.folder, orbit, orbit.upright_grid())
     assert error(project(program, "volume.h5"), exact) < 0.02
-    program.reconstruct("projected.h5", "--input-kind", "attenuation", "--bin", 2)
+    program.reconstruct("projected.h5", "--bin", 2)
     assert error(project(program, "out.h5"), exact) < 0.08
+
+
+@pytest.mark.parametrize("storage", [{}, {"chunks": (1, 48, 48)}, {"data": np.zeros((7, 48, 48))}])
+def test_a_scan_without_pixels_lends_its_shape(program, storage):
+    orbit = Orbit(angles=FEW)
+    exact = prepare(program.folder, orbit, orbit.upright_grid())
+    with h5py.File(program.folder / "scan.h5", "w") as file:
+        file.create_dataset("exchange/data", exact.shape, "u2", **storage)
+        file["exchange/theta"] = FEW
+    assert error(project(program, "volume.h5"), exact) < 0.01
 
 
 def test_bad_input(program):

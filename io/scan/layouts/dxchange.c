@@ -1,6 +1,7 @@
 #include "io/scan/layouts/dxchange.h"
 
 #include "core/text.h"
+#include "io/hdf5/h5_items.h"
 #include "io/hdf5/h5_read.h"
 #include "io/scan/layouts/entries.h"
 #include "io/scan/scan_items.h"
@@ -155,6 +156,18 @@ static bool has_scan(const struct scan_opening *opening, const char *group) {
                        opening->request->frames[ROLE_PROJECTION] ? group : data.text);
 }
 
+/* Any option that speaks of the frames or of their correction wins over the file's word. */
+static void read_kind(struct scan_opening *opening, const char *data) {
+    const struct scan_request *request = opening->request;
+    bool is_given = request->kind != INPUT_COUNTS || request->flat_exposure > 0;
+    for (int role = 0; role < ROLE_COUNT; role++)
+        is_given |= scan_request_gives(request, (enum frame_role)role);
+    char *kind = is_given ? NULL : h5_read_text(opening->handle, data, DXCHANGE_KIND);
+    if (kind && strcmp(kind, "attenuation") == 0)
+        opening->file->scan.kind = INPUT_ATTENUATION;
+    free(kind);
+}
+
 static status read_file(struct scan_opening *opening, bool *found) {
     const struct h5_name group = choose_group(opening);
     const struct h5_name data = name_in(group.text, "data");
@@ -168,6 +181,7 @@ static status read_file(struct scan_opening *opening, bool *found) {
     scan_look_for(opening, group.text, "data_dark", opening->frames[ROLE_DARK]);
     scan_look_for(opening, group.text, "image_key", opening->image_key);
     scan_look_for(opening, group.text, "theta", opening->theta);
+    read_kind(opening, data.text);
     find_flats(opening, group.text);
     read_level(opening, ROLE_FLAT);
     read_level(opening, ROLE_DARK);

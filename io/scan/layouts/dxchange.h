@@ -7,6 +7,9 @@
 #define DXCHANGE_INSTRUMENT "/measurement/instrument/"
 #define DXCHANGE_ACQUISITION "/process/acquisition/"
 
+/* Our own attribute of the projections, for those that are not counts. */
+#define DXCHANGE_KIND "input_kind"
+
 extern const struct scan_layout dxchange_layout;
 
 #endif

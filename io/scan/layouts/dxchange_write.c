@@ -4,6 +4,7 @@
 #include "io/hdf5/h5.h"
 #include "io/hdf5/h5_write.h"
 #include "io/scan/geometry/geometry_record.h"
+#include "io/scan/layouts/dxchange.h"
 
 #include <stdlib.h>
 
@@ -65,6 +66,8 @@ bool dxchange_write(hid_t file, const struct scan *scan, const struct described_
             h5_create_bulk(file, names[role], scan->types[role], 3, shape, &offsets[role]);
         good = dataset >= 0 && h5_set_text(dataset, "axes", axes[role]) &&
                h5_set_text(dataset, "units", scan->kind == INPUT_ATTENUATION ? "1" : "counts");
+        if (good && scan->kind == INPUT_ATTENUATION)
+            good = h5_set_text(dataset, DXCHANGE_KIND, "attenuation");
         h5_close(dataset);
     }
     return good;

@@ -180,11 +180,11 @@ status scan_open_frames(struct scan_opening *opening) {
         result = scan_list_given_images(opening);
     if (!result)
         result = scan_open_images(opening);
-    for (int role = ROLE_FLAT; role < ROLE_COUNT && !result && request->kind == INPUT_COUNTS;
+    for (int role = ROLE_FLAT; role < ROLE_COUNT && !result && file->scan.kind == INPUT_COUNTS;
          role++)
         result = open_calibration(opening, data, &keys, (enum frame_role)role);
     image_keys_free(&keys);
-    if (result || request->kind != INPUT_COUNTS || file->frames[ROLE_FLAT].count > 0 ||
+    if (result || file->scan.kind != INPUT_COUNTS || file->frames[ROLE_FLAT].count > 0 ||
         opening->is_for_copy)
         return result;
     return fail_input("%s has no flats (%s); --flats says where they are, or --white-level N what "

@@ -125,7 +125,7 @@ static status check_written(const struct scan_request *request, struct scan_file
 
 status scan_select(const struct scan_request *request, struct scan_file *file) {
     status result = choose_part(request, file);
-    for (int role = 0; role < ROLE_COUNT && !result; role++)
+    for (int role = 0; role < ROLE_COUNT && !result && !request->is_for_shape; role++)
         result = check_written(request, file, (enum frame_role)role);
     return result;
 }

@@ -20,6 +20,11 @@ enum { SCAN_MOST_ROLL = 45, SCAN_MOST_LAMINOGRAPHY = 80 };
 enum frame_role { ROLE_PROJECTION, ROLE_FLAT, ROLE_DARK, ROLE_COUNT };
 enum input_kind { INPUT_COUNTS, INPUT_TRANSMISSION, INPUT_ATTENUATION };
 
+static inline const char *input_kind_name(enum input_kind kind) {
+    static const char *const names[] = {"counts", "transmission", "attenuation"};
+    return names[kind];
+}
+
 struct scan {
     int64_t rows, columns;
     int64_t frames[ROLE_COUNT];

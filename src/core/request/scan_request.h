@@ -59,6 +59,7 @@ struct scan_request {
     /* A stop of 0 means the end. */
     struct range rows, columns, projections, times;
     int64_t time_series; /* the projections of each time */
+    bool is_for_shape;   /* no pixel will be read, so the frames need not have been written */
 };
 
 /* True if the user's frames or level take the place of the file's own. */

@@ -55,6 +55,7 @@ static status open_scan(struct projection *projection) {
     struct observer *observer = projection->job->observer;
     struct scan_request request = settings->scan;
     request.kind = INPUT_ATTENUATION;
+    request.is_for_shape = true;
     const char *earlier = settings->record.config_scan;
     if (*earlier && !path_same(earlier, settings->project.like))
         log_warning(observer,

@@ -57,6 +57,7 @@ json_t *tomo_describe_settings(const struct scan_file *file, const struct tomo_r
         {"angles", json_from_text(file->angles_origin)},
         {"pixel-size", if_known(scan->pixel_size)},
         {"pixel-aspect", json_real(scan_pixel_aspect(scan))},
+        {"input-kind", json_string(input_kind_name(scan->kind))},
         {"flip", json_string(flip_name(file->flip))},
         {"flat-exposure", json_real(scan->flat_exposure > 0 ? scan->flat_exposure : 1)},
         {"white-level", file->has_level[ROLE_FLAT] ? json_real(file->levels[ROLE_FLAT]) : NULL},
