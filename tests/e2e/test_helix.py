@@ -150,6 +150,7 @@ def test_the_greatest_pitch_that_is_named_works(program, beam):
         ({"angles": np.arange(0, 190, 5.0)}, ["the arc is too short", "190.0", "207.4"]),
         ({"laminography": 20}, ["--laminography 20", "cgls"]),
         ({"angles": np.r_[0:300:5, 280:600:5]}, ["projection 60 goes back by 15 degrees"]),
+        ({"pitch": 155}, ["a pitch of 155 mm leaves gaps", "narrower --volume"]),
         ({"center": 7.0, "pitch": 130}, ["leaves gaps", "a full turn"]),
     ],
 )

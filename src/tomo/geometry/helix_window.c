@@ -27,11 +27,11 @@ static struct rim_ray rim_ray_at(const struct helix *helix, double radius, int p
                             .magnification = 1 / ((cos(gamma) + reach * sin(angle)) * cos(gamma))};
 }
 
-/* From the central plane to the edges of the rows that every view has. */
-static struct interval measured_rows(const struct helix *helix) {
+/* From the central plane to the detector's edges, with so many rows left out at each. */
+static struct interval rows_within(const struct helix *helix, double margin) {
     const struct orbit *orbit = &helix->geometry.orbit;
-    const double first = (double)helix->added_rows - 0.5;
-    const double last = (double)(helix->geometry.rows - helix->added_rows) - 0.5;
+    const double first = margin - 0.5;
+    const double last = (double)helix->geometry.rows - margin - 0.5;
     return (struct interval){.low = (first - orbit->central_row) * orbit->aspect,
                              .high = (last - orbit->central_row) * orbit->aspect};
 }
@@ -40,14 +40,21 @@ static double detector_height(const struct helix *helix) {
     return (double)(helix->geometry.rows - helix->added_rows) * helix->geometry.orbit.aspect;
 }
 
-static struct interval heights_in_view(const struct helix *helix, double radius, double rise) {
-    const struct interval rows = measured_rows(helix);
+static struct interval heights_on_rows(const struct helix *helix, struct interval rows,
+                                       double radius, double rise) {
     struct interval all = {.low = -INFINITY, .high = INFINITY};
     for (int point = 0; point < RIM_POINTS; point++) {
         const struct rim_ray ray = rim_ray_at(helix, radius, point);
         all.low = fmax(all.low, rise * ray.lead + rows.low / ray.magnification);
         all.high = fmin(all.high, rise * ray.lead + rows.high / ray.magnification);
     }
+    return all;
+}
+
+/* In the rows that every view has, whatever its roll, shift and deviation. */
+static struct interval heights_in_view(const struct helix *helix, double radius, double rise) {
+    const struct interval all =
+        heights_on_rows(helix, rows_within(helix, (double)helix->added_rows), radius, rise);
     return (struct interval){.low = all.low + helix->most_deviation,
                              .high = all.high - helix->most_deviation};
 }
@@ -72,11 +79,12 @@ static bool arc_holds_period(const struct helix *helix) {
            helix->period;
 }
 
-/* The detector must hold the window of Tam and Danielsson, which is tallest at the rim. */
+/* The rim must stay for a period on the detector as it lies in the mean. The greatest pitch is
+ * named to four digits, so that much more is allowed. */
 static bool leaves_gaps(const struct helix *helix) {
-    const double gamma = asin(helix->radius * helix->curvature);
-    const double travel = fabs(helix->rise) * (helix->period + 2 * gamma) / pow(cos(gamma), 2);
-    return travel > 1.000001 * detector_height(helix);
+    const struct interval rows = rows_within(helix, (double)helix->added_rows / 2);
+    const struct interval seen = heights_on_rows(helix, rows, helix->radius, helix->rise);
+    return fabs(helix->rise) * helix->period > 1.001 * interval_length(seen);
 }
 
 static status check_coverage(const struct helix *helix) {
@@ -92,9 +100,10 @@ static status check_coverage(const struct helix *helix) {
     if (leaves_gaps(helix))
         return fail_input("a pitch of %.4g mm leaves gaps: the detector sees %.4g mm of the axis, "
                           "and each voxel must stay in view for %s. The greatest pitch that works "
-                          "is %.4g mm. " SOLVERS_ADVICE,
+                          "is %.4g mm%s. " SOLVERS_ADVICE,
                           helix_pitch(helix), detector_height(helix) * geometry->millimetres, need,
-                          helix_greatest_pitch(helix));
+                          helix_greatest_pitch(helix),
+                          helix->curvature > 0 ? "; a narrower --volume allows more" : "");
     return STATUS_OK;
 }
 
