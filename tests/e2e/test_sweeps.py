@@ -70,6 +70,18 @@ def test_the_sharpest_trial_is_the_true_one(program, case):
     assert algorithm == "direct" or not orbit.laminography
 
 
+def test_a_rounded_outline_does_not_mislead_a_sweep_of_laminography(program):
+    """The phantom's shell is in focus at 29 degrees."""
+    program.run("phantom", "scan.h5", "--shape", "64,80,96", "--laminography", 25)
+    assert sweep(program, "--laminography", "21:33:4")[0]["sharpest"] == 25
+
+
+def test_a_sweep_names_the_trials_that_it_cannot_tell_apart(program):
+    program.run("phantom", "scan.h5", "--size", 64, "--roll", 2)
+    assert "cannot tell --roll 1.8 to 2.2 apart" in sweep(program, "--roll", "1.8:2.2:0.2")[1]
+    assert "cannot tell" not in sweep(program, "--roll", "-4:8:6")[1]
+
+
 @pytest.mark.parametrize("swept, steps", [("roll", "0:6:1"), ("laminography", "10:40:5")])
 def test_ranks_and_memory_do_not_change_a_sweep(program, swept, steps):
     write_grains(program, Orbit(), 0)

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 
 enum { SHEET_SIDE = 2600, LEAST_TILE = 120, MOST_TILE = 600, GAP = 12, FRAME = 4 };
+/* Noise and interpolation move a slice's sharpness by up to this share. */
+static const double sharpness_doubt = 0.02;
 
 struct sheet {
     const struct sweep_plan *plan;
@@ -104,6 +106,22 @@ static status draw(const struct sheet *sheet, int64_t sharpest, const char *plac
     return STATUS_OK;
 }
 
+/* Steps of an angle may move the sample by far less than a pixel, which steps of the centre seldom
+ * do. */
+static void warn_of_rivals(struct observer *observer, const struct sheet *sheet, int64_t sharpest) {
+    const struct volume *volume = sheet->volume;
+    struct range rivals = {sharpest, sharpest + 1};
+    for (int64_t slice = 0; slice < volume->slices; slice++)
+        if (sheet->sharpness[slice] >= (1 - sharpness_doubt) * sheet->sharpness[sharpest])
+            rivals = range_hull(rivals, (struct range){slice, slice + 1});
+    if (volume->swept != SWEPT_CENTER && range_length(rivals) > 1)
+        log_warning(observer,
+                    "sharpness cannot tell --%s %.10g to %.10g apart, as they differ by under "
+                    "%.0f%%; compare small details in the slices",
+                    swept_names(volume->swept).option, volume->trials[rivals.start],
+                    volume->trials[rivals.stop - 1], 100 * sharpness_doubt);
+}
+
 /* Gives the value of the sharpest slice. */
 static double conclude(struct sink *sink, const struct sheet *sheet, const char *place) {
     const struct volume *volume = sheet->volume;
@@ -119,6 +137,7 @@ static double conclude(struct sink *sink, const struct sheet *sheet, const char 
             sink->job->observer,
             "the sharpest slice is at an end of the sweep, so the best --%s may lie beyond it",
             names.option);
+    warn_of_rivals(sink->job->observer, sheet, sharpest);
     if (sink->job->ranks->rank != 0 || !sink->job->settings->reporting.preview)
         return value;
     if (draw(sheet, sharpest, place, &sink->picture))

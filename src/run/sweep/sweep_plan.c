@@ -178,11 +178,11 @@ status sweep_plan_make_trials(const struct sweep_plan *plan, struct tomo_slices 
 
 double sweep_plan_sharpness(const struct sweep_plan *plan, int64_t trial, float *slice,
                             int64_t rows, int64_t columns) {
-    if (!plan->is_laminography)
-        return sharpness_of(slice, rows, columns);
-    /* An angle that all trials share does not change their order. */
-    const double degrees = plan->swept == SWEPT_LAMINOGRAPHY ? plan->values[trial] : 0;
-    return sharpness_in_laminography(slice, rows, columns, degrees * DEGREE);
+    if (plan->swept == SWEPT_LAMINOGRAPHY)
+        return sharpness_of_spots(slice, rows, columns, plan->values[trial] * DEGREE);
+    if (plan->is_laminography)
+        return sharpness_in_laminography(slice, rows, columns);
+    return sharpness_of(slice, rows, columns);
 }
 
 void sweep_plan_free(struct sweep_plan *plan) {

@@ -4,7 +4,7 @@
 #include <math.h>
 
 /* Each round averages neighbours along both axes, and loses the last row and column. */
-enum { SMOOTHING_ROUNDS = 4 };
+enum { SMOOTHING_ROUNDS = 4, SPOT_ROUNDS = 9 };
 
 VECTOR_CLONES static void smooth(float *slice, int64_t rows, int64_t columns, int64_t pitch) {
     for (int64_t y = 0; y + 1 < rows; y++) {
@@ -46,9 +46,33 @@ double sharpness_of(float *slice, int64_t rows, int64_t columns) {
     return slopes.sum > 0 ? slopes.squares / (slopes.sum * slopes.sum) : 0;
 }
 
-/* That ratio would favour whatever shrinks the image, as a wrong angle does. But two views measure
- * each frequency, and its energy is greatest where they agree. What they give each by itself goes
- * with cos φ, which is divided out. */
-double sharpness_in_laminography(float *slice, int64_t rows, int64_t columns, double angle) {
-    return slopes_of(slice, rows, columns).squares / cos(angle);
+/* Two views measure each frequency, and its energy is greatest where they agree. */
+double sharpness_in_laminography(float *slice, int64_t rows, int64_t columns) {
+    return slopes_of(slice, rows, columns).squares;
+}
+
+/* The lesser of the two principal curvatures, where both have one sign; else 0. */
+static double spot_curvature(const float *at, int64_t pitch) {
+    const double across = at[-1] + at[1] - 2 * at[0];
+    const double down = at[-pitch] + at[pitch] - 2 * at[0];
+    const double twist = (at[pitch + 1] + at[-pitch - 1] - at[pitch - 1] - at[-pitch + 1]) / 4;
+    const double half_difference = (across - down) / 2;
+    return fmax(0,
+                fabs(across + down) / 2 - sqrt(half_difference * half_difference + twist * twist));
+}
+
+/* Edges mislead: the outline of a rounded sample is in focus at too large an angle. Spots and
+ * corners do not, and only they are curved both ways. The fourth power lifts them above noise. The
+ * energy that views give each by itself goes with cos φ, which is divided out. */
+double sharpness_of_spots(float *slice, int64_t rows, int64_t columns, double angle) {
+    for (int round = 0; round < SPOT_ROUNDS; round++)
+        smooth(slice, rows - round, columns - round, columns);
+    double sum = 0;
+    for (int64_t y = 1; y + SPOT_ROUNDS + 1 < rows; y++) {
+        for (int64_t x = 1; x + SPOT_ROUNDS + 1 < columns; x++) {
+            const double curvature = spot_curvature(slice + y * columns + x, columns);
+            sum += curvature * curvature * curvature * curvature;
+        }
+    }
+    return sqrt(sum) / cos(angle);
 }

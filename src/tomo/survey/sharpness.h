@@ -6,7 +6,9 @@
 
 /* Smooths the slice, in place. */
 double sharpness_of(float *slice, int64_t rows, int64_t columns);
-/* The same for a slice that was made with that laminography angle, in radians. */
-double sharpness_in_laminography(float *slice, int64_t rows, int64_t columns, double angle);
+/* The same, among slices of laminography at one angle. */
+double sharpness_in_laminography(float *slice, int64_t rows, int64_t columns);
+/* The same, among slices that were each made with its own laminography angle, in radians. */
+double sharpness_of_spots(float *slice, int64_t rows, int64_t columns, double angle);
 
 #endif
