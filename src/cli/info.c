@@ -50,6 +50,9 @@ static status describe_all(struct observer *observer, const struct arguments *ar
             info.json = json_pack("{s:o, s:o}", "path", json_from_text(path), "error",
                                   json_from_text(status_message()));
         }
+        if (failure_happened(&info.needs_solver))
+            log_warning(observer, "%s is described as for --algorithm cgls: %s", path,
+                        info.needs_solver.message);
         json_array_append_new(all, info.json);
     }
     if (arguments->settings.reporting.json)

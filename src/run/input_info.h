@@ -2,6 +2,7 @@
 #ifndef RUN_INPUT_INFO_H
 #define RUN_INPUT_INFO_H
 
+#include "core/status.h"
 #include "io/text/json.h"
 
 #include <stdio.h>
@@ -9,7 +10,9 @@
 struct input_info {
     int64_t output_bytes;
     bool has_poses; /* of particles */
-    json_t *json;   /* as share/doc/output.md lists it; a new reference */
+    /* Why a run without --algorithm would be refused. The rest is then that of a solver. */
+    struct failure needs_solver;
+    json_t *json; /* as share/doc/output.md lists it; a new reference */
 };
 
 #endif

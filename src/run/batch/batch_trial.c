@@ -58,6 +58,8 @@ status batch_try_scan(struct observer *observer, const struct arguments *batch,
     trial->is_by_earlier_version = trial->is_done && batch_made_by_earlier_version(&entry);
     if (!result && !trial->is_done)
         result = command_describe(observer, settings, scan->input, NULL, &info);
+    if (!result)
+        result = failure_adopt(&info.needs_solver);
     if (!result && !trial->is_done)
         result = check_request(settings, own.kind, scan->input, &info);
     if (!result)

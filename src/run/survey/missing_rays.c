@@ -85,8 +85,10 @@ static status warn_of_wedges(const struct scan_file *file, const struct geometry
 }
 
 /* By the angles about the circle that the views of all times lie near, if there is one. */
-static status warn_of_free_wedges(const struct scan_file *file, const struct wanted_slices *wanted) {
-    struct geometry all = geometry_of_scan(&file->scan, 0, wanted->geometry.bin, wanted->geometry.row_bin);
+static status warn_of_free_wedges(const struct scan_file *file,
+                                  const struct wanted_slices *wanted) {
+    struct geometry all =
+        geometry_of_scan(&file->scan, 0, wanted->geometry.bin, wanted->geometry.row_bin);
     struct turning turning;
     status result = turning_fit(&all, &turning);
     all.orbit.source = turning.source;
@@ -115,8 +117,39 @@ static void warn_of_offset(const struct scan_file *file, const struct wanted_sli
                     fmin(axis, last - axis), (2 * PI - coverage->gap + coverage->step) * 180 / PI);
 }
 
+/* A roll moves the axis by aspect·tan ρ columns from one row to the next. Where it is off the
+ * detector, no ray passes near it. */
+static void warn_of_lost_axis(struct observer *observer, const struct wanted_slices *wanted) {
+    const struct geometry *geometry = &wanted->geometry;
+    const struct orbit *orbit = &geometry->orbit;
+    if (orbit->roll == 0)
+        return;
+    double center = orbit->center;
+    for (int64_t index = 0; index < geometry->count; index++)
+        center += geometry_shift(geometry, index).columns / (double)geometry->count;
+    const struct range rows =
+        wanted->grid_is_level ? wanted->slices : (struct range){0, geometry->rows};
+    int64_t lost = 0;
+    struct range kept = {0, 0};
+    for (int64_t row = 0; row < geometry->rows; row++) {
+        const double column =
+            center + ((double)row - orbit->central_row) * orbit->aspect * tan(orbit->roll);
+        if (column >= -0.5 && column <= (double)geometry->columns - 0.5)
+            kept = range_hull(kept, (struct range){row, row + 1});
+        else
+            lost += range_holds(rows, row);
+    }
+    if (lost > 0)
+        log_warning(observer,
+                    "with a roll of %g degrees the axis is on the detector only in rows %lld:%lld. "
+                    "Slices beyond them have no rays near the axis, and are wrong there",
+                    in_degrees(orbit->roll), (long long)kept.start * geometry->row_bin,
+                    (long long)kept.stop * geometry->row_bin);
+}
+
 /* Names the widest gap between one projection of a helix and the next, if it matters. */
-static void warn_of_helix_gap(struct observer *observer, const struct helix *helix, const char *advice) {
+static void warn_of_helix_gap(struct observer *observer, const struct helix *helix,
+                              const char *advice) {
     if (helix->gap_count == 0)
         return;
     const int64_t after = helix->after_gaps[0];
@@ -127,7 +160,8 @@ static void warn_of_helix_gap(struct observer *observer, const struct helix *hel
                     "z = %.4g mm may be smeared in one direction%s",
                     gap * 180 / PI, (long long)after,
                     helix_height(helix, helix->turned[after] - gap / 2) *
-                        helix->geometry.millimetres, advice);
+                        helix->geometry.millimetres,
+                    advice);
 }
 
 /* A path that is no helix, or that leaves gaps, is for an analytic method to refuse. */
@@ -172,6 +206,7 @@ status missing_rays_warn(const struct scan_file *file, const struct coverage *co
     if (geometry->free_views)
         return warn_of_free_views(file, wanted);
     warn_of_offset(file, wanted, coverage, shaded_edges);
+    warn_of_lost_axis(file->observer, wanted);
     if (geometry->orbit.heights)
         return warn_of_helix(file->observer, wanted);
     warn_of_turns(file->observer, coverage, geometry->count);

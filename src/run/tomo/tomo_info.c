@@ -118,6 +118,28 @@ static status find_least_memory(const struct scan_file *file, const struct tomo_
     return result;
 }
 
+/* A scan that no analytic method fits is still described, if a solver can take it. */
+static status choose_method(const struct settings *settings, const struct scan_file *file,
+                            const double centers[2], struct tomo_recipe *recipe,
+                            struct failure *needs_solver) {
+    status result = tomo_choose_steps(settings, file, recipe);
+    if (result)
+        return result;
+    result = tomo_choose_method(settings, file, centers, recipe);
+    if (result != STATUS_BAD_INPUT || settings->reconstruction.given.algorithm)
+        return result;
+    failure_record(needs_solver, result);
+    struct settings solving = *settings;
+    solving.reconstruction.algorithm = ALGORITHM_CGLS;
+    struct observer nobody = {0};
+    struct scan_file quiet = *file;
+    quiet.observer = &nobody;
+    result = tomo_choose_steps(&solving, &quiet, recipe);
+    if (!result)
+        result = tomo_choose_method(&solving, &quiet, centers, recipe);
+    return result ? failure_adopt(needs_solver) : STATUS_OK;
+}
+
 status tomo_info(struct observer *observer, const struct settings *settings, const char *path,
                  FILE *text, struct input_info *info) {
     struct scan_file file;
@@ -128,19 +150,22 @@ status tomo_info(struct observer *observer, const struct settings *settings, con
     if (axis_is_recorded(settings, &file))
         centers[0] = centers[1] = file.center;
     const double middle = (double)(file.columns.start + file.columns.stop - 1) / 2;
+    struct failure needs_solver = {0};
     if (!result)
-        result = tomo_choose_steps(settings, &file, &recipe);
-    if (!result)
-        result = tomo_choose_method(
-            settings, &file, isnan(centers[0]) ? (double[]){middle, middle} : centers, &recipe);
+        result =
+            choose_method(settings, &file, isnan(centers[0]) ? (double[]){middle, middle} : centers,
+                          &recipe, &needs_solver);
     if (!result)
         result = find_least_memory(&file, &recipe, &needs.memory_bytes);
     if (!result) {
         needs.staging_bytes = staging_bytes(&file, &recipe);
         *info = (struct input_info){
             .output_bytes = volume_bytes(&recipe.volume),
+            .needs_solver = needs_solver,
             .json = describe_scan(&file, &recipe.coverage, &recipe.volume, needs)};
         json_object_set_new(info->json, "geometry", geometry_as_json(&file, centers[0]));
+        if (failure_happened(&needs_solver))
+            json_object_set_new(info->json, "needs_solver", json_from_text(needs_solver.message));
         if (text)
             info_print_scan(text, &file, &recipe.coverage, &recipe.volume, needs);
     }

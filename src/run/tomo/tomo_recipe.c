@@ -98,6 +98,10 @@ status tomo_choose_steps(const struct settings *settings, const struct scan_file
     const struct scan *scan = &file->scan;
     if (scan->views && !isnan(settings->reconstruction.center[0]))
         return geometry_refuse_beside_views("--center", file->list_origin);
+    if (scan->views && settings->reconstruction.wide == WIDE_OFF)
+        return fail_input("--wide off does not apply beside the views in %s, whose grid holds all "
+                          "that they cover; --volume Z,Y,X gives a narrower one",
+                          file->list_origin);
     *recipe = (struct tomo_recipe){
         .steps = {.zinger_window = cleaning->zingers ? (int)cleaning->zinger_window : 0,
                   .zinger_threshold = (float)cleaning->zinger_threshold,
