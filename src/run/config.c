@@ -5,6 +5,7 @@
 #include "io/text/ini.h"
 #include "io/text/text_file.h"
 #include "io/volume/history.h"
+#include "run/calibrate/shifts_file.h"
 #include "run/option_record.h"
 #include "run/options/option_values.h"
 
@@ -139,10 +140,40 @@ status config_apply(struct observer *observer, struct arguments *arguments) {
     return result;
 }
 
+/* The options of a run with --calibrate do not say which geometry it found. */
+static status take_calibrated_geometry(struct arguments *arguments, const struct history *earlier) {
+    static const char *const names[][2] = {{"roll", "roll"},
+                                           {"central-row", "central_row"},
+                                           {"reverse", "reverse"},
+                                           {"shifts", "shifts"}};
+    if (!json_is_true(json_object_get(earlier->asked, "calibrate")))
+        return STATUS_OK;
+    const json_t *geometry =
+        json_object_get(json_object_get(earlier->record, "resolved"), "geometry");
+    status result = STATUS_OK;
+    for (size_t i = 0; i < COUNT_OF(names) && !result; i++) {
+        const struct option *option = option_find(names[i][0], arguments->command);
+        const json_t *value = json_object_get(geometry, names[i][1]);
+        struct phrase number = {""};
+        text_append(number.text, sizeof number.text, "%.15g", json_number_value(value));
+        const char *text = json_is_number(value) ? number.text : json_string_value(value);
+        if (json_is_true(value))
+            text = "yes";
+        /* Any other shifts are the user's option, or come with the scan. */
+        if (json_is_string(value) && !text_ends_with(text, SHIFTS_FILE_ENDING))
+            continue;
+        if (text && can_take(arguments, option))
+            result = arguments_set_copy(arguments, option, text);
+    }
+    return result;
+}
+
 status config_take_output(struct observer *observer, struct arguments *arguments,
                           const char *path) {
     struct history earlier;
     status result = history_read(path, &earlier);
+    if (!result)
+        result = take_calibrated_geometry(arguments, &earlier);
     if (!result)
         result = apply_earlier_output(observer, arguments, path, &earlier);
     history_free(&earlier);

@@ -12,6 +12,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import calibration
 import coupled
 import cryo
 import direct
@@ -32,6 +33,7 @@ SECTIONS = {
     for section in (
         *(volumes.default, volumes.baseline, volumes.tomocupy, volumes.cleaning),
         misalignment.roll,
+        calibration.calibrate,
         *(volumes.writing, storage.virtual, storage.compressed),
         *(folders.tiff_folder, folders.many_files),
         *(volumes.quick_looks, volumes.cpu, volumes.machine),

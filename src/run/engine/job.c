@@ -75,7 +75,7 @@ static void add_device(struct job *job) {
 status job_wait_for_device(struct job *job) {
     struct context *context = job->context;
     const status result = context_wait(context, job->ranks, job->threads);
-    if (!result && context->device)
+    if (!result && context->device && !job->budget.device)
         add_device(job);
     job_end_phase(job, PHASE_DEVICE);
     return result;
@@ -139,8 +139,12 @@ char *job_default_output(const char *input, const char *ending) {
     return output;
 }
 
-char *job_preview_path(const char *output) {
+char *job_path_beside(const char *output, const char *ending) {
     if (output && path_is_folder_name(output))
-        return text_format("%.*s_preview.png", path_bare_length(output), output);
-    return with_ending(output, "_preview.png");
+        return text_format("%.*s%s", path_bare_length(output), output, ending);
+    return with_ending(output, ending);
+}
+
+char *job_preview_path(const char *output) {
+    return job_path_beside(output, "_preview.png");
 }

@@ -65,9 +65,10 @@ status job_check_paths(const struct job *job, const struct written_file *files, 
  * but an earlier report. */
 status job_check_report(const struct job *job);
 
-/* <stem of `input`><ending> in the working folder, and <stem of `output`>_preview.png. Newly
- * allocated. */
+/* <stem of `input`><ending> in the working folder, <stem of `output`><ending>, and <stem of
+ * `output`>_preview.png. Newly allocated. */
 char *job_default_output(const char *input, const char *ending);
+char *job_path_beside(const char *output, const char *ending);
 char *job_preview_path(const char *output);
 
 #endif

@@ -102,6 +102,10 @@ const struct option options[] = {
      .help = "the wider slice of a full turn whose axis is off the middle",
      .kind = OPTION_CHOICE, .commands = SCAN, .offset = AT(reconstruction.wide),
      .shapes_result = true},
+    {.name = "calibrate", .fallback = "no",
+     .help = "find and apply the centre, roll, central row, direction and each view's shift",
+     .kind = OPTION_SWITCH, .commands = FOR_VOLUME, .offset = AT(reconstruction.calibrate),
+     .shapes_result = true},
 
     HEADING("Iterative solvers", SCAN),
     {.name = "iterations", .value = "N", .help = "exactly so many; by default until it has converged",

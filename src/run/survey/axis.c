@@ -94,20 +94,22 @@ static status search(const struct scan_file *file, int threads, struct axis_find
     }
     if (result)
         return result;
-    tell_center(file->observer, estimate);
     axis->central_center = estimate->center;
-    result = follow_tilt(file, time, threads, axis);
-    if (!result && fabs(estimate->tilt) > most_tilt)
-        warn_of_tilt(file, axis);
-    return result;
+    return follow_tilt(file, time, threads, axis);
 }
 
 bool axis_is_recorded(const struct settings *settings, const struct scan_file *file) {
     return *file->center_origin && !option_texts_find(&settings->record.asked, "center");
 }
 
-status axis_locate(const struct job *job, const struct scan_file *file, const double asked[2],
-                   struct axis_findings *axis) {
+void axis_tell(const struct scan_file *file, const struct axis_findings *axis) {
+    tell_center(file->observer, &axis->estimate);
+    if (fabs(axis->estimate.tilt) > most_tilt)
+        warn_of_tilt(file, axis);
+}
+
+status axis_find(const struct job *job, const struct scan_file *file, const double asked[2],
+                 struct axis_findings *axis) {
     const struct ranks *ranks = job->ranks;
     *axis = (struct axis_findings){.ends = {asked[0], asked[1]}, .was_found = isnan(asked[0])};
     /* Free views say where each pixel is. The middle only stands in, for the cleaning steps. */
@@ -129,6 +131,14 @@ status axis_locate(const struct job *job, const struct scan_file *file, const do
     ranks_broadcast(ranks, &axis->estimate.center, sizeof axis->estimate.center);
     axis->ends[0] = axis->ends[1] = axis->estimate.center;
     return STATUS_OK;
+}
+
+status axis_locate(const struct job *job, const struct scan_file *file, const double asked[2],
+                   struct axis_findings *axis) {
+    const status result = axis_find(job, file, asked, axis);
+    if (!result && axis->was_found && job->ranks->rank == 0)
+        axis_tell(file, axis);
+    return result;
 }
 
 void axis_move_to_central_row(const struct job *job, struct axis_findings *axis) {

@@ -1,5 +1,6 @@
 #include "run/tomo/tomo_job.h"
 
+#include "run/calibrate/calibrate.h"
 #include "run/engine/job_report.h"
 #include "run/tomo/tomo_report.h"
 #include "run/tomo/tomo_run.h"
@@ -12,7 +13,16 @@ static bool may_get_slices(const struct tomo_recipe *recipe, int rank) {
     return !recipe->grid_is_level || rank < larger(1, recipe->volume.times) * pairs;
 }
 
-static status make_volume(struct tomo_run *run, const char *input) {
+static status find_geometry(struct tomo_run *run, struct calibration *calibration) {
+    const struct reconstruction_settings *asked = &run->job->settings->reconstruction;
+    if (!asked->calibrate)
+        return axis_locate(run->job, &run->file, asked->center, &run->axis);
+    return calibration_run(run->job, run->sink.output.request.path, &run->file, &run->axis,
+                           calibration);
+}
+
+static status make_volume(struct tomo_run *run, const char *input,
+                          struct calibration *calibration) {
     struct job *job = run->job;
     status result = tomo_run_open(run, input);
     if (result)
@@ -20,22 +30,26 @@ static status make_volume(struct tomo_run *run, const char *input) {
     result = tomo_run_survey(run, "_rec.h5", may_get_slices(&run->recipe, job->ranks->rank));
     if (result)
         return result;
-    const double *center = job->settings->reconstruction.center;
-    result = axis_locate(job, &run->file, center, &run->axis);
+    result = find_geometry(run, calibration);
     if (result)
         return result;
     result = tomo_run_choose_method(run, run->file.times);
     if (result)
         return result;
-    return tomo_run_reconstruct(run, true);
+    result = tomo_run_reconstruct(run, true);
+    return result ? result : calibration_save(job, calibration);
 }
 
 status tomo_job_run(struct job *job, const char *input) {
     struct tomo_run run = {.job = job};
-    status result = tomo_run_finish(&run, make_volume(&run, input));
-    if (!result)
-        result = job_save_report(
-            job, tomo_report(&run.input, &run.axis, &run.recipe, run.slices.tally, &run.sink));
+    struct calibration calibration = {0};
+    status result = tomo_run_finish(&run, make_volume(&run, input, &calibration));
+    if (!result) {
+        json_t *report =
+            tomo_report(&run.input, &run.axis, &run.recipe, run.slices.tally, &run.sink);
+        result = job_save_report(job, calibration_report(&calibration, report));
+    }
+    calibration_free(&calibration);
     tomo_run_free(&run);
     return result;
 }

@@ -61,11 +61,14 @@ static void choose_geometry(const struct scan_file *file, struct tomo_recipe *re
                                      .voxel_size = scan_voxel_size(scan) * bin,
                                      .slice_thickness =
                                          scan_voxel_size(scan) * scan_pixel_aspect(scan) * row_bin};
-    recipe->cone =
-        (struct cone_shape){.source = scan_source_pixels(scan) / bin,
-                            .middle_row = geometry_of_scan(scan, 0, bin, row_bin).orbit.central_row,
-                            .rows = scan->rows / row_bin,
-                            .columns = scan->columns / bin};
+}
+
+static struct cone_shape cone_of(const struct scan *scan, const struct preparation *steps) {
+    const struct geometry geometry = geometry_of_scan(scan, 0, steps->bin, steps->row_bin);
+    return (struct cone_shape){.source = geometry.orbit.source,
+                               .middle_row = geometry.orbit.central_row,
+                               .rows = geometry.rows,
+                               .columns = geometry.columns};
 }
 
 /* Rings are removed after binning, unless there is Paganin's filter. */
@@ -262,6 +265,7 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
     volume->tilt = file->scan.rows > 1 ? tilt : 0;
     const double axis = volume->center - (double)file->columns.start + usual_shift(&file->scan);
     trace_axis(&file->scan, axis, volume->tilt, steps);
+    recipe->cone = cone_of(&file->scan, steps);
 
     const struct range first_time = scan_file_time(file, file->times.start);
     result = angles_coverage(file->scan.angles + first_time.start, range_length(first_time),

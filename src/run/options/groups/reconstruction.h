@@ -19,6 +19,7 @@ struct reconstruction_settings {
     int64_t iterations;
     double smoothing;
     bool positive;
+    bool calibrate;
     struct {
         bool row, algorithm, iterations, smoothing, positive;
     } given;

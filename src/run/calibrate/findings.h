@@ -1,0 +1,33 @@
+/* What --calibrate has found, and how that is told. No call is collective. */
+#ifndef RUN_CALIBRATE_FINDINGS_H
+#define RUN_CALIBRATE_FINDINGS_H
+
+#include "io/scan/scan_file.h"
+#include "io/text/json.h"
+#include "tomo/calibrate/fit.h"
+
+/* The numbers are as the options take them, and have only the digits that are printed. */
+struct calibration_findings {
+    enum outcome outcomes[POSE_PARTS];
+    double center, central_row;
+    double roll; /* degrees */
+    bool is_reversed;
+    double center_uncertainty;
+    double seconds;
+};
+
+static inline bool findings_change(const struct calibration_findings *findings, int part) {
+    return findings->outcomes[part] == OUTCOME_CHANGED;
+}
+
+static inline bool findings_have_shifts(const struct calibration_findings *findings) {
+    return findings_change(findings, PART_COLUMN_SHIFTS) ||
+           findings_change(findings, PART_ROW_SHIFTS);
+}
+
+/* Both take the scan with the findings applied, and the file that its shifts go to. */
+void findings_tell(const struct calibration_findings *findings, const struct scan_file *file,
+                   const char *shifts_path);
+json_t *findings_as_json(const struct calibration_findings *findings, const char *shifts_path);
+
+#endif
