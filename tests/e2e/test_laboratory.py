@@ -138,6 +138,13 @@ def test_faulty_folder_is_refused(program):
     program.refuses("scan", saying="other.pca, plug1.pca")
 
 
+def test_empty_cell_is_no_angle(program):
+    scan = waygate(program.folder / "scan", lists_angles=True)
+    table = scan.folder / "plug1.pcp"
+    table.write_text(table.read_text().replace("\t12.000\t", "\t\t"))
+    program.refuses("scan", saying="plug1.pcp, line 5")
+
+
 def test_real_nikon_description(program, public):
     for ending in ("xtekct", "ang"):
         shutil.copy(public.parent / f"lab/lamino.{ending}", program.folder)

@@ -13,7 +13,7 @@ struct cells {
     int count;
 };
 
-/* Cells between tabs may hold spaces, colons and decimal commas. */
+/* Cells between tabs may hold spaces, colons and decimal commas, or be empty. */
 static struct cells split(char *line) {
     const char *separators = ",";
     if (strpbrk(line, "\t;"))
@@ -23,7 +23,9 @@ static struct cells split(char *line) {
     struct cells cells = {0};
     while (line && cells.count < MOST_CELLS) {
         char *cell = text_trim(strsep(&line, separators));
-        if (*cell)
+        if (*cell == '"')
+            cell = strsep(&(char *){cell + 1}, "\"");
+        if (*cell || *separators != ' ')
             cells.texts[cells.count++] = cell;
     }
     return cells;
@@ -78,6 +80,10 @@ status lab_angles_parse(char *text, const char *path, int64_t count, double *ang
             angles[listed] = angle;
         listed++;
     }
+    if (listed == 0)
+        return fail_input("%s has no lines that begin with a frame's number, under a heading with "
+                          "Angle or RotPos; --angles gives the angles",
+                          path);
     if (listed == count || listed == count + 1)
         return STATUS_OK;
     return fail_input("%s lists %s, but the scan has %s; --angles gives others", path,

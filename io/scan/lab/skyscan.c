@@ -108,7 +108,8 @@ static void read_white_level(const struct lab_reading *reading, struct lab_scan 
                 description->path, scan->white_level);
 }
 
-static status read_orbit(struct description *description, struct lab_scan *scan) {
+static status read_orbit(const struct lab_reading *reading, struct lab_scan *scan) {
+    struct description *description = reading->description;
     scan->source_axis = description_size(description, section, "Object to Source (mm)");
     scan->source_detector = description_size(description, section, "Camera to Source (mm)");
     const double at_axis = description_size(description, section, "Image Pixel Size (um)");
@@ -121,6 +122,10 @@ static status read_orbit(struct description *description, struct lab_scan *scan)
     scan->angle_step = description_number(description, section, "Rotation Step (deg)", 0);
     const char *direction = description_text(description, section, "Rotation Direction");
     scan->reverse = is_set_to(description, "Rotation Direction", "CW");
+    if (!*direction && !reading->request->geometry.given.reverse)
+        log_warning(reading->observer,
+                    "%s has no Rotation Direction, so CC is assumed; --reverse gives CW",
+                    description->path);
     if (scan->reverse || !*direction || is_set_to(description, "Rotation Direction", "CC"))
         return STATUS_OK;
     return fail_input("%s: the Rotation Direction '%.40s' is neither CC nor CW", description->path,
@@ -170,7 +175,7 @@ static status read_log(const struct lab_reading *reading, struct lab_scan *scan)
     const char *hardening =
         description_last_text(description, "Reconstruction", "Beam Hardening Correction (%)");
     scan->hardening.is_recorded = hardening && strpbrk(hardening, "123456789");
-    return read_orbit(description, scan);
+    return read_orbit(reading, scan);
 }
 
 const struct vendor skyscan_vendor = {.name = "Bruker SkyScan",

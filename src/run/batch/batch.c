@@ -108,12 +108,17 @@ static status sum_up(const struct batch *batch) {
     if (result)
         return result;
     batch_warn_of_earlier_versions(batch->job->observer, batch->by_earlier_version);
-    log_info(batch->job->observer,
-             "%lld done, %lld done before, %lld failed, %lld pending, in %.1f s; see summary.html "
-             "and summary.csv in %s",
-             (long long)outcomes[SCAN_DONE], (long long)outcomes[SCAN_SKIPPED],
-             (long long)outcomes[SCAN_FAILED], (long long)pending,
-             clock_seconds() - batch->job->started, settings->output.path);
+    struct phrase skipped = {""};
+    if (batch->plan.list.skipped.count > 0)
+        text_append(skipped.text, sizeof skipped.text, ", %lld skipped",
+                    (long long)batch->plan.list.skipped.count);
+    log_info(
+        batch->job->observer,
+        "%lld done, %lld done before, %lld failed, %lld pending%s, in %.1f s; see summary.html "
+        "and summary.csv in %s",
+        (long long)outcomes[SCAN_DONE], (long long)outcomes[SCAN_SKIPPED],
+        (long long)outcomes[SCAN_FAILED], (long long)pending, skipped.text,
+        clock_seconds() - batch->job->started, settings->output.path);
     if (pending > 0)
         return stop_now();
     if (outcomes[SCAN_FAILED] > 0)

@@ -63,8 +63,13 @@ static int64_t find_copy(const struct batch_guard *guard, const struct batch_sca
         if (!file || !may_be_copy(&candidates[index], &candidates[i], path_name(file)))
             continue;
         const uint64_t likeness = likeness_of(guard, file, &candidates[i]);
-        if (likeness != 0 &&
-            likeness == likeness_of(guard, list->scans[index].input, &candidates[index]))
+        if (likeness == 0 ||
+            likeness != likeness_of(guard, list->scans[index].input, &candidates[index]))
+            continue;
+        /* A copy may have the closing frame that a description leaves out. */
+        const int64_t more =
+            candidates[i].glance.projections - candidates[index].glance.projections;
+        if (more == 0 || more == 1)
             return i;
     }
     return -1;

@@ -36,8 +36,8 @@ status batch_glance(const char *input, struct scan_glance *glance) {
     if (!result)
         result = add_values(&file, 0, &sum);
     if (!result)
-        result = add_values(&file, count - 1, &sum);
-    const int64_t shape[] = {count, file.scan.rows, file.scan.columns};
+        result = add_values(&file, smaller(1, count - 1), &sum);
+    const int64_t shape[] = {file.scan.rows, file.scan.columns};
     glance->projections = count;
     if (!result) {
         glance->has_angles = strcmp(file.angles_origin, "assumed") != 0;

@@ -7,7 +7,7 @@
 struct scan_glance {
     int64_t projections; /* may be known even after failure */
     bool has_angles;
-    /* A hash of the projections' shape and of the first and last one's values in any order. So it
+    /* A hash of the projections' size and of the first two's values in any order. So it
      * is the same for a converted or mirrored copy. */
     uint64_t likeness;
 };

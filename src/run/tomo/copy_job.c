@@ -6,6 +6,7 @@
 #include "io/frames/stack_read.h"
 #include "io/frames/workers.h"
 #include "io/scan/geometry/geometry_record.h"
+#include "io/scan/lab/lab_vendors.h"
 #include "io/scan/layouts/dxchange_write.h"
 #include "io/scan/scan_open.h"
 #include "io/scan/scan_output.h"
@@ -48,6 +49,11 @@ static status describe(const struct scan_request *request, struct conversion *co
 
 static void warn_of_omissions(struct observer *observer, const struct conversion *conversion) {
     const struct scan *stored = &conversion->file.scan;
+    if (lab_is_scan(conversion->file.path))
+        log_warning(observer,
+                    "the copy keeps nothing of the scanner's description in %s, such as its cone "
+                    "beam; `recon_mpi %s` reads all of it, and needs no copy",
+                    conversion->file.path, conversion->file.path);
     if (!stored->angles && !conversion->geometry.views)
         log_warning(observer,
                     "without --angles the scan has none, and a run will assume a half turn");
