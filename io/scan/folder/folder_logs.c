@@ -54,9 +54,11 @@ status folder_find_logs(const struct folder_parts *parts, bool looks_above,
 
 bool folder_has_log_of_angles(const char *folder) {
     struct scan_opening opening = {0};
-    const struct folder_parts parts = {.folder = (char *)folder};
-    /* It fails if there are two. */
-    const bool has = search(&parts, false, &opening) || *opening.angle_log;
+    struct folder_parts parts = {0};
+    /* The search fails if there are two. */
+    const bool has = !folder_listing_read(folder, &parts.here) &&
+                     (search(&parts, false, &opening) || *opening.angle_log);
+    folder_parts_free(&parts);
     name_list_free(&opening.other_logs);
     return has;
 }
