@@ -18,6 +18,7 @@ static const char *name_for(const uint8_t *data) {
 /* Plain frames that were accepted can all be read. */
 static bool file_survives(const uint8_t *data, size_t length) {
     static double pixels[MOST_PIXELS];
+    remove(name_for(data));
     FILE *file = fopen(name_for(data), "wb");
     if (!file || fwrite(data, 1, length, file) != length || fclose(file) != 0)
         return false;
