@@ -201,6 +201,12 @@ def test_usual_names(program, stem, flats, darks, decoy):
     assert "warning" not in log
 
 
+def test_another_scan_is_not_taken_for_flats(program):
+    for name in "scan/p1", "scan/p2", "white_oak/p1", "reference/p1", "reference/flat":
+        tiff(program.folder / f"{name}.tif", COUNTS[0])
+    program.refuses("info", "scan", saying="has no flats")
+
+
 @pytest.mark.parametrize(
     ("first", "last"), [("flat_before.tif", "flat_after.tif"), ("flat_1.tif", "flat_93.tif")]
 )

@@ -97,7 +97,7 @@ def test_inputs_that_are_not_read_say_what_is(program):
     (program.folder / "tiffs").mkdir()
     (program.folder / "tiffs/p0.tif").write_bytes(b"II*\0")
     (program.folder / "table.cs").write_bytes(b"\x93NUMPY" * 200)
-    program.refuses("tiffs/", saying="`recon_mpi convert tiffs/ scan.h5")
+    program.refuses("tiffs/", saying=["tiffs/p0.tif", "as TIFF"])
     program.refuses("table.cs", saying="STAR")
     program.refuses("convert", "table.cs", "s.h5", saying=["TIFF", "STAR"])
     program.refuses("convert", "p*.tif", "s.h5", saying="working folder")

@@ -58,9 +58,10 @@ static status add_candidate(struct search *search, const char *path, struct name
     return STATUS_OK;
 }
 
+/* Away from the projections, white_oak is more likely another scan than this one's flats. */
 static bool may_belong(const struct search *search, struct name_meaning meaning) {
     return !meaning.is_derived && !meaning.is_of_other_scan &&
-           (!search->is_above || !meaning.other_words || meaning.begins_with_role);
+           (!search->is_above || !meaning.other_words);
 }
 
 /* In a folder of flats or darks, a name only has to say what differs from the folder's. */
@@ -68,8 +69,7 @@ static struct name_meaning inherit(struct name_meaning meaning, const struct nam
     if (meaning.role == ROLE_PROJECTION)
         meaning.role = folder->role;
     meaning.is_late |= folder->is_late;
-    meaning.other_words = folder->other_words;
-    meaning.begins_with_role = true;
+    meaning.other_words = 0;
     meaning.is_of_other_scan = false;
     return meaning;
 }
@@ -110,11 +110,21 @@ static status search_inner_folder(struct search *search, const char *folder,
     return result;
 }
 
+/* A folder called reference may be the scan of a reference sample, with flats of its own. */
+static bool is_scan_itself(const struct folder_listing *listing) {
+    bool has[ROLE_COUNT] = {false};
+    for (int64_t i = 0; i < listing->frames.count; i++) {
+        const struct name_meaning meaning = path_meaning_of(listing->frames.names[i], "");
+        has[meaning.role] |= !meaning.is_derived && !meaning.is_mean;
+    }
+    return has[ROLE_PROJECTION] && has[ROLE_FLAT];
+}
+
 static status search_named_folder(struct search *search, const char *folder,
                                   const struct name_meaning *named) {
     struct folder_listing listing;
     status result = folder_listing_read(folder, &listing);
-    if (!result)
+    if (!result && !is_scan_itself(&listing))
         result = search_files(search, &listing.frames, named);
     for (int64_t i = 0; i < listing.folders.count && !result; i++)
         result = search_inner_folder(search, listing.folders.names[i], named);
@@ -134,7 +144,7 @@ static status search_folder(struct search *search, const struct folder_listing *
     for (int64_t i = 0; i < listing->folders.count && !result; i++) {
         const char *path = listing->folders.names[i];
         const struct name_meaning named = path_meaning_of(path, search->parts->own_name);
-        if ((named.role != ROLE_PROJECTION || named.says_calibration) &&
+        if ((named.role != ROLE_PROJECTION || named.says_calibration) && !named.other_words &&
             may_belong(search, named) && !has_other_number(search, path) &&
             !path_same(path, search->parts->folder))
             result = search_named_folder(search, path, &named);

@@ -86,6 +86,24 @@ static void warn_of_summed_dark(const struct folder_parts *parts,
     free(name);
 }
 
+static void tell_of_calibration(const struct folder_parts *parts,
+                                const struct scan_opening *opening, enum frame_role role) {
+    struct observer *observer = opening->file->observer;
+    const struct role_files *found = &opening->files[role];
+    const struct name_meaning meaning =
+        path_meaning_of(found->files.names.names[0], parts->own_name);
+    if (meaning.role == role && meaning.other_words)
+        log_warning(observer,
+                    "taking %s for the %ss, though the name is not quite this scan's; --%ss names "
+                    "others",
+                    found->label, role_name(role), role_name(role));
+    else
+        log_info(observer, "%ss: %s; --%ss names others", role_name(role), found->label,
+                 role_name(role));
+    if (role == ROLE_DARK)
+        warn_of_summed_dark(parts, opening);
+}
+
 static status find_calibration(const struct folder_parts *parts, struct scan_opening *opening) {
     const struct scan_request *request = opening->request;
     for (enum frame_role role = ROLE_FLAT; role < ROLE_COUNT; role++) {
@@ -97,19 +115,19 @@ static status find_calibration(const struct folder_parts *parts, struct scan_ope
             return result;
         label_files(found);
         if (scan_has_files(opening, role))
-            log_info(opening->file->observer, "%ss: %s; --%ss names others", role_name(role),
-                     found->label, role_name(role));
-        if (role == ROLE_DARK && scan_has_files(opening, role))
-            warn_of_summed_dark(parts, opening);
+            tell_of_calibration(parts, opening, role);
     }
     return STATUS_OK;
 }
 
-/* The folder above is the scan's own if the projections' is merely called proj, raw or the like. */
-static bool is_part_of_parent(const struct folder_parts *parts, const char *input) {
+/* The folder above is the scan's own if the projections' is merely called proj, raw or the like. A
+ * copy needs no angles, so a log outside its input is not to stand in its way. */
+static bool has_logs_above(const struct folder_parts *parts, const struct scan_opening *opening) {
+    if (path_same(parts->parent, opening->file->path))
+        return true;
     const struct name_meaning meaning = path_meaning_of(parts->folder, "");
-    return path_same(parts->parent, input) || (meaning.says_projections && !meaning.other_words &&
-                                               series_last_number(parts->folder) < 0);
+    return !opening->is_for_copy && meaning.says_projections && !meaning.other_words &&
+           series_last_number(parts->folder) < 0;
 }
 
 static status open_folder(struct scan_opening *opening) {
@@ -131,7 +149,7 @@ static status open_folder(struct scan_opening *opening) {
         result = folder_order_projections(&parts, opening);
     if (!result && !request->angles && !request->theta &&
         !geometry_request_views(&request->geometry))
-        result = folder_find_logs(&parts, is_part_of_parent(&parts, input), opening);
+        result = folder_find_logs(&parts, has_logs_above(&parts, opening), opening);
     label_files(&opening->files[ROLE_PROJECTION]);
     folder_parts_free(&parts);
     name_list_free(&taken);

@@ -36,7 +36,7 @@ static const char *const vocabulary[SENSE_NONE] = {
     [SENSE_CALIBRATION] = " calib calibration ",
     [SENSE_ANGLES] = " angle ang theta omega tilt tlt rawtlt rotation ",
     [SENSE_FILLER] = " field beam current and scan txt csv tsv log dat list deg degree rad radian "
-                     "motor position "};
+                     "motor position kev kv ms sec um mm x bin "};
 
 enum { MOST_WORDS = 64, WORD_SIZE = 32, SHORTEST_PART = 3 };
 
@@ -160,7 +160,6 @@ struct name_meaning name_meaning_of(const char *name, const char *own_name) {
             continue;
         }
         const enum sense sense = sense_of(word, length);
-        meaning.begins_with_role |= i == 0 && sense <= SENSE_DARK;
         if (find_word(&own, word, length) >= 0)
             shares[sense] = true;
         else if (sense == SENSE_NONE)

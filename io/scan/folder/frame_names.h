@@ -5,8 +5,7 @@
 #include "core/data/scan.h"
 
 struct name_meaning {
-    enum frame_role role; /* ROLE_PROJECTION unless it speaks of flats or darks */
-    bool begins_with_role;
+    enum frame_role role;  /* ROLE_PROJECTION unless it speaks of flats or darks */
     bool is_late;          /* taken after the scan */
     bool is_early;         /* or before it */
     bool is_mean;          /* made from other flats or darks */
