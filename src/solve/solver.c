@@ -127,7 +127,10 @@ status solver_step(struct solver *solver) {
         return result;
     const double residual = root_of_ratio(step.misfit_square, solver->data_square);
     progress->residuals[progress->iterations++] = (float)residual;
-    progress->change = root_of_ratio(step.change_square, step.value_square);
+    const double voxels = (double)box_size(solver->problem->model.domain->box);
+    progress->mean_square = step.value_square / voxels;
+    progress->change = root_of_ratio(step.change_square / voxels,
+                                     fmax(progress->mean_square, solver->scales.mean_square));
     if (!isfinite(step.misfit_square + step.change_square + step.value_square))
         return fail_run("%s met a value that is not finite in iteration %d", solver->kind->name,
                         progress->iterations);
@@ -150,5 +153,7 @@ bool solver_has_fitted(const struct solver *solver) {
     const double residual = progress->residuals[progress->iterations - 1];
     const double halfway = progress->residuals[progress->iterations / 2 - 1];
     const double of_noise = sqrt(solver->noise_square / solver->data_square);
-    return residual <= fitted_noise_share * of_noise || residual >= (1 - least_gain) * halfway;
+    const double tolerance = 1 + solver->settings.leniency;
+    return residual <= tolerance * fitted_noise_share * of_noise ||
+           residual >= (1 - tolerance * least_gain) * halfway;
 }

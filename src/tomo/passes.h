@@ -12,6 +12,7 @@
 #include "tomo/analytic/helix_passes.h"
 #include "tomo/analytic/laminography_passes.h"
 #include "tomo/analytic/level_passes.h"
+#include "tomo/iterative/slab_passes.h"
 #include "tomo/iterative/solution_passes.h"
 #include "tomo/prepare/air_passes.h"
 #include "tomo/prepare/flat_passes.h"
@@ -72,7 +73,7 @@ FORMULA int pack_at(const struct pack_pass *pass, int x, int y, int z) {
     DO(helix_aim) DO(helix_rebin) DO(helix_project) \
     DO(resample) DO(resample_weights) DO(narrow_overlap) \
     DO(row_pack) DO(row_multiply) DO(row_unpack) DO(row_clear) DO(row_add) \
-    DO(level_rows) DO(cut_square) DO(solution_store) \
+    DO(level_rows) DO(cut_square) DO(slab_cut) DO(solution_store) \
     DO(pack)
 // clang-format on
 

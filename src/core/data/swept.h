@@ -2,7 +2,9 @@
 #ifndef CORE_DATA_SWEPT_H
 #define CORE_DATA_SWEPT_H
 
-enum swept { SWEPT_CENTER, SWEPT_ROLL, SWEPT_LAMINOGRAPHY, SWEPT_COUNT };
+#include <stdbool.h>
+
+enum swept { SWEPT_CENTER, SWEPT_ROLL, SWEPT_LAMINOGRAPHY, SWEPT_SMOOTHING, SWEPT_COUNT };
 
 struct swept_names {
     const char *option;
@@ -18,8 +20,14 @@ static inline struct swept_names swept_names(enum swept swept) {
         {.option = "laminography",
          .word = "laminography",
          .list = "laminography_angles",
-         .units = "degrees"}};
+         .units = "degrees"},
+        {.option = "smoothing", .word = "smoothing", .list = "smoothings", .units = "1"}};
     return names[swept];
+}
+
+/* Whether the right value is the one with the sharpest slice. Less smoothing is always sharper. */
+static inline bool swept_has_focus(enum swept swept) {
+    return swept != SWEPT_SMOOTHING;
 }
 
 #endif

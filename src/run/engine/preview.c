@@ -1,14 +1,20 @@
 #include "run/engine/preview.h"
 
 #include "core/memory.h"
+#include "core/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { MOST_SIDE = 700, LEAST_SIDE = 320, LEAST_DEPTH = 24, LABEL_WIDTH = 240, MARGIN = 8 };
 
-static int64_t value_count(const struct preview *preview) {
+/* Those of the volume itself. */
+static int64_t own_count(const struct preview *preview) {
     return preview->width * preview->height + preview->depth * (preview->width + preview->height);
+}
+
+static int64_t value_count(const struct preview *preview) {
+    return own_count(preview) + preview->width * preview->height;
 }
 
 status preview_create(const struct volume *volume, struct preview *preview) {
@@ -51,7 +57,9 @@ static void collect_cell(const struct preview *preview, struct array slice, int6
     for (int64_t i = 0; i < count; i++)
         sum += sample_load(slice.type, voxels, i);
     const struct volume *volume = &preview->volume;
-    *cell = (float)(volume_offset(volume) + volume_scale(volume) * sum / (float)count);
+    *cell = sum / (float)count;
+    if (slice.type == volume->type)
+        *cell = (float)(volume_offset(volume) + volume_scale(volume) * *cell);
 }
 
 static void collect_row(const struct preview *preview, struct array slice, int64_t row,
@@ -62,21 +70,28 @@ static void collect_row(const struct preview *preview, struct array slice, int64
         collect_cell(preview, slice, row, x * preview->step, &cells[x]);
 }
 
-enum section { SECTION_SLICE, SECTION_ALONG_ROWS, SECTION_ALONG_COLUMNS, SECTION_COUNT };
+/* From left to right. */
+enum section { SECTION_SLICE, SECTION_RIVAL, SECTION_ALONG_ROWS, SECTION_ALONG_COLUMNS, SECTION_COUNT };
 
 static float *section_values(const struct preview *preview, enum section section) {
     if (section == SECTION_SLICE)
         return preview->values;
+    if (section == SECTION_RIVAL)
+        return preview->values + own_count(preview);
     float *along_rows = preview->values + preview->height * preview->width;
     return section == SECTION_ALONG_ROWS ? along_rows
                                          : along_rows + preview->depth * preview->width;
 }
 
+static void collect_slice(struct preview *preview, struct array slice, enum section section) {
+    for (int64_t y = 0; y < preview->height; y++)
+        collect_row(preview, slice, y * preview->step,
+                    section_values(preview, section) + y * preview->width);
+}
+
 static void collect_layer(struct preview *preview, struct array slice, int64_t layer) {
     if (layer == preview->layers / 2)
-        for (int64_t y = 0; y < preview->height; y++)
-            collect_row(preview, slice, y * preview->step,
-                        section_values(preview, SECTION_SLICE) + y * preview->width);
+        collect_slice(preview, slice, SECTION_SLICE);
     if (layer % preview->layer_step != 0)
         return;
     const int64_t line = layer / preview->layer_step;
@@ -99,6 +114,19 @@ void preview_collect(struct preview *preview, struct array voxels) {
     }
 }
 
+int64_t preview_shown_slice(const struct preview *preview) {
+    return preview->first + preview->layers / 2 * preview->stride;
+}
+
+void preview_collect_rival(struct preview *preview, struct array voxels) {
+    assert(preview->values && voxels.type == SAMPLE_FLOAT32);
+    collect_slice(preview, voxels, SECTION_RIVAL);
+}
+
+static bool is_drawn(const struct preview *preview, enum section section) {
+    return section != SECTION_RIVAL || preview->rival;
+}
+
 /* Each section has its true shape, but that a thin or a long one is kept in bounds. The panels lie
  * side by side, each with room for its label. Gives the width of them all. */
 static int lay_out(const struct preview *preview, int zoom, struct panel panels[SECTION_COUNT]) {
@@ -108,7 +136,7 @@ static int lay_out(const struct preview *preview, int zoom, struct panel panels[
                                   LEAST_DEPTH, larger(side, MOST_SIDE));
     int left = MARGIN;
     for (enum section section = 0; section < SECTION_COUNT; section++) {
-        const bool is_slice = section == SECTION_SLICE;
+        const bool is_slice = section == SECTION_SLICE || section == SECTION_RIVAL;
         const int64_t columns = section == SECTION_ALONG_COLUMNS ? preview->height : preview->width;
         panels[section] =
             (struct panel){.values = section_values(preview, section),
@@ -118,9 +146,26 @@ static int lay_out(const struct preview *preview, int zoom, struct panel panels[
                            .top = 2 * MARGIN + LETTER_HEIGHT,
                            .width = (int)columns * zoom,
                            .height = (int)(is_slice ? preview->height * zoom : depth)};
-        left += (int)larger(panels[section].width, LABEL_WIDTH) + MARGIN;
+        if (is_drawn(preview, section))
+ left += (int)larger(panels[section].width, LABEL_WIDTH) + MARGIN;
     }
     return left;
+}
+
+static struct phrase label_of(const struct preview *preview, enum section section) {
+    const int64_t slice = preview->label_first + preview->layers / 2 * preview->label_step;
+    struct phrase label = {""};
+    if (section == SECTION_SLICE)
+        text_append(label.text, sizeof label.text, "%s %lld", preview->label, (long long)slice);
+    else if (section == SECTION_RIVAL)
+        text_append(label.text, sizeof label.text, "%s", preview->rival);
+    else if (section == SECTION_ALONG_ROWS)
+        text_append(label.text, sizeof label.text, "section at y = %lld",
+                    (long long)preview->volume.rows / 2);
+    else
+        text_append(label.text, sizeof label.text, "section at x = %lld",
+                    (long long)preview->volume.columns / 2);
+    return label;
 }
 
 static status draw(const struct preview *preview, const char *caption, struct picture *picture) {
@@ -136,14 +181,11 @@ static status draw(const struct preview *preview, const char *caption, struct pi
     if (result)
         return result;
     float window[2];
-    picture_choose_window(preview->values, value_count(preview), window);
-    const char *const names[] = {preview->label, "section at y =", "section at x ="};
-    const int64_t places[] = {preview->label_first + preview->layers / 2 * preview->label_step,
-                              volume->rows / 2, volume->columns / 2};
-    char label[256];
+    picture_choose_window(preview->values, own_count(preview), window);
     for (enum section section = 0; section < SECTION_COUNT; section++) {
-        snprintf(label, sizeof label, "%s %lld", names[section], (long long)places[section]);
-        picture_label(picture, panels[section].left, MARGIN, label);
+        if (!is_drawn(preview, section))
+            continue;
+        picture_label(picture, panels[section].left, MARGIN, label_of(preview, section).text);
         picture_paint(picture, &panels[section], window);
     }
     const struct scale_bar bar = {.left = MARGIN,
@@ -152,6 +194,7 @@ static status draw(const struct preview *preview, const char *caption, struct pi
                                   .zoom = (double)zoom / (double)preview->step,
                                   .voxel_size = volume->voxel_size};
     picture_scale_bar(picture, &bar);
+    char label[256];
     snprintf(label, sizeof label, "%s, grey %.3g to %.3g %s", caption, window[0], window[1],
              volume_units(volume));
     picture_label(picture, MARGIN, bottom, label);

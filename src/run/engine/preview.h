@@ -16,7 +16,9 @@ struct preview {
     int64_t label_first, label_step; /* the slice, row or time that they stand for */
     int64_t step, layer_step;        /* every so many pixels and layers are kept */
     int64_t width, height, depth;    /* how many that makes */
-    float *values; /* the middle slice [height][width], then [depth][width] and [depth][height] */
+    const char *rival; /* NULL, or the label of the middle slice as another method makes it */
+    /* The middle slice [height][width], then [depth][width], [depth][height] and the rival. */
+    float *values;
 };
 
 status preview_create(const struct volume *volume, struct preview *preview);
@@ -25,6 +27,11 @@ void preview_destroy(struct preview *preview);
 
 /* Takes what it needs of a box of the volume. Any thread may call. */
 void preview_collect(struct preview *preview, struct array voxels);
+
+/* Of the middle slice, among the volume's. */
+int64_t preview_shown_slice(const struct preview *preview);
+/* Likewise takes a part of the rival, in floats. */
+void preview_collect_rival(struct preview *preview, struct array voxels);
 
 /* Collective. Rank 0 gets the picture. */
 status preview_draw(const struct ranks *ranks, struct preview *preview, const char *caption,

@@ -74,9 +74,14 @@ static status draw(const struct sheet *sheet, int64_t sharpest, const char *plac
     const int pitch = (int)larger(panel.width, LEAST_TILE) + GAP;
     const int line = panel.height + LETTER_HEIGHT + 2 * GAP;
     const int bottom = GAP + line * (int)divide_up(volume->slices, sheet->across);
+    const char *word = swept_names(volume->swept).word;
+    const bool has_focus = swept_has_focus(volume->swept);
     char label[96];
-    snprintf(label, sizeof label, "%s, sharpest at %s %.10g", place,
-             swept_names(volume->swept).word, volume->trials[sharpest]);
+    if (has_focus)
+        snprintf(label, sizeof label, "%s, sharpest at %s %.10g", place, word,
+                 volume->trials[sharpest]);
+    else
+        snprintf(label, sizeof label, "%s, by %s", place, word);
     const status result = picture_create(
         GAP + (int)larger(sheet->across * pitch, (int64_t)strlen(label) * LETTER_WIDTH + GAP),
         bottom + 2 * (LETTER_HEIGHT + GAP), BACKGROUND_GREY, picture);
@@ -95,11 +100,12 @@ static status draw(const struct sheet *sheet, int64_t sharpest, const char *plac
         panel.values = sheet->tiles + slice * cells;
         panel.left = GAP + slice % sheet->across * pitch;
         panel.top = GAP + slice / sheet->across * line + LETTER_HEIGHT + GAP / 2;
-        for (int y = -FRAME; y < panel.height + FRAME && slice == sharpest; y++)
+        const bool is_marked = has_focus && slice == sharpest;
+        for (int y = -FRAME; y < panel.height + FRAME && is_marked; y++)
             for (int x = -FRAME; x < panel.width + FRAME; x++)
                 picture_set(picture, panel.left + x, panel.top + y, 255);
         snprintf(label, sizeof label, "%.8g%s", volume->trials[slice],
-                 slice == sharpest && pitch > 18 * LETTER_WIDTH ? " sharpest" : "");
+                 is_marked && pitch > 18 * LETTER_WIDTH ? " sharpest" : "");
         picture_label(picture, panel.left, panel.top - LETTER_HEIGHT - GAP / 2, label);
         picture_paint(picture, &panel, window);
     }
@@ -122,22 +128,30 @@ static void warn_of_rivals(struct observer *observer, const struct sheet *sheet,
                     volume->trials[rivals.stop - 1], 100 * sharpness_doubt);
 }
 
+static void tell_of_sharpest(struct observer *observer, const struct sheet *sheet,
+                             int64_t sharpest) {
+    const struct volume *volume = sheet->volume;
+    const struct swept_names names = swept_names(volume->swept);
+    const double value = volume->trials[sharpest];
+    log_info(observer, "sharpest: %s %.10g, slice %lld; --%s %.10g reconstructs with it",
+             names.word, value, (long long)sharpest, names.option, value);
+    if (volume->slices > 2 && (sharpest == 0 || sharpest == volume->slices - 1))
+        log_warning(
+            observer,
+            "the sharpest slice is at an end of the sweep, so the best --%s may lie beyond it",
+            names.option);
+    warn_of_rivals(observer, sheet, sharpest);
+}
+
 /* Gives the value of the sharpest slice. */
 static double conclude(struct sink *sink, const struct sheet *sheet, const char *place) {
     const struct volume *volume = sheet->volume;
     int64_t sharpest = 0;
     for (int64_t slice = 1; slice < volume->slices; slice++)
         sharpest = sheet->sharpness[slice] > sheet->sharpness[sharpest] ? slice : sharpest;
-    const struct swept_names names = swept_names(volume->swept);
     const double value = volume->trials[sharpest];
-    log_info(sink->job->observer, "sharpest: %s %.10g, slice %lld; --%s %.10g reconstructs with it",
-             names.word, value, (long long)sharpest, names.option, value);
-    if (volume->slices > 2 && (sharpest == 0 || sharpest == volume->slices - 1))
-        log_warning(
-            sink->job->observer,
-            "the sharpest slice is at an end of the sweep, so the best --%s may lie beyond it",
-            names.option);
-    warn_of_rivals(sink->job->observer, sheet, sharpest);
+    if (swept_has_focus(volume->swept))
+        tell_of_sharpest(sink->job->observer, sheet, sharpest);
     if (sink->job->ranks->rank != 0 || !sink->job->settings->reporting.preview)
         return value;
     if (draw(sheet, sharpest, place, &sink->picture))

@@ -73,8 +73,9 @@ static status report(struct tomo_run *run, double sharpest) {
     if (run->job->ranks->rank > 0)
         memset(tally.counts, 0, sizeof tally.counts);
     json_t *fields = tomo_report(&run->input, &run->axis, &run->recipe, tally, &run->sink);
-    json_t *own = json_pack("{s:s, s:f}", "swept", swept_names(run->recipe.volume.swept).option,
-                            "sharpest", sharpest);
+    const enum swept swept = run->recipe.volume.swept;
+    json_t *own = json_pack("{s:s, s:o}", "swept", swept_names(swept).option, "sharpest",
+                            swept_has_focus(swept) ? json_real(sharpest) : json_null());
     return job_save_report(run->job, json_merged(fields, own));
 }
 

@@ -53,10 +53,20 @@ static void set_laminography(double value, struct trial_scan *trial) {
     trial->file.scan.laminography = value * DEGREE;
 }
 
+static void ask_smoothing(struct steps steps, struct settings *settings) {
+    settings->reconstruction.smoothing = middle_of(steps);
+    settings->reconstruction.given.smoothing = true;
+}
+
+static void set_smoothing(double value, struct trial_scan *trial) {
+    trial->recipe.solver.settings.smoothing = value;
+}
+
 static const struct sweep_rules rules[SWEPT_COUNT] = {
     [SWEPT_CENTER] = {.ask = ask_center, .set = set_center},
     [SWEPT_ROLL] = {.ask = ask_roll, .set = set_roll, .shows_far_from_central_row = true},
-    [SWEPT_LAMINOGRAPHY] = {.ask = ask_laminography, .set = set_laminography}};
+    [SWEPT_LAMINOGRAPHY] = {.ask = ask_laminography, .set = set_laminography},
+[SWEPT_SMOOTHING] = {.ask = ask_smoothing, .set = set_smoothing}};
 
 static status count_trials(struct sweep_plan *plan) {
     const struct steps steps = plan->steps;

@@ -8,6 +8,7 @@
 #include "run/tomo/solver_choice.h"
 #include "run/tomo/tomo_grid.h"
 #include "tomo/method/method_choice.h"
+#include "tomo/method/slab_method.h"
 #include "tomo/method/straight_method.h"
 
 #include <unistd.h>
@@ -303,6 +304,7 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
     }
     const struct method_setup setup = tomo_method_setup(file, recipe, first_time);
     recipe->method = method_for(&setup);
+    recipe->solver.has_pilot = slab_method_suits(&setup) && setup.geometry.rows > SLAB_GROUP_ROWS;
     if (recipe->solver.kind && !recipe->method->weigh)
         return coupled_recipe_choose(file, recipe);
     recipe->is_prepared |= !recipe->method->takes_raw_frames;

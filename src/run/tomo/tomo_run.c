@@ -10,7 +10,9 @@
 #include "run/survey/blanks.h"
 #include "run/survey/missing_rays.h"
 #include "run/survey/stage_directions.h"
+#include "run/tomo/analytic_preview.h"
 #include "run/tomo/geometry_summary.h"
+#include "run/tomo/pilot.h"
 #include "run/tomo/solver_report.h"
 
 #include <stdlib.h>
@@ -167,6 +169,19 @@ static struct range rows_to_read(const struct tomo_slices *slices) {
     return slices->recipe->is_coupled ? coupled_slices_rows(slices) : tomo_slices_own_rows(slices);
 }
 
+/* Collective. What comes before a solver's volume, while the device is still empty. */
+static status prepare_solver(struct tomo_run *run) {
+    const struct tomo_recipe *recipe = &run->recipe;
+    struct sink *sink = &run->sink;
+    status result = job_wait_for_device(run->job);
+    if (!result && sink->preview.values)
+        result = analytic_preview_make(sink, &run->file, recipe, run->axis.ends);
+    if (!result && recipe->solver.has_pilot && sink->resumed < volume_count(&recipe->volume))
+        result = pilot_solve(run->job, &run->file, recipe);
+    job_end_phase(run->job, PHASE_PLAN);
+    return result;
+}
+
 status tomo_run_reconstruct(struct tomo_run *run, bool collects_preview) {
     struct job *job = run->job;
     struct sink *sink = &run->sink;
@@ -177,6 +192,10 @@ status tomo_run_reconstruct(struct tomo_run *run, bool collects_preview) {
         return result;
     label_preview(&run->file, recipe, &sink->preview);
     job_end_phase(job, PHASE_CREATE);
+    if (recipe->solver.kind)
+        result = prepare_solver(run);
+    if (result)
+        return result;
 
     if (sink->resumed < volume_count(&recipe->volume))
         result = tomo_input_stage(&run->input, job, rows_to_read(&run->slices),
@@ -193,6 +212,8 @@ status tomo_run_reconstruct(struct tomo_run *run, bool collects_preview) {
 status tomo_run_finish(struct tomo_run *run, status so_far) {
     const struct volume *volume = &run->recipe.volume;
     char caption[96] = "";
+    if (run->recipe.solver.kind)
+        text_append(caption, sizeof caption, "%s, ", run->recipe.solver.kind->name);
     text_append(caption, sizeof caption, "centre %.2f", volume->center - volume->tilt / 2);
     if (volume->tilt != 0)
         text_append(caption, sizeof caption, " to %.2f", volume->center + volume->tilt / 2);

@@ -170,6 +170,8 @@ static void tell(void *self) {
 static void restart(void *self) {
     struct tomo_slices *slices = self;
     slices->tally = (struct tally){0};
+    if (slices->recipe->solver.kind)
+        slices->recipe->solver.account->totals = (struct solver_totals){0};
 }
 
 static json_t *describe_settings(const void *self) {

@@ -16,9 +16,16 @@ struct solver_totals {
     double unconverged; /* 1 if a part had not converged when it ended */
 };
 
+/* As in struct solver_plan. */
+struct solver_pilot {
+    struct solver_scales scales;
+    int iterations;
+};
+
 struct solver_account {
     const struct solver_kind *kind;
     struct observer *observer;
+    struct solver_pilot pilot;
     struct solver_totals totals;
     /* The iteration that is not told yet, or 0; and its residual. */
     _Atomic int iteration;

@@ -10,6 +10,9 @@ struct solver_plan {
     struct solver_settings settings;
     bool covered_edges[2]; /* the sample reaches beyond the first column; the last one */
     struct solver_account *account;
+    /* Parts of a volume that are solved apart must be solved alike. So a few slices, the *pilot*,
+     * are solved first, and leave their scales and their iterations in the account. */
+    bool has_pilot, is_pilot;
 };
 
 /* Than the field. Where the halves of a turn are joined, that ends at the edge far from the axis. */

@@ -102,7 +102,7 @@ struct method_kind {
      * dense, at most a group of them, in order, and numbered as the geometry's views. It may
      * overwrite them, and returns when it is done with them. */
     status (*take)(void *self, struct array projections, struct tomo_tally *tally);
-    /* Of a summing method that solves, else NULL. Comes before each `take`, with the same box: the
+    /* Of a summing method that solves, else NULL. Gets the frames before `take` does, as the
      * weight of each ray, in proportion to its counts, and 0 for one that was not measured. It may
      * overwrite them, and returns when it is done with them. */
     status (*weigh)(void *self, struct array weights, struct tomo_tally *tally);

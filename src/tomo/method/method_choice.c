@@ -6,6 +6,7 @@
 #include "tomo/method/laminography_method.h"
 #include "tomo/method/parallel_grid_method.h"
 #include "tomo/method/parallel_method.h"
+#include "tomo/method/slab_method.h"
 #include "tomo/method/straight_method.h"
 
 /* The first line that fits is taken. A level grid is the default one of an upright orbit. */
@@ -26,6 +27,8 @@ static const struct method_kind *method_for_orbit(const struct method_setup *set
 
 /* Free views go by the orbit that fits them. If none does, the check says why, for any method. */
 const struct method_kind *method_for(const struct method_setup *setup) {
+    if (slab_method_suits(setup))
+        return &slab_method;
     if (!setup->series.free_views)
         return method_for_orbit(setup);
     const struct method_kind *kind = &direct_method;

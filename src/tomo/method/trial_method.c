@@ -126,7 +126,10 @@ static status begin(void *self, struct box voxels) {
     return result;
 }
 
-static status feed_trial(const struct sweep *sweep, const struct trial *trial,
+/* A method's `take` or its `weigh`. */
+typedef status frame_taker(void *self, struct array frames, struct tomo_tally *tally);
+
+static status feed_trial(const struct sweep *sweep, const struct trial *trial, frame_taker *taker,
                          struct array projections, struct tomo_tally *tally) {
     const int64_t group = sizes_of_trial(sweep, trial, sweep->sizes).band.group;
     const struct range frames = projections.box.frames;
@@ -135,7 +138,7 @@ static status feed_trial(const struct sweep *sweep, const struct trial *trial,
         const struct array copy =
             copy_for(sweep, trial, array_frames(projections, range_group(frames, group, number)));
         if (box_size(copy.box) > 0)
-            result = trial->method.kind->take(trial->method.self, copy, tally);
+            result = taker(trial->method.self, copy, tally);
     }
     return result;
 }
@@ -143,8 +146,20 @@ static status feed_trial(const struct sweep *sweep, const struct trial *trial,
 static status take(void *self, struct array projections, struct tomo_tally *tally) {
     const struct sweep *sweep = self;
     status result = STATUS_OK;
-    for (int64_t i = sweep->under_way.start; i < sweep->under_way.stop && !result; i++)
-        result = feed_trial(sweep, &sweep->trials[i], projections, tally);
+    for (int64_t i = sweep->under_way.start; i < sweep->under_way.stop && !result; i++) {
+        const struct trial *trial = &sweep->trials[i];
+        result = feed_trial(sweep, trial, trial->method.kind->take, projections, tally);
+    }
+    return result;
+}
+
+static status weigh(void *self, struct array weights, struct tomo_tally *tally) {
+    const struct sweep *sweep = self;
+    status result = STATUS_OK;
+    for (int64_t i = sweep->under_way.start; i < sweep->under_way.stop && !result; i++) {
+        const struct trial *trial = &sweep->trials[i];
+        result = feed_trial(sweep, trial, trial->method.kind->weigh, weights, tally);
+    }
     return result;
 }
 
@@ -210,6 +225,7 @@ static const struct method_kind summing_kind = {.needs = needs,
                                                 .plan = plan,
                                                 .begin = begin,
                                                 .take = take,
+.weigh = weigh,
                                                 .make = make_from_sums,
                                                 .destroy = destroy};
 
