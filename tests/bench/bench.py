@@ -22,6 +22,7 @@ import helical
 import laminography
 import misalignment
 import projectors
+import solvers
 import stages
 import storage
 import volumes
@@ -42,6 +43,7 @@ SECTIONS = {
         projectors.rays,
         fourier.fourier_pair,
         direct.cone_laminography,
+        solvers.parallel_solvers,
         coupled.cone_solvers,
         laminography.laminography,
         *(cryo.maps, cryo.search),

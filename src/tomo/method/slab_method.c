@@ -122,9 +122,12 @@ static struct range level_rows(const struct slabs *slabs, struct range slices) {
                           nearest_row(slabs, floor(bottom + reach)) + 1};
 }
 
+/* Beyond it, a slab's end changes no voxel by 10⁻³ of the greatest. More smoothing reaches further.
+ */
 static int64_t margin_of(const struct slabs *slabs) {
-    if (getenv("MARGIN")) return atoi(getenv("MARGIN"));
-    return slabs->plan.kind->coupling == COUPLING_NEIGHBOURS ? MARGIN_ROWS : 0;
+    if (slabs->plan.kind->coupling != COUPLING_NEIGHBOURS)
+        return 0;
+    return llround(MARGIN_ROWS * cbrt(fmax(1, slabs->plan.settings.smoothing)));
 }
 
 static bool solves_groups(const struct slabs *slabs) {
