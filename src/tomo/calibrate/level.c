@@ -112,7 +112,12 @@ static int64_t shrinking_floats(const struct binned_scan *binned) {
     return (int64_t)(binned->grid.rows + 1) * binned->grid.columns;
 }
 
-/* The frames are turned first. A long pixel that lay askew to the axis would pass for a roll. */
+/* A long pixel that lay askew to the axis would pass for a roll, so its frames are turned first. */
+static double roll_to_undo(struct shift scale, const struct pose *pose) {
+    const bool is_square = fabs(scale.rows / scale.columns - 1) < 0.05;
+    return is_square ? 0 : pose->numbers[POSE_ROLL];
+}
+
 static status shrink_frames(const struct level *level, double roll) {
     const struct binned_scan *binned = level->binned;
     const int threads = level->workshop.device->threads;
@@ -192,17 +197,18 @@ static status take_memory(struct level *level, bool *fits) {
 
 status level_create(const struct binned_scan *binned, struct workshop workshop, struct grid grid,
                     const struct pose *pose, struct level *level, bool *fits) {
-    const double roll = pose->numbers[POSE_ROLL];
     const struct frame_map cover = covering(binned, grid);
+    const struct shift scale = {.columns = cover.column_step.columns,
+                                .rows = cover.row_step.rows * scan_pixel_aspect(&binned->scan)};
+    const double roll = roll_to_undo(scale, pose);
     *fits = true;
-    *level = (struct level){
-        .binned = binned,
-        .workshop = workshop,
-        .scale = {.columns = cover.column_step.columns,
-                  .rows = cover.row_step.rows * scan_pixel_aspect(&binned->scan)},
-        .grid = grid,
-        .from_detector = frame_map_inverse(frame_map_chain(cover, turning(binned, roll))),
-        .trip_plane = NAN};
+    *level = (struct level){.binned = binned,
+                            .workshop = workshop,
+                            .scale = scale,
+                            .grid = grid,
+                            .from_detector =
+                                frame_map_inverse(frame_map_chain(cover, turning(binned, roll))),
+                            .trip_plane = NAN};
     choose_window(level, pose);
     const status result = take_memory(level, fits);
     if (result)
