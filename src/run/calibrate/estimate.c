@@ -1,11 +1,14 @@
 #include "run/calibrate/estimate.h"
 
 #include "core/allowance.h"
+#include "core/memory.h"
 #include "core/text.h"
 #include "run/calibrate/binned_read.h"
 
 /* A centre that was given is doubted if the data want it so many columns away. */
 static const double doubtful_center = 0.5;
+/* Like a job's smallest batch, so much counts with the program's own overhead. */
+static const int64_t least_memory = 64 * MEBIBYTE;
 
 /* The default budget depends on the number of ranks, and the findings must not. The other ranks
  * wait meanwhile, so this one may have the node's share. */
@@ -13,6 +16,7 @@ static struct budget budget_for_calibration(const struct job *job) {
     struct budget budget = job->budget;
     if (job->settings->resources.memory == 0)
         budget.allowed.host = allowance_memory() / 2;
+    budget.allowed.host = larger(budget.allowed.host, least_memory);
     return budget;
 }
 
