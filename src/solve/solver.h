@@ -11,8 +11,8 @@ struct solver_settings {
     int iterations; /* exactly so many; with 0, until it has converged or reaches its kind's limit
                      */
     int least_iterations; /* before it may count as converged */
-    double leniency; /* it counts as converged within 1 + this many times its kind's tolerance */
-    double smoothing;     /* a factor on the weight that the noise suggests */
+    double leniency;  /* it counts as converged within 1 + this many times its kind's tolerance */
+    double smoothing; /* a factor on the weight that the noise suggests */
     bool positive;
 };
 
@@ -24,7 +24,8 @@ struct solver_scales {
     double voxel_noise;   /* what it gives in Aᵀ·w·b */
     double typical_value; /* of a voxel */
     double balanced_norm; /* of AᵀRA */
-    /* The mean of x² where a solution is known, or 0. In an empty part, changes count against it. */
+    /* The mean of x² where a solution is known, or 0. In an empty part, changes count against it.
+     */
     double mean_square;
 };
 
@@ -35,7 +36,7 @@ struct solver_progress {
     int iterations;
     enum solver_ending ending;
     double change;                           /* of x in the last iteration, relative to x */
-    double mean_square; /* of x, where the kind measures its change */
+    double mean_square;                      /* of x, where the kind measures its change */
     double carried;                          /* from one iteration to the next, by the kind */
     float residuals[SOLVER_MOST_ITERATIONS]; /* ‖A·x − b‖/‖b‖, weighted, in each iteration */
 };

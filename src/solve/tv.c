@@ -215,7 +215,8 @@ static status iterate(struct solver *solver, struct solver_step *step) {
 static bool has_converged(const struct solver *solver) {
     const struct solver_progress *progress = &solver->progress;
     return progress->iterations >= LEAST_ITERATIONS &&
-           progress->iterations * progress->change < (1 + solver->settings.leniency) * converged_change;
+           progress->iterations * progress->change <
+               (1 + solver->settings.leniency) * converged_change;
 }
 
 /* An over-relaxed x overshoots, also past the floor. The last step is a plain one. */

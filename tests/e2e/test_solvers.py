@@ -58,7 +58,9 @@ def write_foam(folder, foam, columns, angles, photons=1e4):
 def write_tall(folder, rows=70, **storage):
     """Foam that turns and fades along the axis, with air in the middle rows and at the bottom."""
     angles, foam = turn(24, 180), Foam(14, holes=6)
-    strengths = np.interp(np.arange(rows) / rows, [0, 0.4, 0.42, 0.58, 0.6, 0.85, 0.87], [1, 0.7, 0, 0, 1, 1, 0])
+    strengths = np.interp(
+        np.arange(rows) / rows, [0, 0.4, 0.42, 0.58, 0.6, 0.85, 0.87], [1, 0.7, 0, 0, 1, 1, 0]
+    )
     lines = [strengths[row] * foam.integrals(angles + 2 * row, 32) for row in range(rows)]
     scan = write_noisy(folder / "scan.h5", np.hstack(lines), angles, 2e3, **storage)
     return (scan, "--center", 15.5)

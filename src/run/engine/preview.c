@@ -71,7 +71,13 @@ static void collect_row(const struct preview *preview, struct array slice, int64
 }
 
 /* From left to right. */
-enum section { SECTION_SLICE, SECTION_RIVAL, SECTION_ALONG_ROWS, SECTION_ALONG_COLUMNS, SECTION_COUNT };
+enum section {
+    SECTION_SLICE,
+    SECTION_RIVAL,
+    SECTION_ALONG_ROWS,
+    SECTION_ALONG_COLUMNS,
+    SECTION_COUNT
+};
 
 static float *section_values(const struct preview *preview, enum section section) {
     if (section == SECTION_SLICE)
@@ -147,7 +153,7 @@ static int lay_out(const struct preview *preview, int zoom, struct panel panels[
                            .width = (int)columns * zoom,
                            .height = (int)(is_slice ? preview->height * zoom : depth)};
         if (is_drawn(preview, section))
- left += (int)larger(panels[section].width, LABEL_WIDTH) + MARGIN;
+            left += (int)larger(panels[section].width, LABEL_WIDTH) + MARGIN;
     }
     return left;
 }

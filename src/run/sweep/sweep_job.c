@@ -37,8 +37,7 @@ static status choose_trials(struct tomo_run *run, struct sweep_plan *plan) {
     result = tomo_run_choose_method(run, (struct range){time, time + 1});
     if (result)
         return result;
-    return ranks_agree(job->ranks,
-                       sweep_plan_make_trials(plan, &run->slices));
+    return ranks_agree(job->ranks, sweep_plan_make_trials(plan, &run->slices));
 }
 
 static struct phrase name_slice(const struct tomo_recipe *recipe) {

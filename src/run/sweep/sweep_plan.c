@@ -66,7 +66,7 @@ static const struct sweep_rules rules[SWEPT_COUNT] = {
     [SWEPT_CENTER] = {.ask = ask_center, .set = set_center},
     [SWEPT_ROLL] = {.ask = ask_roll, .set = set_roll, .shows_far_from_central_row = true},
     [SWEPT_LAMINOGRAPHY] = {.ask = ask_laminography, .set = set_laminography},
-[SWEPT_SMOOTHING] = {.ask = ask_smoothing, .set = set_smoothing}};
+    [SWEPT_SMOOTHING] = {.ask = ask_smoothing, .set = set_smoothing}};
 
 static status count_trials(struct sweep_plan *plan) {
     const struct steps steps = plan->steps;
@@ -89,7 +89,7 @@ status sweep_plan_choose(struct settings *settings, struct sweep_plan *plan) {
         return fail_input("a sweep steps through one option, but both --%s and --%s have a range; "
                           "give one of them a single value",
                           swept_names(plan->swept).option, swept_names(other).option);
-    if (geometry_request_views(&settings->scan.geometry))
+    if (plan->swept != SWEPT_SMOOTHING && geometry_request_views(&settings->scan.geometry))
         return fail_input("a file of views fixes the whole geometry, so there is no --%s to sweep",
                           swept_names(plan->swept).option);
     for (int swept = 0; swept < SWEPT_COUNT; swept++)

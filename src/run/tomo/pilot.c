@@ -97,17 +97,18 @@ status pilot_solve(struct job *job, const struct scan_file *file,
     const int64_t time = range_length(file->times) / 2;
     const struct range frames = scan_file_time(file, file->times.start + time);
     int64_t row = 0;
-    status result = job->ranks->rank == 0 ? choose_row(file, frames, job->threads, &row) : STATUS_OK;
+    status result =
+        job->ranks->rank == 0 ? choose_row(file, frames, job->threads, &row) : STATUS_OK;
     result = ranks_agree(job->ranks, result);
     if (result)
         return result;
     const struct tomo_recipe pilot = recipe_of_pilot(file, recipe, frames);
-    const struct lone_slice lone = {
-        .file = file,
-        .recipe = &pilot,
-        .time = time,
-        .slice = smaller(row / recipe->steps.row_bin, pilot.grid.slices - 1),
-        .take = discard};
+    const struct lone_slice lone = {.file = file,
+                                    .recipe = &pilot,
+                                    .time = time,
+                                    .slice =
+                                        smaller(row / recipe->steps.row_bin, pilot.grid.slices - 1),
+                                    .take = discard};
     result = lone_slice_make(job, &lone);
     if (result)
         return result;

@@ -62,8 +62,8 @@ static status iterate(struct solver *solver, struct solver_account *account) {
 }
 
 static struct solver_pilot pilot_of(const struct solver *solver) {
-    struct solver_pilot pilot = {
-        .scales = solver->scales, .iterations = solver->progress.iterations};
+    struct solver_pilot pilot = {.scales = solver->scales,
+                                 .iterations = solver->progress.iterations};
     pilot.scales.mean_square = solver->progress.mean_square;
     return pilot;
 }

@@ -15,7 +15,8 @@ struct solver_plan {
     bool has_pilot, is_pilot;
 };
 
-/* Than the field. Where the halves of a turn are joined, that ends at the edge far from the axis. */
+/* Than the field. Where the halves of a turn are joined, that ends at the edge far from the axis.
+ */
 static inline bool solver_sample_is_wider(const struct solver_plan *plan,
                                           const struct geometry *geometry, bool joins_halves) {
     if (joins_halves && !geometry->free_views)

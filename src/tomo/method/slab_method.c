@@ -131,7 +131,8 @@ static int64_t margin_of(const struct slabs *slabs) {
 }
 
 static bool solves_groups(const struct slabs *slabs) {
-    return slabs->plan.has_pilot && !slabs->plan.is_pilot && slabs->plan.kind->coupling == COUPLING_ALL;
+    return slabs->plan.has_pilot && !slabs->plan.is_pilot &&
+           slabs->plan.kind->coupling == COUPLING_ALL;
 }
 
 /* What is solved for the sake of those rows. */

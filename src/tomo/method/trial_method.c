@@ -225,7 +225,7 @@ static const struct method_kind summing_kind = {.needs = needs,
                                                 .plan = plan,
                                                 .begin = begin,
                                                 .take = take,
-.weigh = weigh,
+                                                .weigh = weigh,
                                                 .make = make_from_sums,
                                                 .destroy = destroy};
 
