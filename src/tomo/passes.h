@@ -25,6 +25,7 @@
 #include "tomo/prepare/scanner_passes.h"
 #include "tomo/prepare/zinger_passes.h"
 #include "tomo/project/row_passes.h"
+#include "tomo/resample/continuation_passes.h"
 #include "tomo/resample/overlap_passes.h"
 #include "tomo/resample/resample_passes.h"
 
@@ -72,6 +73,7 @@ FORMULA int pack_at(const struct pack_pass *pass, int x, int y, int z) {
     DO(cone_weigh) DO(cone_filter) DO(cone_keep) DO(scanner_correct) DO(scanner_rebin) \
     DO(helix_aim) DO(helix_rebin) DO(helix_project) \
     DO(resample) DO(resample_weights) DO(narrow_overlap) \
+    DO(cylinder_fit) DO(cylinder_continue) DO(cylinder_peel) \
     DO(row_pack) DO(row_multiply) DO(row_unpack) DO(row_clear) DO(row_add) \
     DO(level_rows) DO(cut_square) DO(slab_cut) DO(solution_store) \
     DO(pack)

@@ -191,8 +191,9 @@ static status judge(struct scan_file *file, const struct excerpt *excerpt, int t
     file->scan.widest_gap = (int)range_length(profile.widest_gap);
     plausible_shaded_edges(&profile, file->scan.kind, found->shaded_edges);
     plausible_covered_edges(&profile, file->scan.kind, found->covered_edges);
-    if (!finds_air)
-        return STATUS_OK;
+    result = thickness_measure(excerpt, &profile, &found->thickness);
+    if (result || !finds_air)
+        return result;
     return air_find_sample(excerpt, &profile, request.air_columns, found->covered_air);
 }
 

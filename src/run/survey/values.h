@@ -4,6 +4,7 @@
 
 #include "io/scan/scan_file.h"
 #include "run/engine/job.h"
+#include "tomo/survey/thickness.h"
 
 struct values_request {
     const struct scan_request *scan; /* by which the file was opened */
@@ -12,9 +13,10 @@ struct values_request {
 
 /* On rank 0 only. */
 struct value_findings {
-    bool shaded_edges[2]; /* the first column is darker than the last; the other way round */
+    bool shaded_edges[2];  /* the first column is darker than the last; the other way round */
     bool covered_edges[2]; /* the sample covers the first column; the last one */
-    bool covered_air[2];  /* it reaches into the columns of air at those edges */
+    bool covered_air[2];   /* it reaches into the columns of air at those edges */
+    struct thickness thickness;
 };
 
 /* Collective. Refuses or warns of values that cannot be, and sets the scan's markers and its widest

@@ -179,9 +179,9 @@ status sweep_plan_make_trials(const struct sweep_plan *plan, struct tomo_slices 
         slices->trials = (struct trial_setter){.self = plan, .set = set_trial};
         return STATUS_OK;
     }
-    const struct geometry geometry = tomo_geometry_of(file, recipe, tomo_longest_time(file));
+    const struct method_setup setup = tomo_method_setup(file, recipe, tomo_longest_time(file));
     if (plan->swept == SWEPT_CENTER && !method_sums(recipe->method) &&
-        !straight_method_is_needed(&geometry))
+        !straight_method_is_needed(&setup))
         return wrap_about_axes(plan, file, recipe, method);
     return replace_by_trials(plan, file, recipe, method);
 }

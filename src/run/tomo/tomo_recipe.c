@@ -46,6 +46,26 @@ static status choose_paganin(const struct cleaning_settings *cleaning, const str
     return STATUS_OK;
 }
 
+static status choose_sample_radius(const struct cleaning_settings *cleaning,
+                                   const struct scan *scan, struct tomo_recipe *recipe) {
+    if (cleaning->sample_diameter == 0)
+        return STATUS_OK;
+    if (cleaning->air > 0)
+        return fail_input(
+            "--air needs air at the edges, but --sample-diameter says that the sample "
+            "covers them; leave out --air, or give --air 0");
+    if (recipe->solver.kind)
+        return fail_input("--sample-diameter applies to filtered back-projection, not to "
+                          "--algorithm %s",
+                          recipe->solver.kind->name);
+    const double pixel = geometry_of_scan(scan, 0, recipe->steps.bin, 1).millimetres;
+    if (pixel == 0)
+        return fail_input("--sample-diameter needs the pixel size, which the file does not give; "
+                          "give --pixel-size UM");
+    recipe->sample_radius = cleaning->sample_diameter / 2 / pixel;
+    return STATUS_OK;
+}
+
 /* Bins lie as in the whole detector, whichever rows are asked for. */
 static struct range binned_rows(const struct scan *scan, int row_bin, struct range rows) {
     const int64_t first = smaller(rows.start / row_bin, scan->rows / row_bin - 1);
@@ -132,6 +152,8 @@ status tomo_choose_steps(const struct settings *settings, const struct scan_file
     status result = check_companions(cleaning);
     if (!result)
         result = solver_choose(&settings->reconstruction, &recipe->solver);
+    if (!result)
+        result = choose_sample_radius(cleaning, scan, recipe);
     if (!result)
         result = choose_paganin(cleaning, scan, &recipe->steps.paganin_spread);
     if (result)
@@ -308,7 +330,7 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
     if (recipe->solver.kind && !recipe->method->weigh)
         return coupled_recipe_choose(file, recipe);
     recipe->is_prepared |= !recipe->method->takes_raw_frames;
-    recipe->is_prepared |= straight_method_is_needed(&setup.series);
+    recipe->is_prepared |= straight_method_is_needed(&setup);
     if (method_sums(recipe->method))
         recipe->fbp.output_type = SAMPLE_FLOAT32;
     assert(recipe->grid_is_level || method_sums(recipe->method));
@@ -361,6 +383,7 @@ struct method_setup tomo_method_setup(const struct scan_file *file,
                                  .algorithm_was_given = recipe->algorithm_was_given,
                                  .solver = recipe->solver,
                                  .cone = recipe->cone,
+                                 .sample_radius = recipe->sample_radius,
                                  .axis = binned_position(axis, recipe->steps.bin),
                                  .axis_is_tilted = recipe->volume.tilt != 0};
 }

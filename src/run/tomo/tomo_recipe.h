@@ -22,6 +22,7 @@ struct tomo_recipe {
     struct solver_plan solver;
     struct domain solved; /* if it is coupled: the least that the slices are made from */
     struct cone_shape cone;
+    double sample_radius;          /* as in struct method_setup */
     struct coverage coverage;      /* of the first time that is asked for */
     const char *center_confidence; /* NULL where the centre was given */
     struct volume volume;

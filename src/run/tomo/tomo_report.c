@@ -2,6 +2,7 @@
 
 #include "core/observer.h"
 #include "core/text.h"
+#include "run/check/hardening_search.h"
 #include "run/tomo/geometry_summary.h"
 #include "run/tomo/solver_report.h"
 
@@ -49,6 +50,7 @@ json_t *tomo_describe_settings(const struct scan_file *file, const struct tomo_r
         {"slice", recipe->volume.trials ? json_integer(recipe->slices.start) : NULL},
         {"algorithm", if_any(recipe->method->algorithm)},
         {"positive", solver->kind ? json_boolean(solver->settings.positive) : NULL},
+        {"beam-hardening", json_string(hardening_as_option(recipe->steps.hardening).text)},
         {"wide", json_string(recipe->is_wide ? "on" : "off")},
         {"rows", range_json(file->rows)},
         {"columns", range_json(file->columns)},

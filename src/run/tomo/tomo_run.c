@@ -4,11 +4,13 @@
 #include "core/observer.h"
 #include "core/text.h"
 #include "io/scan/scan_open.h"
+#include "run/check/hardening_search.h"
 #include "run/config.h"
 #include "run/coupled/coupled_slices.h"
 #include "run/coupled/solved_slices.h"
 #include "run/survey/blanks.h"
 #include "run/survey/missing_rays.h"
+#include "run/survey/sample_advice.h"
 #include "run/survey/stage_directions.h"
 #include "run/tomo/analytic_preview.h"
 #include "run/tomo/geometry_summary.h"
@@ -95,20 +97,6 @@ static status tell_of_coverage(const struct scan_file *file, const struct tomo_r
     return result;
 }
 
-/* In half acquisition, both of the steps' edges are the one that is far from the axis. */
-static void warn_of_covered_air(const struct scan_file *file, const struct preparation *steps,
-                                const struct value_findings *values) {
-    const bool first = values->covered_air[0] && steps->air_starts[0] == 0;
-    const bool last = values->covered_air[1] && steps->air_starts[1] > 0;
-    if (!first && !last)
-        return;
-    const char *one_edge = first ? "the left edge" : "the right edge";
-    log_warning(file->observer,
-                "the sample seems to reach into the columns that --air %d takes for air, at %s. "
-                "That makes the attenuation too low; give fewer columns, or leave out --air",
-                steps->air_columns, first && last ? "both edges" : one_edge);
-}
-
 /* Collective. */
 static status complete_solver_plan(struct tomo_run *run) {
     struct solver_plan *plan = &run->recipe.solver;
@@ -120,6 +108,17 @@ static status complete_solver_plan(struct tomo_run *run) {
     return plan->account ? STATUS_OK : fail_memory("the solver's history");
 }
 
+/* Collective. */
+static status fit_hardening(struct tomo_run *run) {
+    struct tomo_recipe *recipe = &run->recipe;
+    if (!isnan(run->job->settings->cleaning.beam_hardening[0]))
+        return STATUS_OK;
+    const status result =
+        hardening_search(run->job, &run->file, run->axis.ends, &recipe->steps.hardening);
+    recipe->is_prepared |= preparation_does_anything(&recipe->steps);
+    return result;
+}
+
 status tomo_run_choose_method(struct tomo_run *run, struct range times) {
     struct tomo_recipe *recipe = &run->recipe;
     if (run->axis.was_found)
@@ -127,10 +126,15 @@ status tomo_run_choose_method(struct tomo_run *run, struct range times) {
     status result = complete_solver_plan(run);
     if (!result)
         result = tomo_choose_method(run->job->settings, &run->file, run->axis.ends, recipe);
+    result = ranks_agree(run->job->ranks, result);
+    if (!result)
+        result = fit_hardening(run);
     if (!result)
         result = tell_of_coverage(&run->file, recipe, &run->values);
     if (!result) {
-        warn_of_covered_air(&run->file, &recipe->steps, &run->values);
+        const struct method_setup setup =
+            tomo_method_setup(&run->file, recipe, tomo_longest_time(&run->file));
+        sample_advice_warn(run->file.observer, &run->values, &recipe->steps, &setup);
         scan_file_keep_times(&run->file, times);
         tomo_input_open(&run->file, &run->input);
         if (recipe->is_coupled)
@@ -144,8 +148,12 @@ status tomo_run_choose_method(struct tomo_run *run, struct range times) {
 }
 
 /* Work is resumed only if this is the same. It counts on rank 0. */
-static uint64_t input_signature(const struct scan_file *file, const struct axis_findings *axis) {
-    const uint64_t signature = scan_file_signature(file);
+static uint64_t input_signature(const struct tomo_run *run) {
+    const struct axis_findings *axis = &run->axis;
+    const struct hardening *curve = &run->recipe.steps.hardening;
+    uint64_t signature = scan_file_signature(&run->file);
+    if (hardening_is_on(*curve))
+        signature = hash_bytes(signature, curve, sizeof *curve);
     if (!axis->was_found)
         return signature;
     return hash_bytes(signature, &axis->estimate.center, sizeof axis->estimate.center);
@@ -186,7 +194,7 @@ status tomo_run_reconstruct(struct tomo_run *run, bool collects_preview) {
     struct job *job = run->job;
     struct sink *sink = &run->sink;
     const struct tomo_recipe *recipe = &run->recipe;
-    const uint64_t signature = job->ranks->rank == 0 ? input_signature(&run->file, &run->axis) : 0;
+    const uint64_t signature = job->ranks->rank == 0 ? input_signature(run) : 0;
     status result = sink_open(sink, &recipe->volume, signature, collects_preview);
     if (result)
         return result;

@@ -38,6 +38,7 @@ struct helix {
 
     /* These are set by helix_aim. */
     int64_t added_rows;   /* as in struct method_setup */
+    double added_field;   /* as in struct method_setup; set it before helix_aim */
     double field, radius; /* of what the detector covers, and of the voxels that are made */
     double period;        /* π; or 2π, where the detector sees only one side of the axis */
     /* How far above the helix a slice may lie, with all of it on the detector. */

@@ -127,7 +127,7 @@ status helix_aim(struct helix *helix, const struct voxel_grid *grid, bool joins_
     const struct geometry *geometry = &helix->geometry;
     const double near_edge = (double)geometry->columns - geometry_field_radius(geometry, true);
     const double corner = voxel_grid_radius(grid);
-    helix->field = geometry_field_radius(geometry, joins_halves);
+    helix->field = geometry_field_radius(geometry, joins_halves) - helix->added_field;
     helix->added_rows = added_rows;
     helix->radius = fmin(helix->field, corner);
     if (helix->radius * helix->curvature >= 0.99)

@@ -34,6 +34,7 @@ struct helical {
 /* Free it even after failure. */
 static status describe(const struct method_setup *setup, struct helix *helix) {
     const status result = helix_fit(&setup->geometry, helix);
+    helix->added_field = setup->added_field;
     return result ? result
                   : helix_aim(helix, &setup->grid, setup->settings.blends, setup->added_rows);
 }

@@ -36,6 +36,9 @@ struct method_setup {
     /* By straightening a rolled or shifted detector. So many at each end are not measured in full.
      */
     int64_t added_rows;
+    /* Of a sample whose projections are continued as a cylinder's; else 0. */
+    double sample_radius;
+    double added_field; /* by that, to the radius that the detector covers */
 };
 
 /* The most that will come at once. */

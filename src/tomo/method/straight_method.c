@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "tomo/passes.h"
+#include "tomo/resample/continuation.h"
 #include "tomo/resample/fitted_orbit.h"
 #include "tomo/resample/resampler.h"
 #include "tomo/resample/straight_detector.h"
@@ -12,6 +13,9 @@ struct straight {
     struct method inner;
     struct straight_detector detector;
     struct fitted_orbit fit; /* of free views; the detector then has only its size */
+    struct continuation continuation;
+    int slice_size; /* these two are from before columns were added for that */
+    double field_radius;
     int64_t real_columns;
     struct resampler resampler; /* of the views of all times */
     int64_t first_view;         /* of this time, among those */
@@ -42,8 +46,8 @@ struct method_setup straight_method_fitted_setup(const struct fitted_orbit *fit,
     return setup;
 }
 
-static struct method_setup inner_setup(const struct straight *straight,
-                                       const struct method_setup *real) {
+static struct method_setup straight_setup(const struct straight *straight,
+                                          const struct method_setup *real) {
     if (real->series.free_views)
         return straight_method_fitted_setup(&straight->fit, real);
     const struct straight_detector *detector = &straight->detector;
@@ -56,6 +60,16 @@ static struct method_setup inner_setup(const struct straight *straight,
     setup.cone.rows_above += detector->top;
     setup.added_rows = detector->rows - real->geometry.rows;
     setup.axis += (double)detector->left;
+    return setup;
+}
+
+/* The slices keep their size, however far the rows are continued. */
+static struct method_setup inner_setup(const struct straight *straight,
+                                       const struct method_setup *real) {
+    struct method_setup setup = straight_setup(straight, real);
+    setup.settings.size = straight->slice_size;
+    setup.added_field =
+        geometry_field_radius(&setup.geometry, setup.settings.blends) - straight->field_radius;
     return setup;
 }
 
@@ -100,14 +114,20 @@ static struct method_bytes workspace_bytes(const struct straight *straight,
     return (struct method_bytes){.band = bytes_of_rows(straight, band.frames, band.rows)};
 }
 
+static int64_t lines_in(const struct straight *straight, int64_t bytes) {
+    return bytes / bytes_of_rows(straight, 1, 1);
+}
+
 static struct method_bytes bytes(const void *self, const struct device *device,
                                  struct method_sizes sizes) {
     const struct straight *straight = self;
     const struct method_bytes own = workspace_bytes(straight, sizes);
     const struct method_bytes inner =
         straight->inner.kind->bytes(straight->inner.self, device, inner_sizes(straight, sizes));
-    return (struct method_bytes){.band =
-                                     inner.band + own.band + resampler_bytes(&straight->resampler),
+    const int64_t tables =
+        resampler_bytes(&straight->resampler) +
+        continuation_bytes(&straight->continuation, lines_in(straight, own.band + own.batch));
+    return (struct method_bytes){.band = inner.band + own.band + tables,
                                  .batch = inner.batch + own.batch};
 }
 
@@ -120,6 +140,9 @@ static status plan(void *self, struct device *device, struct method_sizes sizes)
     status result = device_allocate(device, straight->workspace_bytes, &straight->workspace);
     if (!result)
         result = resampler_plan(&straight->resampler, device);
+    if (!result)
+        result = continuation_plan(&straight->continuation, device,
+                                   lines_in(straight, straight->workspace_bytes));
     if (result)
         return result;
     return straight->inner.kind->plan(straight->inner.self, device, inner_sizes(straight, sizes));
@@ -151,6 +174,7 @@ static status straighten(struct straight *straight, struct array real, struct bo
         return result;
     resampler_queue(&straight->resampler, in_series(straight, real),
                     in_series(straight, straight->frames));
+    continuation_queue(&straight->continuation, straight->frames);
     const struct narrow_overlap_pass narrow = {.edges = straight->detector.edges,
                                                .axis = straight->axis,
                                                .grid = grid_of_box(box),
@@ -218,6 +242,7 @@ static void destroy(void *self) {
     struct straight *straight = self;
     method_destroy(&straight->inner);
     fitted_orbit_free(&straight->fit);
+    continuation_destroy(&straight->continuation);
     resampler_destroy(&straight->resampler);
     device_release(straight->device, straight->workspace, straight->workspace_bytes);
     free(straight);
@@ -279,13 +304,34 @@ static status choose_detector(struct straight *straight, const struct method_kin
     }
     const status result = fitted_orbit_create(&real->series, real->settings.blends, &straight->fit);
     straight->detector = (struct straight_detector){.rows = straight->fit.geometry.rows,
-                                                    .columns = straight->fit.geometry.columns};
+                                                    .columns = straight->fit.geometry.columns,
+                                                    .edges = straight->fit.edges};
     return result;
+}
+
+static status widen_detector(struct straight *straight, const struct method_setup *real) {
+    const struct method_setup narrow = straight_setup(straight, real);
+    straight->slice_size = narrow.settings.size;
+    straight->field_radius = geometry_field_radius(&narrow.geometry, narrow.settings.blends);
+    if (real->sample_radius == 0)
+        return STATUS_OK;
+    struct straight_detector *detector = &straight->detector;
+    const int64_t *added = straight->continuation.added;
+    const status result = continuation_aim(&narrow.series, detector->edges, real->sample_radius,
+                                           narrow.settings.blends, &straight->continuation);
+    if (result)
+        return result;
+    detector->columns += added[0] + added[1];
+    if (real->series.free_views)
+        fitted_orbit_widen(&real->series, added, &straight->fit);
+    else
+        detector->left += added[0];
+    return STATUS_OK;
 }
 
 status straight_method_create(const struct method_kind *kind, const struct method_setup *real,
                               struct method *method) {
-    if (!straight_method_is_needed(&real->series))
+    if (!straight_method_is_needed(real))
         return method_create(kind, real, method);
     struct straight *straight = memory_zeroed(1, sizeof *straight);
     *method = (struct method){.kind = method_sums(kind) ? &summing_kind : &holding_kind,
@@ -296,6 +342,8 @@ status straight_method_create(const struct method_kind *kind, const struct metho
                                   .first_view = real->first_view,
                                   .is_by_batch = kind->has_a_row_for_each_slice};
     status result = choose_detector(straight, kind, real);
+    if (!result)
+        result = widen_detector(straight, real);
     if (result)
         return result;
     const struct method_setup setup = inner_setup(straight, real);

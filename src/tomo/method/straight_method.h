@@ -1,5 +1,6 @@
 /* Gives any method a straight orbit. The prepared frames of a rolled or shifted detector, or of
- * free views, are resampled on their way to it, so cleaning stays on the real detector. */
+ * free views, are resampled on their way to it, so cleaning stays on the real detector. Those
+ * of a sample that is wider than the field are then continued. */
 #ifndef TOMO_METHOD_STRAIGHT_METHOD_H
 #define TOMO_METHOD_STRAIGHT_METHOD_H
 
@@ -7,8 +8,8 @@
 #include "tomo/resample/fitted_orbit.h"
 
 /* If so, the frames must be prepared ones. */
-static inline bool straight_method_is_needed(const struct geometry *geometry) {
-    return !geometry_is_straight(geometry);
+static inline bool straight_method_is_needed(const struct method_setup *setup) {
+    return !geometry_is_straight(&setup->series) || setup->sample_radius > 0;
 }
 
 /* Refuses what that kind, or the straightening, cannot reconstruct. */

@@ -170,8 +170,17 @@ status fitted_orbit_create(const struct geometry *real, bool must_blend, struct 
     const bool is_offset = fabs(seen.middle) > wide_offset * (seen.right - seen.left + 1);
     fit->blends = must_blend || (coverage.full_turn && is_offset);
     size_detector(seen, fit->blends, &fit->geometry);
+    fit->edges =
+        (struct measured_edges){.left = (float)-seen.inner_left, .right = (float)seen.inner_right};
     place_views(real, fit);
     return STATUS_OK;
+}
+
+void fitted_orbit_widen(const struct geometry *real, const int64_t added[2],
+                        struct fitted_orbit *fit) {
+    fit->geometry.columns += added[0] + added[1];
+    fit->geometry.orbit.center += (double)added[0];
+    place_views(real, fit);
 }
 
 void fitted_orbit_free(struct fitted_orbit *fit) {

@@ -5,6 +5,7 @@
 #define TOMO_RESAMPLE_FITTED_ORBIT_H
 
 #include "tomo/geometry/turning.h"
+#include "tomo/resample/overlap_passes.h"
 
 /* It must not be moved, as its geometry points into it. */
 struct fitted_orbit {
@@ -12,6 +13,7 @@ struct fitted_orbit {
      * real source or direction of rays. */
     struct geometry geometry;
     bool blends; /* the axis is far off the middle of a full turn */
+    struct measured_edges edges;
 
     struct turning turning;
     struct view *views;
@@ -20,6 +22,9 @@ struct fitted_orbit {
 /* Refuses views for which no analytic method is valid. With `must_blend`, the halves are joined
  * wherever the axis lies. Free it even after failure. */
 status fitted_orbit_create(const struct geometry *real, bool must_blend, struct fitted_orbit *fit);
+/* Adds columns before its first, and behind its last. */
+void fitted_orbit_widen(const struct geometry *real, const int64_t added[2],
+                        struct fitted_orbit *fit);
 /* A zeroed one is ignored. */
 void fitted_orbit_free(struct fitted_orbit *fit);
 

@@ -172,8 +172,9 @@ static void warn_of_open_beam(struct observer *observer, const struct profile *p
     if (outline->greatest < least_air && has_level_edges(profile, outline))
         log_warning(observer,
                     "both edges of the projections are level, but have only %.3g of the open beam. "
-                    "Unless the sample or its cell is wider than the view, the attenuation is too "
-                    "high: do the flats, or --white-level, fit their exposure? Only if the edges "
+                    "Unless the sample or its cell is wider than the view (see --sample-diameter), "
+                    "the attenuation is too high: do the flats, or --white-level, fit their "
+                    "exposure? Only if the edges "
                     "are air, --air N takes the open beam from N columns at each",
                     outline->greatest);
 }

@@ -265,3 +265,22 @@ status profile_measure_strip(const struct excerpt *excerpt, const struct profile
     free(memory);
     return STATUS_OK;
 }
+
+status profile_line_integrals(const struct excerpt *excerpt, const struct profile *profile,
+                              float *integrals) {
+    const int pixels = excerpt_pixels(excerpt);
+    float *memory = memory_zeroed((int64_t)2 * pixels, sizeof *memory);
+    if (!memory)
+        return fail_memory("checking the values");
+    const struct calibrated data = {.excerpt = excerpt, .dark = memory, .open = memory + pixels};
+    calibrate(&data);
+    for (int i = 0; i < excerpt_samples(excerpt, ROLE_PROJECTION); i++) {
+        const float open = data.open[i % pixels];
+        float value = signal_at(&data, i / pixels, i % pixels) / open;
+        if (excerpt->scan->kind != INPUT_ATTENUATION)
+            value = -logf(value);
+        integrals[i] = isfinite(value) && open > least_beam * profile->brightest ? value : NAN;
+    }
+    free(memory);
+    return STATUS_OK;
+}

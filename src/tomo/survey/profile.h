@@ -54,5 +54,8 @@ struct strip {
 /* `profile` is the excerpt's own. Bright spots and dead pixels have no say. */
 status profile_measure_strip(const struct excerpt *excerpt, const struct profile *profile,
                              struct range columns, struct strip *strip);
+/* Fills [frame][row][column] for the excerpt's projections; NaN where a pixel measured nothing. */
+status profile_line_integrals(const struct excerpt *excerpt, const struct profile *profile,
+                              float *integrals);
 
 #endif

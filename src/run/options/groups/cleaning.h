@@ -11,6 +11,7 @@ struct cleaning_settings {
     int64_t zinger_window, air;
     double delta_beta, paganin_alpha; /* 0 if not given */
     double beam_hardening[2];         /* C2 and C3; NAN if they are to be fitted */
+    double sample_diameter;           /* mm; 0 if not given */
     struct {
         bool rings, ring_strength, zingers, zinger_threshold, zinger_window, beam_hardening;
     } given;
