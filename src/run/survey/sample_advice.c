@@ -51,11 +51,14 @@ static void warn_of_wide_sample(struct observer *observer, const struct value_fi
     if (!(first || last) || setup->sample_radius > 0 ||
         laminography_is_steep(setup->geometry.orbit.laminography))
         return;
+    const char *harm = "The grey values are then too high or too low, most of all at the rim.";
+    if (setup->solver.kind)
+        harm = "The rays then leave a solver's grey values open by a smooth offset. For filtered "
+               "back-projection,";
     log_warning(observer,
-                "the sample seems wider than the field: it goes on beyond %s of the detector. The "
-                "grey values are then too high or too low, most of all at the rim. "
+                "the sample seems wider than the field: it goes on beyond %s of the detector. %s "
                 "--sample-diameter MM continues the projections as a cylinder%s",
-                edges_name(first, last),
+                edges_name(first, last), harm,
                 steps->air_columns > 0 ? "; leave out --air, which makes it worse" : "");
 }
 
