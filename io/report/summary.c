@@ -23,7 +23,7 @@ enum { FIRST_COLUMN_COUNT = 8 };
 
 static const char *const columns[] = {"input",          "status",     "center",     "seconds",
                                       "message",        "confidence", "resolution", "output",
-                                      "resumed_slices", "version"};
+                                      "resumed_slices", "version",    "check"};
 
 /* An earlier summary has these words near its start, even if a spreadsheet has saved it again. */
 static status check_replaceable(const char *folder, const char *name, const char *word,
@@ -93,26 +93,35 @@ static void put_header(FILE *stream, const struct summary_rows *rows) {
     fputs("\r\n", stream);
 }
 
+static void put_row(FILE *stream, const struct summary_row *row, int64_t remarks) {
+    const struct summary_entry *entry = &row->entry;
+    put_text(stream, "", row->input);
+    put_text(stream, ",", summary_entry_state_name(entry->state));
+    put_number(stream, entry->center);
+    put_number(stream, entry->seconds);
+    put_text(stream, ",", entry->message);
+    put_text(stream, ",", entry->confidence);
+    put_number(stream, entry->resolution);
+    put_text(stream, ",", row->output);
+    fputs(",", stream);
+    if (entry->resumed_slices > 0)
+        fprintf(stream, "%lld", (long long)entry->resumed_slices);
+    put_text(stream, ",", entry->version);
+    put_text(stream, ",", entry->verdict);
+    for (int64_t i = 0; i < remarks; i++)
+        put_text(stream, ",", summary_row_remark(row, i));
+    fputs("\r\n", stream);
+}
+
+/* The doubtful scans come first. */
 static void put_table(FILE *stream, const struct summary_rows *rows) {
     put_header(stream, rows);
-    for (const struct summary_row *row = rows->rows; row < rows->rows + rows->count; row++) {
-        const struct summary_entry *entry = &row->entry;
-        put_text(stream, "", row->input);
-        put_text(stream, ",", summary_entry_state_name(entry->state));
-        put_number(stream, entry->center);
-        put_number(stream, entry->seconds);
-        put_text(stream, ",", entry->message);
-        put_text(stream, ",", entry->confidence);
-        put_number(stream, entry->resolution);
-        put_text(stream, ",", row->output);
-        fputs(",", stream);
-        if (entry->resumed_slices > 0)
-            fprintf(stream, "%lld", (long long)entry->resumed_slices);
-        put_text(stream, ",", entry->version);
-        for (int64_t i = 0; i < rows->remark_names->count; i++)
-            put_text(stream, ",", summary_row_remark(row, i));
-        fputs("\r\n", stream);
-    }
+    for (int64_t i = 0; i < rows->count; i++)
+        if (summary_entry_is_doubtful(&rows->rows[i].entry))
+            put_row(stream, &rows->rows[i], rows->remark_names->count);
+    for (int64_t i = 0; i < rows->count; i++)
+        if (!summary_entry_is_doubtful(&rows->rows[i].entry))
+            put_row(stream, &rows->rows[i], rows->remark_names->count);
 }
 
 static status save(const char *folder, const char *name,

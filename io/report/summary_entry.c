@@ -34,6 +34,10 @@ const char *summary_entry_state_name(enum entry_state state) {
     return names[state];
 }
 
+bool summary_entry_is_doubtful(const struct summary_entry *entry) {
+    return entry->state == ENTRY_DONE && strcmp(entry->verdict, "doubtful") == 0;
+}
+
 /* By the output's place below the folder, so that the folder may be moved or named otherwise. */
 char *summary_entry_path(const char *folder, const char *output, const char *ending) {
     char *base = path_absolute(folder);
@@ -67,6 +71,8 @@ static struct summary_entry read_results(const json_t *fields, const char *confi
         .peak_memory_bytes = json_integer_value(json_object_get(fields, "peak_memory_bytes")),
         .input = json_deep_copy(json_object_get(fields, "input"))};
     snprintf(entry.confidence, sizeof entry.confidence, "%s", confidence);
+    snprintf(entry.verdict, sizeof entry.verdict, "%s",
+             json_text_at(json_object_get(fields, "check"), "verdict"));
     snprintf(entry.version, sizeof entry.version, "%s", json_text_at(fields, "version"));
     const json_t *warnings = json_object_get(fields, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++)
@@ -131,6 +137,8 @@ json_t *summary_entry_describe(const struct summary_entry *entry) {
         {.key = "center", .value = if_known(entry->center)},
         {.key = "confidence",
          .value = *entry->confidence ? json_from_text(entry->confidence) : NULL},
+        {.key = "check",
+         .value = *entry->verdict ? json_pack("{s:s}", "verdict", entry->verdict) : NULL},
         {.key = "resolution", .value = entry->is_map ? known_or_null(entry->resolution) : NULL},
         {.key = "resumed_slices", .value = if_any(entry->resumed_slices)},
         {.key = "warnings", .value = has_run ? describe_warnings(&entry->warnings) : NULL},

@@ -22,6 +22,7 @@ struct summary_entry {
     bool made_preview; /* known only from a report */
     double seconds, center, resolution;
     char confidence[16];
+    char verdict[16]; /* of the check; "" if there was none */
     char version[32]; /* of the program that made it; "" if it is not known */
     int64_t resumed_slices, peak_memory_bytes;
     struct name_list warnings;
@@ -35,6 +36,8 @@ struct summary_entry {
 /* Frees what it holds, and leaves it empty. */
 void summary_entry_clear(struct summary_entry *entry);
 const char *summary_entry_state_name(enum entry_state state);
+/* Whether it is done, and the check doubts its geometry. */
+bool summary_entry_is_doubtful(const struct summary_entry *entry);
 
 /* Of the entry, with ".json", or of a file beside it. Newly allocated; NULL when out of memory. */
 char *summary_entry_path(const char *folder, const char *output, const char *ending);

@@ -5,20 +5,19 @@
 #include <math.h>
 #include <string.h>
 
-enum verdict {
-    VERDICT_FAILED,
-    VERDICT_DOUBTFUL,
-    VERDICT_PENDING,
-    VERDICT_GOOD,
-    VERDICT_SKIPPED,
-    VERDICTS
+enum group {
+    GROUP_DOUBTFUL,
+    GROUP_FAILED,
+    GROUP_WARNED,
+    GROUP_PENDING,
+    GROUP_GOOD,
+    GROUP_SKIPPED,
+    GROUPS
 };
 
-static const char *const classes[] = {[VERDICT_FAILED] = "failed",
-                                      [VERDICT_DOUBTFUL] = "doubtful",
-                                      [VERDICT_PENDING] = "pending",
-                                      [VERDICT_GOOD] = "good",
-                                      [VERDICT_SKIPPED] = "pending"};
+static const char *const classes[] = {
+    [GROUP_DOUBTFUL] = "doubtful", [GROUP_FAILED] = "failed", [GROUP_WARNED] = "doubtful",
+    [GROUP_PENDING] = "pending",   [GROUP_GOOD] = "good",     [GROUP_SKIPPED] = "pending"};
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
@@ -34,12 +33,14 @@ static const char head[] =
     "border-color: #888 }\n"
     "</style>\n<h1>recon_mpi batch</h1>\n";
 
-static enum verdict verdict_of(const struct summary_entry *entry) {
+static enum group group_of(const struct summary_entry *entry) {
     if (entry->state == ENTRY_SKIPPED)
-        return VERDICT_SKIPPED;
+        return GROUP_SKIPPED;
     if (entry->state != ENTRY_DONE)
-        return entry->state == ENTRY_FAILED ? VERDICT_FAILED : VERDICT_PENDING;
-    return entry->message && *entry->message ? VERDICT_DOUBTFUL : VERDICT_GOOD;
+        return entry->state == ENTRY_FAILED ? GROUP_FAILED : GROUP_PENDING;
+    if (summary_entry_is_doubtful(entry))
+        return GROUP_DOUBTFUL;
+    return entry->message && *entry->message ? GROUP_WARNED : GROUP_GOOD;
 }
 
 static void put_text(FILE *stream, const char *before, const char *text, const char *after) {
@@ -62,6 +63,7 @@ static void put_results(FILE *stream, const struct summary_entry *entry) {
     put_text(stream, "<p>", summary_entry_state_name(entry->state), "");
     put_number(stream, " &middot; centre ", entry->center, "");
     put_text(stream, " &middot; confidence ", entry->confidence, "");
+    put_text(stream, " &middot; check: ", entry->verdict, "");
     put_number(stream, " &middot; resolution ", entry->resolution, " &Aring;");
     put_number(stream, " &middot; ", entry->seconds, " s");
     put_text(stream, " &middot; version ", entry->version, "");
@@ -72,10 +74,10 @@ static void put_results(FILE *stream, const struct summary_entry *entry) {
 }
 
 static void put_scan(FILE *stream, const struct summary_row *row,
-                     const struct name_list *remark_names, enum verdict verdict) {
+                     const struct name_list *remark_names, enum group group) {
     const struct summary_entry *entry = &row->entry;
-    const int64_t warnings = verdict == VERDICT_DOUBTFUL ? entry->warnings.count : 0;
-    fprintf(stream, "<article class=\"%s\"><div>", classes[verdict]);
+    const int64_t warnings = entry->state == ENTRY_DONE ? entry->warnings.count : 0;
+    fprintf(stream, "<article class=\"%s\"><div>", classes[group]);
     put_text(stream, "<h3>", row->input, "</h3>");
     put_results(stream, entry);
     for (int64_t i = 0; i < warnings; i++)
@@ -96,24 +98,25 @@ static void put_scan(FILE *stream, const struct summary_row *row,
 }
 
 void summary_put_page(FILE *stream, const struct summary_rows *rows) {
-    static const char *const titles[] = {[VERDICT_FAILED] = "Failed",
-                                         [VERDICT_DOUBTFUL] = "Done, with warnings",
-                                         [VERDICT_PENDING] = "Pending",
-                                         [VERDICT_GOOD] = "Done",
-                                         [VERDICT_SKIPPED] = "Skipped"};
-    size_t counts[VERDICTS] = {0};
+    static const char *const titles[] = {[GROUP_DOUBTFUL] = "Done, but the geometry is doubtful",
+                                         [GROUP_FAILED] = "Failed",
+                                         [GROUP_WARNED] = "Done, with warnings",
+                                         [GROUP_PENDING] = "Pending",
+                                         [GROUP_GOOD] = "Done",
+                                         [GROUP_SKIPPED] = "Skipped"};
+    size_t counts[GROUPS] = {0};
     for (int64_t i = 0; i < rows->count; i++)
-        counts[verdict_of(&rows->rows[i].entry)]++;
+        counts[group_of(&rows->rows[i].entry)]++;
+    const size_t warned = counts[GROUP_DOUBTFUL] + counts[GROUP_WARNED];
     fputs(head, stream);
     fprintf(stream, "<p>%zu done, %zu of them with warnings; %zu failed; %zu pending.</p>\n",
-            counts[VERDICT_GOOD] + counts[VERDICT_DOUBTFUL], counts[VERDICT_DOUBTFUL],
-            counts[VERDICT_FAILED], counts[VERDICT_PENDING]);
-    for (enum verdict verdict = 0; verdict < VERDICTS; verdict++) {
-        if (counts[verdict] > 0)
-            fprintf(stream, "<h2>%s (%zu)</h2>\n", titles[verdict], counts[verdict]);
+            counts[GROUP_GOOD] + warned, warned, counts[GROUP_FAILED], counts[GROUP_PENDING]);
+    for (enum group group = 0; group < GROUPS; group++) {
+        if (counts[group] > 0)
+            fprintf(stream, "<h2>%s (%zu)</h2>\n", titles[group], counts[group]);
         for (int64_t i = 0; i < rows->count; i++)
-            if (verdict_of(&rows->rows[i].entry) == verdict)
-                put_scan(stream, &rows->rows[i], rows->remark_names, verdict);
+            if (group_of(&rows->rows[i].entry) == group)
+                put_scan(stream, &rows->rows[i], rows->remark_names, group);
     }
     fputs("</html>\n", stream);
 }

@@ -14,6 +14,7 @@ status history_read(const char *output, struct history *history) {
                                 .input = json_object_get(record, "input"),
                                 .version = json_text_at(record, "version"),
                                 .confidence = json_text_at(resolved, "center-confidence"),
+                                .verdict = json_text_at(resolved, "check-verdict"),
                                 .center = json_is_number(center) ? json_number_value(center) : NAN};
     return result;
 }

@@ -10,6 +10,7 @@ struct history {
     const json_t *input;    /* the files, for io/inputs/input_match.h; or NULL */
     const char *version;    /* "" if it is not known */
     const char *confidence; /* of the centre; likewise */
+    const char *verdict;    /* of the check; likewise */
     double center;          /* NAN if it is not known */
 };
 

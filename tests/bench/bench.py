@@ -16,6 +16,7 @@ import calibration
 import coupled
 import cryo
 import direct
+import faults
 import folders
 import fourier
 import helical
@@ -40,6 +41,7 @@ SECTIONS = {
         *(volumes.quick_looks, volumes.cpu, volumes.machine),
         *(stages.wide, stages.batch, stages.cone, stages.scanner, stages.integral),
         helical.helix,
+        faults.checking,
         projectors.rays,
         fourier.fourier_pair,
         direct.cone_laminography,

@@ -118,6 +118,7 @@ static void take_from_record(const struct history *history, struct summary_entry
         entry->center = history->center;
     if (*history->confidence)
         snprintf(entry->confidence, sizeof entry->confidence, "%s", history->confidence);
+    snprintf(entry->verdict, sizeof entry->verdict, "%s", history->verdict);
     snprintf(entry->version, sizeof entry->version, "%s", history->version);
     const char *path = inputs_recorded_path(history->input);
     if (*path && strcmp(path, inputs_recorded_path(entry->input)) != 0) {

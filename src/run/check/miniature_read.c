@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-_Static_assert((int)MINIATURE_MOST_ROW_BIN <= (int)MOST_LINE_ROWS, "a binned row is read as a line");
+_Static_assert((int)MINIATURE_MOST_ROW_BIN <= (int)MOST_LINE_ROWS,
+               "a binned row is read as a line");
 
 /* Of the pixels that are read at once. */
 enum { MOST_PIXELS = 2 << 20 };
@@ -58,7 +59,8 @@ static status read_blocks(const struct reading *reading) {
     const struct miniature *miniature = reading->miniature;
     const struct range views = {0, miniature->views};
     const struct range rows = {0, miniature->rows};
-    const int64_t frame = clamped(miniature->rows, 1, CENTER_MOST_LINES) * reading->file->scan.columns;
+    const int64_t frame =
+        clamped(miniature->rows, 1, CENTER_MOST_LINES) * reading->file->scan.columns;
     const int64_t at_once = larger(reading->threads, MOST_PIXELS / frame);
     status result = STATUS_OK;
     for (int64_t i = 0; i < divide_up(views.stop, at_once) && !result; i++)
@@ -74,7 +76,11 @@ status miniature_read(const struct scan_file *file, const struct miniature_reque
     if (result)
         return result;
     const int views = miniature->views;
-    const struct reading reading = {.file = file,
+    /* The rows are wanted as they lie on the detector. Each trial applies its roll and shifts. */
+    struct scan_file as_stored = *file;
+    as_stored.scan.roll = 0;
+    as_stored.scan.shifts = NULL;
+    const struct reading reading = {.file = &as_stored,
                                     .threads = threads,
                                     .miniature = miniature,
                                     .order = memory_zeroed(views, sizeof *reading.order),

@@ -204,6 +204,10 @@ static status draw(const struct preview *preview, const char *caption, struct pi
     snprintf(label, sizeof label, "%s, grey %.3g to %.3g %s", caption, window[0], window[1],
              volume_units(volume));
     picture_label(picture, MARGIN, bottom, label);
+    if (preview->verdict) {
+        const int letters = snprintf(label, sizeof label, "geometry %s", preview->verdict);
+        picture_label(picture, picture->width - MARGIN - letters * LETTER_WIDTH, bar_top, label);
+    }
     return STATUS_OK;
 }
 

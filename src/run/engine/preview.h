@@ -13,6 +13,7 @@ struct preview {
     bool runs_in_time;
     int64_t first, stride, layers;   /* the slices that it shows */
     const char *label;               /* what comes before the number of the middle one */
+    const char *verdict;             /* of the check; or NULL */
     int64_t label_first, label_step; /* the slice, row or time that they stand for */
     int64_t step, layer_step;        /* every so many pixels and layers are kept */
     int64_t width, height, depth;    /* how many that makes */

@@ -1,6 +1,7 @@
 #include "run/tomo/tomo_job.h"
 
 #include "run/calibrate/calibrate.h"
+#include "run/check/scan_check.h"
 #include "run/engine/job_report.h"
 #include "run/tomo/tomo_report.h"
 #include "run/tomo/tomo_run.h"
@@ -21,8 +22,21 @@ static status find_geometry(struct tomo_run *run, struct calibration *calibratio
                            calibration);
 }
 
-static status make_volume(struct tomo_run *run, const char *input,
-                          struct calibration *calibration) {
+/* The centre was found in the geometry that is now in doubt. */
+static void heed_verdict(struct tomo_run *run, enum verdict verdict) {
+    run->recipe.verdict = verdict_name(verdict);
+    struct center_estimate *center = &run->axis.estimate;
+    if (verdict != VERDICT_DOUBTFUL || center->confidence != CONFIDENCE_HIGH)
+        return;
+    center->confidence = CONFIDENCE_LOW;
+    center->doubt = "the check doubts the geometry";
+    run->recipe.center_confidence = confidence_name(center->confidence);
+    log_info(run->job->observer, "centre: %.3f now has confidence low, as %s", center->center,
+             center->doubt);
+}
+
+static status make_volume(struct tomo_run *run, const char *input, struct calibration *calibration,
+                          struct scan_check *check) {
     struct job *job = run->job;
     status result = tomo_run_open(run, input);
     if (result)
@@ -36,6 +50,9 @@ static status make_volume(struct tomo_run *run, const char *input,
     result = tomo_run_choose_method(run, run->file.times);
     if (result)
         return result;
+    *check = scan_check_run(job, &run->file, &run->recipe);
+    heed_verdict(run, check->verdict);
+    job_end_phase(job, PHASE_CENTER);
     result = tomo_run_reconstruct(run, true);
     return result ? result : calibration_save(job, calibration);
 }
@@ -43,10 +60,12 @@ static status make_volume(struct tomo_run *run, const char *input,
 status tomo_job_run(struct job *job, const char *input) {
     struct tomo_run run = {.job = job};
     struct calibration calibration = {0};
-    status result = tomo_run_finish(&run, make_volume(&run, input, &calibration));
+    struct scan_check check = {0};
+    status result = tomo_run_finish(&run, make_volume(&run, input, &calibration, &check));
     if (!result) {
         json_t *report =
             tomo_report(&run.input, &run.axis, &run.recipe, run.slices.tally, &run.sink);
+        json_object_set_new(report, "check", scan_check_as_json(&check));
         result = job_save_report(job, calibration_report(&calibration, report));
     }
     calibration_free(&calibration);

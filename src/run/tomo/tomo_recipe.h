@@ -25,6 +25,7 @@ struct tomo_recipe {
     double sample_radius;          /* as in struct method_setup */
     struct coverage coverage;      /* of the first time that is asked for */
     const char *center_confidence; /* NULL where the centre was given */
+    const char *verdict;           /* of the check; NULL until there is one */
     struct volume volume;
 
     bool grid_is_level; /* as in struct method_setup */

@@ -46,6 +46,7 @@ json_t *tomo_describe_settings(const struct scan_file *file, const struct tomo_r
     const struct json_field fields[] = {
         {"center", json_real(recipe->volume.center)},
         {"center-confidence", if_any(recipe->center_confidence)},
+        {"check-verdict", if_any(recipe->verdict)},
         {"row", recipe->volume.trials && recipe->grid_is_level ? json_integer(first_row) : NULL},
         {"slice", recipe->volume.trials ? json_integer(recipe->slices.start) : NULL},
         {"algorithm", if_any(recipe->method->algorithm)},

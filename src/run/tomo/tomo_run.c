@@ -161,6 +161,7 @@ static uint64_t input_signature(const struct tomo_run *run) {
 
 static void label_preview(const struct scan_file *file, const struct tomo_recipe *recipe,
                           struct preview *preview) {
+    preview->verdict = recipe->verdict;
     if (preview->runs_in_time) {
         preview->label_first = file->times.start;
         preview->label_step = 1;

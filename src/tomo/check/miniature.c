@@ -69,7 +69,8 @@ static struct range rows_crossed(const struct miniature *miniature) {
         least = fmin(least, miniature->shifts[view].rows);
         most = fmax(most, miniature->shifts[view].rows);
     }
-    const double rise = fabs(sin(miniature->used.roll)) * miniature->columns / 2 / miniature->aspect;
+    const double rise =
+        fabs(sin(miniature->used.roll)) * miniature->columns / 2 / miniature->aspect;
     return (struct range){(int64_t)floor(least - rise), (int64_t)ceil(most + rise) + 1};
 }
 
@@ -150,7 +151,8 @@ status miniature_create(const struct scan *scan, const struct miniature_request 
     result = choose_rows(request->reach, miniature);
     if (result)
         return result;
-    miniature->values = memory_zeroed(miniature_bytes(miniature), 1);
+    const int64_t pixels = (int64_t)miniature->rows * miniature->columns;
+    miniature->values = memory_zeroed(miniature->views * pixels, sizeof(float));
     return miniature->values ? STATUS_OK : fail_memory("the check");
 }
 
@@ -162,10 +164,6 @@ void miniature_free(struct miniature *miniature) {
     free(miniature->nearest_kept);
     free(miniature->values);
     *miniature = (struct miniature){0};
-}
-
-int64_t miniature_bytes(const struct miniature *miniature) {
-    return (int64_t)sizeof(float) * miniature->views * miniature->rows * miniature->columns;
 }
 
 /* How far a pixel lies below both of its neighbours. */

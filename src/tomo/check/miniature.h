@@ -52,13 +52,16 @@ struct miniature {
 status miniature_create(const struct scan *scan, const struct miniature_request *request,
                         struct miniature *miniature);
 void miniature_free(struct miniature *miniature);
-int64_t miniature_bytes(const struct miniature *miniature);
 
 /* Once the values are there. */
 void miniature_remove_zingers(struct miniature *miniature);
 
 static inline float *miniature_row(const struct miniature *miniature, int view, int kept_row) {
     return miniature->values + ((int64_t)view * miniature->rows + kept_row) * miniature->columns;
+}
+
+static inline double miniature_span(const struct miniature *miniature) {
+    return miniature->angles[miniature->views - 1] - miniature->angles[0];
 }
 
 /* From the miniature's positions to those among the scan's own columns and rows. */

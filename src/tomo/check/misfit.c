@@ -13,27 +13,37 @@ enum {
     LEAST_MOMENTS = 6,
     MOST_MOMENTS = 44,
     WINDOW_DEGREE = 4, /* of (1 − x²)², which adds to each moment's */
-    LEAST_FREEDOM = 3
+    LEAST_FREEDOM = 3,
+    LEAST_SHARED_RAYS = 15000 /* a line of fewer is over before threads have woken */
 };
 
 /* A sample that covers the edges is taken to reach so many times further than the detector. */
 static const double wide_sample = 1.6;
 
+/* The room for measuring one line, and what that gave. */
+struct line_work {
+    struct sinogram sampled, parallel, spread;
+    float residuals[MOST_MOMENTS][SINOGRAM_MOST_VIEWS];
+    struct misfit misfit;
+    /* Of each view: its residual, and its slope and curvature against the view's shift. */
+    double parts[SINOGRAM_MOST_VIEWS], slopes[SINOGRAM_MOST_VIEWS], curvatures[SINOGRAM_MOST_VIEWS];
+};
+
 struct gauge {
     const struct miniature *miniature;
+    int threads;
     int samples, moments;
     double extent; /* the sample's radius over the field's */
     float window[SINOGRAM_MOST_SAMPLES];
-    float polynomials[MOST_MOMENTS][SINOGRAM_MOST_SAMPLES]; /* windowed, and of their weight's norm */
+    float polynomials[MOST_MOMENTS]
+                     [SINOGRAM_MOST_SAMPLES]; /* windowed, and of their weight's norm */
 
     /* For the divergence and the stretch that were tried last. */
     double divergence, stretch;
     struct rebinning rebinning;
     struct harmonics harmonics[2];
 
-    /* Of the line that was measured last. */
-    struct sinogram sampled, parallel, spread;
-    float residuals[MOST_MOMENTS][SINOGRAM_MOST_VIEWS];
+    struct line_work lines[MINIATURE_MOST_LINES];
 };
 
 static double weight_of(int moment) {
@@ -62,7 +72,8 @@ static void make_polynomials(struct gauge *gauge) {
     }
     for (int n = 1; n < gauge->moments; n++) {
         float *polynomial = gauge->polynomials[n];
-        const float scale = (float)weight_of(n) / sqrtf(dot_product(polynomial, polynomial, samples));
+        const float scale =
+            (float)weight_of(n) / sqrtf(dot_product(polynomial, polynomial, samples));
         for (int i = 0; i < samples; i++)
             polynomial[i] *= scale;
     }
@@ -99,18 +110,19 @@ static void choose_field(struct gauge *gauge) {
         gauge->extent *= wide_sample;
 }
 
-status gauge_create(const struct miniature *miniature, struct gauge **created) {
+status gauge_create(const struct miniature *miniature, int threads, struct gauge **created) {
     assert(miniature->views <= SINOGRAM_MOST_VIEWS);
     struct gauge *gauge = *created = calloc(1, sizeof *gauge);
     if (!gauge)
         return fail_memory("the check");
     gauge->miniature = miniature;
     choose_field(gauge);
+    gauge->threads = gauge->samples * miniature->views < LEAST_SHARED_RAYS ? 1 : threads;
     if (gauge->samples < LEAST_SAMPLES)
         return fail_run("too few columns lie on both sides of the axis");
     /* The views must sample each harmonic that is fitted, with some to spare. */
     const int steps = miniature->views - 1;
-    const double span = fmax(PI, miniature->angles[steps] - miniature->angles[0]);
+    const double span = fmax(PI, miniature_span(miniature));
     const double most_order = fmin(0.85 * PI * steps / span, HARMONICS_MOST_ORDER);
     const int64_t most_moments = smaller(MOST_MOMENTS, 2 * gauge->samples / 5);
     while (gauge->moments < most_moments && order_of(gauge, gauge->moments) <= most_order)
@@ -123,10 +135,6 @@ status gauge_create(const struct miniature *miniature, struct gauge **created) {
 
 void gauge_free(struct gauge *gauge) {
     free(gauge);
-}
-
-int64_t gauge_bytes(void) {
-    return sizeof(struct gauge);
 }
 
 double gauge_radius(const struct gauge *gauge) {
@@ -146,32 +154,32 @@ static void follow_angles(struct gauge *gauge, const struct trial_geometry *tria
 }
 
 /* Rebinning would turn a flickering beam's levels into stripes, so they go first. */
-static void remove_levels(struct gauge *gauge) {
+static void remove_levels(const struct gauge *gauge, struct line_work *work) {
     float area = 0;
     for (int i = 0; i < gauge->samples; i++)
         area += gauge->window[i];
     for (int view = 0; view < gauge->miniature->views; view++) {
-        float *values = gauge->sampled.views[view];
+        float *values = work->sampled.views[view];
         const float level = dot_product(values, gauge->window, gauge->samples) / area;
         for (int i = 0; i < gauge->samples; i++)
             values[i] -= level;
     }
 }
 
-static struct misfit measure_line(struct gauge *gauge, const struct trial_geometry *trial,
-                                  int line) {
+static struct misfit measure_line(const struct gauge *gauge, const struct trial_geometry *trial,
+                                  int line, struct line_work *work) {
     const int directions = gauge->rebinning.directions;
-    sinogram_sample(gauge->miniature, trial, line, gauge->samples, &gauge->sampled);
-    remove_levels(gauge);
-    rebinning_apply(&gauge->rebinning, &gauge->sampled, &gauge->parallel);
+    sinogram_sample(gauge->miniature, trial, line, gauge->samples, &work->sampled);
+    remove_levels(gauge, work);
+    rebinning_apply(&gauge->rebinning, &work->sampled, &work->parallel);
     struct misfit misfit = {0};
     double variances[MOST_MOMENTS] = {0};
     int tested = 0;
     for (int n = FIRST_MOMENT; n < gauge->moments; n++) {
         const struct harmonics *harmonics = &gauge->harmonics[n % 2];
-        float *moment = gauge->residuals[n];
+        float *moment = work->residuals[n];
         for (int i = 0; i < directions; i++)
-            moment[i] = dot_product(gauge->polynomials[n], gauge->parallel.views[i], gauge->samples);
+            moment[i] = dot_product(gauge->polynomials[n], work->parallel.views[i], gauge->samples);
         misfit.total += dot_product(moment, moment, directions);
         harmonics_remove(harmonics, 0, moment);
         misfit.varying += dot_product(moment, moment, directions);
@@ -188,71 +196,79 @@ static struct misfit measure_line(struct gauge *gauge, const struct trial_geomet
     return misfit;
 }
 
-/* Adds the last line's part to each view: its residual, in `step` the residual's slope against the
- * view's shift, and the curvature. */
-static void share_among_views(struct gauge *gauge, struct view_misfit *views, double *curvatures) {
+/* Takes the residuals back to the views, by the transposes of the steps that gave them. */
+static void share_among_views(const struct gauge *gauge, struct line_work *work) {
     const int samples = gauge->samples;
     for (int i = 0; i < gauge->rebinning.directions; i++) {
-        memset(gauge->parallel.views[i], 0, sizeof *gauge->parallel.views);
+        memset(work->parallel.views[i], 0, sizeof *work->parallel.views);
         for (int n = FIRST_MOMENT; n < gauge->moments; n++)
-            add_multiple(gauge->parallel.views[i], gauge->polynomials[n], gauge->residuals[n][i],
+            add_multiple(work->parallel.views[i], gauge->polynomials[n], work->residuals[n][i],
                          samples);
     }
-    rebinning_transpose(&gauge->rebinning, &gauge->parallel, &gauge->spread);
+    rebinning_transpose(&gauge->rebinning, &work->parallel, &work->spread);
     for (int view = 0; view < gauge->miniature->views; view++) {
-        const float *values = gauge->sampled.views[view];
-        const float *residual = gauge->spread.views[view];
+        const float *values = work->sampled.views[view];
+        const float *residual = work->spread.views[view];
         float slopes[SINOGRAM_MOST_SAMPLES] = {0};
         for (int i = 1; i + 1 < samples; i++)
             slopes[i] = (values[i + 1] - values[i - 1]) / 2;
-        views[view].residual += dot_product(residual, residual, samples);
-        views[view].step += dot_product(residual, slopes, samples);
-        for (int n = FIRST_MOMENT; n < gauge->moments; n++) {
-            const double change = dot_product(gauge->polynomials[n], slopes, samples);
-            curvatures[view] += change * change;
-        }
+        work->parts[view] = dot_product(residual, residual, samples);
+        work->slopes[view] = dot_product(residual, slopes, samples);
+        work->curvatures[view] = 0;
+        for (int n = FIRST_MOMENT; n < gauge->moments; n++)
+            work->curvatures[view] += pow(dot_product(gauge->polynomials[n], slopes, samples), 2);
     }
 }
 
-/* Newton's steps, damped where a view has little to go by. */
-static void finish_views(int count, const double *curvatures, double residual,
-                         struct view_misfit *views) {
+/* Newton's steps, damped where a view has little to go by. The parts are scaled to `residual`. */
+static void sum_views(const struct gauge *gauge, int lines, double residual,
+                      struct view_misfit *views) {
+    const int count = gauge->miniature->views;
+    double curvatures[SINOGRAM_MOST_VIEWS] = {0};
     double damping = 1e-30;
-    double sum = 1e-30;
+    double parts = 1e-30;
+    for (const struct line_work *work = gauge->lines; work < gauge->lines + lines; work++)
+        for (int view = 0; view < count; view++) {
+            views[view].residual += work->parts[view];
+            views[view].step -= work->slopes[view];
+            curvatures[view] += work->curvatures[view];
+            damping += 0.05 * work->curvatures[view] / count;
+            parts += work->parts[view];
+        }
     for (int view = 0; view < count; view++) {
-        damping += 0.05 * curvatures[view] / count;
-        sum += views[view].residual;
-    }
-    for (int view = 0; view < count; view++) {
-        views[view].step /= -(curvatures[view] + damping);
-        views[view].residual *= residual / sum;
+        views[view].step /= curvatures[view] + damping;
+        views[view].residual *= residual / parts;
     }
 }
 
-struct misfit gauge_measure_views(struct gauge *gauge, const struct trial_geometry *trial, int lines,
-                                  struct view_misfit *views) {
+struct misfit gauge_measure_views(struct gauge *gauge, const struct trial_geometry *trial,
+                                  int lines, struct view_misfit *views) {
     assert(lines > 0 && lines <= gauge->miniature->lines);
     struct misfit sum = {0};
-    double curvatures[SINOGRAM_MOST_VIEWS] = {0};
     if (views)
         memset(views, 0, (size_t)gauge->miniature->views * sizeof *views);
-    if (fabs(trial->divergence) * gauge_radius(gauge) >= 1)
+    if (!(fabs(trial->divergence) * gauge_radius(gauge) < 1))
         return sum;
     follow_angles(gauge, trial);
     if (2 * gauge->rebinning.directions < gauge->miniature->views)
         return sum;
+#pragma omp parallel for num_threads((int)smaller(gauge->threads, lines))
     for (int line = 0; line < lines; line++) {
-        const struct misfit own = measure_line(gauge, trial, line);
+        struct line_work *work = &gauge->lines[line];
+        work->misfit = measure_line(gauge, trial, line, work);
+        if (views)
+            share_among_views(gauge, work);
+    }
+    for (int line = 0; line < lines; line++) {
+        const struct misfit own = gauge->lines[line].misfit;
         sum.total += own.total;
         sum.varying += own.varying;
         sum.residual += own.residual;
         sum.freedom += own.freedom;
         sum.noise += own.noise / lines;
-        if (views)
-            share_among_views(gauge, views, curvatures);
     }
     if (views)
-        finish_views(gauge->miniature->views, curvatures, sum.residual, views);
+        sum_views(gauge, lines, sum.residual, views);
     return sum;
 }
 

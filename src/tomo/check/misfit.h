@@ -13,7 +13,7 @@
 
 #include "tomo/check/miniature.h"
 
-/* The tables and the room for measuring one miniature, which must outlive it. For one thread. */
+/* The tables and the room for measuring one miniature, which must outlive it. */
 struct gauge;
 
 /* Sums of squares, over the lines and their weighted moments. */
@@ -36,9 +36,8 @@ static inline double misfit_share(struct misfit misfit) {
 }
 
 /* Fails with the reason if the miniature has too few views or columns. Free it even then. */
-status gauge_create(const struct miniature *miniature, struct gauge **gauge);
+status gauge_create(const struct miniature *miniature, int threads, struct gauge **gauge);
 void gauge_free(struct gauge *gauge);
-int64_t gauge_bytes(void);
 
 /* In columns, of the field about the axis that is measured. */
 double gauge_radius(const struct gauge *gauge);
@@ -52,7 +51,7 @@ struct view_misfit {
 };
 
 /* The same, and fills an entry for each view. */
-struct misfit gauge_measure_views(struct gauge *gauge, const struct trial_geometry *trial, int lines,
-                                  struct view_misfit *views);
+struct misfit gauge_measure_views(struct gauge *gauge, const struct trial_geometry *trial,
+                                  int lines, struct view_misfit *views);
 
 #endif

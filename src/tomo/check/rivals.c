@@ -35,11 +35,20 @@ static struct stride stride_of(const struct contest *contest, enum parameter par
         [PARAMETER_ROLL] = {.first = 0.5 / radius, .furthest = 0.2},
         [PARAMETER_DIVERGENCE] = {.first = 1 / (radius * radius), .furthest = 0.5 / radius},
         [PARAMETER_STRETCH] = {.first = 0.01, .furthest = 0.33},
-        [PARAMETER_CENTRAL_ROW] = {.first = 1, .furthest = contest->miniature->detector_rows / 2.0}};
+        [PARAMETER_CENTRAL_ROW] = {.first = 1,
+                                   .furthest = contest->miniature->detector_rows / 2.0}};
     return strides[parameter];
 }
 
+bool rival_is_closed(const struct contest *contest, const struct trial_geometry *geometry) {
+    const double span = miniature_span(contest->miniature) * geometry->stretch;
+    const double fan = 2 * asin(fabs(geometry->divergence) * gauge_radius(contest->gauge));
+    return span - fan > PI - 1.6 * span / contest->miniature->views;
+}
+
 struct rival rival_of(const struct contest *contest, struct trial_geometry geometry) {
+    if (contest->must_close && !rival_is_closed(contest, &geometry))
+        return (struct rival){.geometry = geometry};
     return (struct rival){.geometry = geometry,
                           .misfit = gauge_measure(contest->gauge, &geometry, contest->lines)};
 }

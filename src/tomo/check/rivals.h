@@ -16,6 +16,8 @@ struct contest {
     const struct miniature *miniature;
     struct gauge *gauge;
     int lines; /* the first so many are measured */
+    /* Rivals that leave the half turn open are barred. They have less to satisfy, and would win. */
+    bool must_close;
 };
 
 struct rival {
@@ -23,6 +25,8 @@ struct rival {
     struct misfit misfit;
 };
 
+/* Whether the last of its parallel directions comes round to meet the first. */
+bool rival_is_closed(const struct contest *contest, const struct trial_geometry *geometry);
 struct rival rival_of(const struct contest *contest, struct trial_geometry geometry);
 /* The best value of one parameter, near or far; `start` if there is no better. */
 struct rival rival_search(const struct contest *contest, struct rival start,

@@ -35,8 +35,8 @@ static float value_at(const struct miniature *miniature, int view, float row, fl
     return value + share * (value_in_row(next, miniature->columns, column) - value);
 }
 
-void sinogram_sample(const struct miniature *miniature, const struct trial_geometry *trial, int line,
-                     int samples, struct sinogram *sinogram) {
+void sinogram_sample(const struct miniature *miniature, const struct trial_geometry *trial,
+                     int line, int samples, struct sinogram *sinogram) {
     const double offset = miniature->line_offsets[line];
     const double height = offset * miniature->aspect;
     const double cosine = cos(trial->roll);
@@ -45,14 +45,17 @@ void sinogram_sample(const struct miniature *miniature, const struct trial_geome
     for (int i = 0; i < samples; i++) {
         const double distance = distance_of(i, samples);
         const double across = distance / cos(asin(distance * trial->divergence));
-        columns[i] = (float)(trial->center + trial->lean * offset + across * cosine + height * sine);
-        rows[i] = (float)(trial->central_row + (height * cosine - across * sine) / miniature->aspect);
+        columns[i] =
+            (float)(trial->center + trial->lean * offset + across * cosine + height * sine);
+        rows[i] =
+            (float)(trial->central_row + (height * cosine - across * sine) / miniature->aspect);
     }
     for (int view = 0; view < miniature->views; view++) {
         const float down = (float)trial->shifts[view].rows;
         const float right = (float)trial->shifts[view].columns;
         for (int i = 0; i < samples; i++)
-            sinogram->views[view][i] = value_at(miniature, view, rows[i] + down, columns[i] + right);
+            sinogram->views[view][i] =
+                value_at(miniature, view, rows[i] + down, columns[i] + right);
     }
 }
 

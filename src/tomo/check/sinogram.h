@@ -6,15 +6,15 @@
 #include "tomo/check/harmonics.h"
 #include "tomo/check/miniature.h"
 
-enum { SINOGRAM_MOST_VIEWS = HARMONICS_MOST_ANGLES, SINOGRAM_MOST_SAMPLES = 256 };
+enum { SINOGRAM_MOST_VIEWS = HARMONICS_MOST_ANGLES, SINOGRAM_MOST_SAMPLES = 136 };
 
 struct sinogram {
     float views[SINOGRAM_MOST_VIEWS][SINOGRAM_MOST_SAMPLES];
 };
 
 /* The rays lie one column apart. They are still those of the miniature's views. */
-void sinogram_sample(const struct miniature *miniature, const struct trial_geometry *trial, int line,
-                     int samples, struct sinogram *sinogram);
+void sinogram_sample(const struct miniature *miniature, const struct trial_geometry *trial,
+                     int line, int samples, struct sinogram *sinogram);
 
 /* A cubic through four views, from `first` on. */
 struct view_mix {

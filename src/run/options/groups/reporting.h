@@ -7,7 +7,8 @@
 struct reporting_settings {
     const char *report; /* a file; NULL for none */
     bool preview, quiet;
-    bool json; /* `info` prints that */
+    bool check; /* compare a scan's geometry with its data */
+    bool json;  /* `info` prints that */
 };
 
 #endif
