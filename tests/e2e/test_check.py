@@ -55,6 +55,15 @@ def test_a_fault_is_named(program, kind, fault):
     assert FAULTS[fault][1] in check["findings"][0]
 
 
+def test_mixing_noisy_rows_is_no_roll(program):
+    orbit = Orbit(rows=1, columns=64, angles=turn(96, 180))
+    upright = np.repeat(BALLS.integrals(orbit.views()), 9, axis=1)
+    frames = detect(np.random.default_rng(1), upright, "noise")
+    write_frames(program.folder / "scan.h5", frames, orbit.angles)
+    check = program.reconstruct("scan.h5", "--center", 31.5).report["check"]
+    assert check["verdict"] != "doubtful"
+
+
 def test_the_advice_mends_the_fault(program):
     orbit = Orbit(rows=24, angles=turn(60), roll=3, center=24.5)
     Balls.scattered(10, radius=12, half_height=8).write(program.folder / "scan.h5", orbit)

@@ -13,6 +13,8 @@ enum {
 /* A rival must explain this share of what the noise does not. One that leaves a half turn open, or
  * looks at another part of the sample, has less to satisfy and must explain more. */
 static const double least_gain = 0.5, least_loose_gain = 0.85, least_shift_gain = 0.35;
+/* Of the whole residual, with the noise, it may leave this share. */
+static const double most_variance_left = 0.7;
 /* And each number that it was free to choose must explain so many times its remaining variance. */
 static const double least_significance = 100, least_shift_significance = 4;
 /* In voxels: by how much a rival must move the rays, and the views' shifts on average. */
@@ -100,7 +102,7 @@ static void consider(struct hearing *hearing, enum cause cause, struct rival riv
     const double gain = is_loose ? least_loose_gain : least_gain;
     const struct misfit best = hearing->best.misfit;
     if (beats(hearing, hearing->used.misfit, rival, gain) && gain_of(best, rival.misfit) > gain &&
-        misfit_variance(rival.misfit) < 0.7 * misfit_variance(best))
+        misfit_variance(rival.misfit) < most_variance_left * misfit_variance(best))
         raise_doubt(hearing, cause, rival);
 }
 
@@ -208,6 +210,21 @@ static void try_divergence(struct hearing *hearing) {
         consider(hearing, CAUSE_DIVERGENCE, rival);
 }
 
+/* A turned line mixes two rows, which alone lessens the noise. The opposite turn mixes them as
+ * much, so a true roll must beat that too. */
+static bool beats_opposite_roll(const struct contest *contest, struct rival rival) {
+    struct trial_geometry opposite = rival.geometry;
+    opposite.roll = 2 * contest->miniature->used.roll - rival.geometry.roll;
+    const struct misfit misfit = rival_of(contest, opposite).misfit;
+    return misfit_variance(rival.misfit) < most_variance_left * misfit_variance(misfit);
+}
+
+static void try_roll(struct hearing *hearing) {
+    const struct rival rival = search(hearing, PARAMETER_ROLL);
+    if (beats_opposite_roll(&hearing->contest, rival))
+        consider(hearing, CAUSE_ROLL, rival);
+}
+
 /* Where a cone's sample changes little with height, only the outer lines show a roll. */
 static void try_roll_in_all_lines(struct hearing *hearing) {
     struct contest all = hearing->contest;
@@ -215,7 +232,7 @@ static void try_roll_in_all_lines(struct hearing *hearing) {
     const struct rival used = rival_of(&all, hearing->used.geometry);
     const struct rival rival = with_own_center(
         &all, used.misfit, rival_refine(&all, used, PARAMETER_ROLL), PARAMETER_ROLL);
-    if (beats(hearing, used.misfit, rival, least_gain))
+    if (beats(hearing, used.misfit, rival, least_gain) && beats_opposite_roll(&all, rival))
         raise_doubt(hearing, CAUSE_ROLL, rival_of(&hearing->contest, rival.geometry));
 }
 
@@ -282,7 +299,7 @@ static void try_rivals(struct hearing *hearing) {
     if (is_cone)
         try_direction(hearing);
     if (has_rows)
-        consider(hearing, CAUSE_ROLL, search(hearing, PARAMETER_ROLL));
+        try_roll(hearing);
     if (!miniature->is_folded)
         try_arc(hearing);
     if (hearing->contest.must_close) {
