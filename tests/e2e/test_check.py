@@ -56,11 +56,11 @@ def test_a_fault_is_named(program, kind, fault):
 
 
 def test_mixing_noisy_rows_is_no_roll(program):
-    orbit = Orbit(rows=1, columns=64, angles=turn(96, 180))
-    upright = np.repeat(BALLS.integrals(orbit.views()), 9, axis=1)
+    orbit = Orbit(rows=1, columns=128, angles=turn(96, 180))
+    upright = np.repeat(BALLS.integrals(orbit.views()), 30, axis=1)
     frames = detect(np.random.default_rng(1), upright, "noise")
     write_frames(program.folder / "scan.h5", frames, orbit.angles)
-    check = program.reconstruct("scan.h5", "--center", 31.5).report["check"]
+    check = program.reconstruct("scan.h5", "--center", 63.5).report["check"]
     assert check["verdict"] != "doubtful"
 
 
