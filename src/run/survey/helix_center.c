@@ -214,8 +214,12 @@ static status read_side(const struct search *search, int number, float *views) {
         return fail_memory("finding the centre");
     choose_frames(search, &side);
     side.values = memory_zeroed(side.count * side.rows.count * geometry->columns, sizeof(float));
-    const status result = side.values ? lines_read(search->file, &side.rows, side.frames,
-                                                   side.count, search->threads, side.values)
+    /* The rows are wanted as they were measured: value_at undoes the roll and the shifts. */
+    struct scan_file measured = *search->file;
+    measured.scan.roll = 0;
+    measured.scan.shifts = NULL;
+    const status result = side.values ? lines_read(&measured, &side.rows, side.frames, side.count,
+                                                   search->threads, side.values)
                                       : fail_memory("finding the centre");
     if (!result)
         make_views(search, &side, views);
