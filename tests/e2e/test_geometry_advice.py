@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from orbits import Balls, Orbit, turn
+from scans import error
 
 SMALL = Orbit(rows=24, columns=32, angles=turn(36))
 
@@ -33,6 +34,15 @@ def test_free_views_cannot_be_narrowed_by_wide(program):
     scan, *_ = written(program, SMALL)
     views = SMALL.views().options(program.folder / "views.txt")
     program.refuses(scan, *views, "--wide", "off", saying=["--wide off", "--volume"])
+
+
+@pytest.mark.parametrize("center", [7.3, 40.2])
+def test_free_views_of_half_acquisition_take_air_from_the_far_edge(program, center):
+    orbit = Orbit(rows=8, angles=turn(72), center=center)
+    scan = Balls.scattered(orbit.voxel, 14, 2, count=8).write(program.folder / "scan.h5", orbit)
+    views = orbit.views().options(program.folder / "views.txt")
+    plain = program.reconstruct(scan, *views).volume
+    assert error(program.reconstruct(scan, *views, "--air", 2).volume, plain) < 0.005
 
 
 def test_info_describes_a_scan_that_needs_a_solver(program):

@@ -10,6 +10,7 @@
 #include "tomo/method/method_choice.h"
 #include "tomo/method/slab_method.h"
 #include "tomo/method/straight_method.h"
+#include "tomo/resample/fitted_orbit.h"
 
 #include <unistd.h>
 
@@ -225,6 +226,28 @@ static void trace_axis(const struct scan *scan, double axis, double tilt,
     steps->axis_step = tilt / (double)larger(1, scan->rows - 1) + lean;
 }
 
+/* The sample covers the edge that is near the axis, so the air is taken from the other. */
+static void take_air_from_far_edge(const struct scan *scan, double axis,
+                                   struct preparation *steps) {
+    const int near = 2 * axis < (double)scan->columns - 1 ? 0 : 1;
+    steps->air_starts[near] = steps->air_starts[1 - near];
+}
+
+/* Free views have no centre, but cleaning must know where their axis is seen, if they have one. */
+static status trace_free_axis(const struct scan *scan, struct preparation *steps) {
+    const struct geometry views = geometry_of_scan(scan, 0, 1, 1);
+    struct fitted_orbit fit;
+    const status result = fitted_orbit_create(&views, false, &fit);
+    if (!result) {
+        const double axis = fitted_orbit_axis_column(&fit, &views);
+        trace_axis(scan, axis, 0, steps);
+        if (fit.blends)
+            take_air_from_far_edge(scan, axis, steps);
+    }
+    fitted_orbit_free(&fit);
+    return result == STATUS_BAD_INPUT ? STATUS_OK : result;
+}
+
 /* Whether the two halves of a full turn are joined. `axis` counts among the columns in use. */
 static status choose_blending(enum wide_mode wide, const struct scan_file *file,
                               const struct coverage *coverage, double axis, bool *blends) {
@@ -300,11 +323,12 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
     if (result)
         return result;
     recipe->is_wide = blends && asked->wide != WIDE_OFF;
-    /* The sample covers the edge that is near the axis, so the air is taken from the other. */
-    if (blends) {
-        const int near = 2 * axis < (double)file->scan.columns - 1 ? 0 : 1;
-        steps->air_starts[near] = steps->air_starts[1 - near];
-    }
+    if (file->scan.views)
+        result = trace_free_axis(&file->scan, steps);
+    else if (blends)
+        take_air_from_far_edge(&file->scan, axis, steps);
+    if (result)
+        return result;
 
     const int size = slice_size(file, recipe, centers);
     result = tomo_grid_choose(settings, file, size, recipe);

@@ -183,6 +183,16 @@ void fitted_orbit_widen(const struct geometry *real, const int64_t added[2],
     place_views(real, fit);
 }
 
+double fitted_orbit_axis_column(const struct fitted_orbit *fit, const struct geometry *real) {
+    const struct vector point = placement_point(&fit->turning.placement, vector_of(0, 0, 0));
+    double sum = 0;
+    for (int64_t index = 0; index < real->count; index++) {
+        const struct projection_matrix matrix = shadow_matrix(real, index);
+        sum += linear_form_at(matrix.column, point) / linear_form_at(matrix.depth, point);
+    }
+    return sum / (double)real->count;
+}
+
 void fitted_orbit_free(struct fitted_orbit *fit) {
     turning_free(&fit->turning);
     free(fit->views);

@@ -25,6 +25,8 @@ status fitted_orbit_create(const struct geometry *real, bool must_blend, struct 
 /* Adds columns before its first, and behind its last. */
 void fitted_orbit_widen(const struct geometry *real, const int64_t added[2],
                         struct fitted_orbit *fit);
+/* The column of the real detector on which the axis falls, in the mean over the views. */
+double fitted_orbit_axis_column(const struct fitted_orbit *fit, const struct geometry *real);
 /* A zeroed one is ignored. */
 void fitted_orbit_free(struct fitted_orbit *fit);
 
