@@ -10,7 +10,9 @@ def helix(bench):
     rows, voxel = size // 4, pixel / 4e3
     detector = size / 2 / np.tan(np.radians(4)) * pixel / 1e3
     setup = ("--source-axis", detector / 4, "--source-detector", detector, "--pixel-size", pixel)
-    for turns in (4, 16):
+    # The shortest scan ends before all buffers are in use, so the last two are compared.
+    peaks = []
+    for turns in (4, 16, 32):
         path = ("--pitch", rows * voxel, "--angles", f"0:{360 * turns}", "--center", (size - 1) / 2)
         scan = bench.phantom("helix.h5", turns * size, rows, size, options=(*setup, *path))
         name = f"a helix of {turns} turns, {turns * rows} slices of {size}² from {rows} rows"
@@ -21,6 +23,8 @@ def helix(bench):
         check(scan, output, (rows - slices) / 2, scale=voxel / 10, ends=False)
         # A voxel stays in view for about a turn.
         rate = slices * size**3 / report["compute_steps"]["back_project"] / 1e9
-        bench.note(f"about {rate:.3g} billion voxel updates a second")
+        peaks.append(report["peak_memory_bytes"])
+        growth = f"; {peaks[2] / peaks[1]:.2f} of the memory of half the length" if peaks[2:] else ""
+        bench.note(f"about {rate:.3g} billion voxel updates a second{growth}")
         empty(bench.out)
         scan.unlink()
