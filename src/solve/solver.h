@@ -99,7 +99,7 @@ void solver_destroy(struct solver *solver);
 /* Takes the problem's data, once for each new set. With `scales` it uses those, and else measures
  * its own. */
 status solver_take_data(struct solver *solver, const struct solver_scales *scales);
-/* Begins at x = 0, with the settings as they now are. To go on from a checkpoint, overwrite the
+/* Begins afresh, with the settings as they now are. To go on from a checkpoint, overwrite the
  * progress and the kept fields afterwards. */
 status solver_start(struct solver *solver);
 /* One iteration, which may set the progress's ending. Fails if it diverges or meets a NaN. */

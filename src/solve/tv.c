@@ -19,14 +19,16 @@ enum { RAY_DUALS, WORK, RAY_FIELDS };
 static const double noise_weight = 1.4;
 /* The voxels' step times λ, as a share of a typical value. */
 static const double step_share = 0.07;
-static const float relaxation = 1.8F;
+static const float relaxation = 1.7F;
 /* The steps are stable while step·(AᵀSA + the slopes' step·∇ᵀ∇) is at most 1. The rays get this
  * much of it. */
 static const double rays_share = 0.5;
 /* The distance to the solution falls about as 1/iterations. When the iterations times the last
  * change are below this, less than 1% of it is left. */
 static const double converged_change = 0.05;
-enum { POWER_ITERATIONS = 12, LEAST_ITERATIONS = 20 };
+/* Plain descent is stable up to 2 on this scale. */
+static const double descent_step = 1.5;
+enum { POWER_ITERATIONS = 12, DESCENTS = 8, LEAST_ITERATIONS = 20 };
 
 /* The mean of a field, each element counted by its own value. */
 static status typical_of(const struct space *space, struct field *field, double *typical) {
@@ -139,6 +141,39 @@ static status prepare(struct solver *solver) {
     return result;
 }
 
+/* x grows by a multiple of Aᵀ·S/(1 + S)·w·(b − A·x). */
+static status descend(const struct solver *solver) {
+    const struct problem *problem = solver->problem;
+    const struct linop *model = &problem->model;
+    struct field *work = solver->rays[WORK];
+    struct misfit_formula misfit;
+    const struct task task = {.runner = model->range->formulas->misfit,
+                              .formula = &misfit,
+                              .operands = {{work, ACCESS_UPDATE, &misfit.rays},
+                                           {problem->data, ACCESS_READ, &misfit.data},
+                                           {problem->weights, ACCESS_READ, &misfit.weights}}};
+    status result = linop_forward(model, solver->voxels[VALUES], work);
+    if (!result)
+        result = space_run(model->range, &task, NULL);
+    if (!result)
+        result = problem->filter.apply(problem->filter.self, work);
+    if (!result)
+        result = linop_adjoint(model, work, solver->voxels[AHEAD]);
+    if (result)
+        return result;
+    const double step = descent_step * voxel_step(solver) / rays_share;
+    return space_mix(model->domain, 1, solver->voxels[VALUES], step, solver->voxels[AHEAD]);
+}
+
+/* From x = 0 the sample's outline would swing about its place for a hundred iterations. A few steps
+ * of plain descent bring it there, much as a smooth filtered back-projection would. */
+static status start(struct solver *solver) {
+    status result = STATUS_OK;
+    for (int i = 0; i < DESCENTS && !result; i++)
+        result = descend(solver);
+    return result;
+}
+
 static status move_voxels(const struct solver *solver, float how_far, struct solver_step *step) {
     const struct linop *model = &solver->problem->model;
     struct field *const *fields = solver->voxels;
@@ -236,6 +271,7 @@ const struct solver_kind tv_solver = {.name = "tv",
                                       .weight = weight_of,
                                       .measure = measure,
                                       .prepare = prepare,
+                                      .start = start,
                                       .step = iterate,
                                       .has_converged = has_converged,
                                       .finish = finish};
