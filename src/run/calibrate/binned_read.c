@@ -11,7 +11,6 @@ struct reading {
     int threads;
     int rows_each; /* that are read of a bin */
     int64_t *rows, *projections;
-    float *lines; /* a row of the detector for each thread */
     struct row_reader reader;
 };
 
@@ -21,17 +20,6 @@ static int rows_of_a_bin(int row_bin) {
     return row_bin - 2 * (row_bin / 4);
 }
 
-static void bin_row(const struct reading *reading, int frame, int row, float *line, float *binned) {
-    const int bin = reading->binned->bin;
-    const float weight = 1 / (float)(bin * reading->rows_each);
-    memset(line, 0, (size_t)reading->binned->scan.columns * sizeof *line);
-    for (int i = 0; i < reading->rows_each; i++)
-        row_reader_add(&reading->reader, frame, row * reading->rows_each + i, weight, line);
-    for (int column = 0; column < reading->binned->grid.columns; column++)
-        for (int i = 0; i < bin; i++)
-            binned[column] += line[column * bin + i];
-}
-
 static status read_frames(struct reading *reading, struct range frames) {
     const struct binned_scan *binned = reading->binned;
     const int count = (int)range_length(frames);
@@ -39,16 +27,10 @@ static status read_frames(struct reading *reading, struct range frames) {
         row_reader_load(&reading->reader, reading->projections + frames.start, count);
     if (result)
         return result;
-#pragma omp parallel for num_threads(reading->threads)
-    for (int thread = 0; thread < reading->threads; thread++) {
-        float *line = reading->lines + thread * binned->scan.columns;
-        for (int row = thread; row < binned->grid.rows; row += reading->threads)
-            for (int frame = 0; frame < count; frame++)
-                bin_row(reading, frame, row, line,
-                        binned->values +
-                            grid_place(binned->grid, 0, row, (int)frames.start + frame));
-    }
-    return STATUS_OK;
+    float *targets[MOST_FRAMES_AT_ONCE];
+    for (int i = 0; i < count; i++)
+        targets[i] = binned->values + grid_place(binned->grid, 0, 0, (int)frames.start + i);
+    return row_reader_bin(&reading->reader, binned->bin, targets);
 }
 
 static status read_all(const struct scan_file *file, const struct budget *budget,
@@ -82,12 +64,10 @@ status binned_scan_read(const struct scan_file *file, const struct budget *budge
                               .threads = threads,
                               .rows_each = rows_of_a_bin(binned->row_bin),
                               .rows = memory_zeroed(file->scan.rows, sizeof(int64_t)),
-                              .projections = memory_zeroed(binned->grid.frames, sizeof(int64_t)),
-                              .lines = memory_zeroed(threads * file->scan.columns, sizeof(float))};
-    const bool has_room = binned->values && reading.rows && reading.projections && reading.lines;
+                              .projections = memory_zeroed(binned->grid.frames, sizeof(int64_t))};
+    const bool has_room = binned->values && reading.rows && reading.projections;
     const status result = has_room ? read_all(file, budget, &reading) : fail_memory("calibrating");
     free(reading.rows);
     free(reading.projections);
-    free(reading.lines);
     return result;
 }

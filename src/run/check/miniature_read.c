@@ -1,14 +1,11 @@
 #include "run/check/miniature_read.h"
 
-#include "run/survey/lines.h"
+#include "run/survey/row_reader.h"
 
 #include <stdlib.h>
 
-_Static_assert((int)MINIATURE_MOST_ROW_BIN <= (int)MOST_LINE_ROWS,
-               "a binned row is read as a line");
-
-/* Of the pixels that are read at once. */
-enum { MOST_PIXELS = 2 << 20 };
+/* What is read at once. Small buffers that are used again cost less than fresh pages. */
+enum { MOST_ROWS = 48, MOST_VIEWS = 192, MOST_PIXELS = 4 << 20 };
 
 /* A view, by its number in the scan, in which order they are read. */
 struct listed_view {
@@ -24,49 +21,42 @@ struct reading {
     int64_t *projections; /* in that order */
 };
 
-static void bin_row(const float *row, int bin, int columns, float *binned) {
-    for (int column = 0; column < columns; column++) {
-        float sum = 0;
-        for (int i = 0; i < bin; i++)
-            sum += row[column * bin + i];
-        binned[column] = sum / (float)bin;
-    }
+static status read_views(const struct reading *reading, struct row_reader *reader, int first_row,
+                         struct range views) {
+    float *targets[MOST_VIEWS];
+    for (int64_t i = views.start; i < views.stop; i++)
+        targets[i - views.start] =
+            miniature_row(reading->miniature, reading->order[i].view, first_row);
+    const status result =
+        row_reader_load(reader, reading->projections + views.start, range_length(views));
+    return result ? result : row_reader_bin(reader, reading->miniature->bin, targets);
 }
 
-static status read_block(const struct reading *reading, struct range views, struct range rows) {
+/* The rows are wanted as they lie on the detector. Each trial applies its roll and shifts. */
+static status read_rows(const struct reading *reading, struct range kept) {
     const struct miniature *miniature = reading->miniature;
-    const int64_t columns = reading->file->scan.columns;
-    struct lines lines = {.count = (int)range_length(rows), .rows_each = miniature->row_bin};
-    for (int i = 0; i < lines.count * lines.rows_each; i++)
-        lines.rows[i] = miniature->kept_rows[rows.start + i / lines.rows_each] * lines.rows_each +
-                        i % lines.rows_each;
-    const int64_t count = range_length(views) * lines.count;
-    float *values = memory_zeroed(count * columns, sizeof *values);
-    if (!values)
-        return fail_memory("the check");
-    const status result = lines_read(reading->file, &lines, reading->projections + views.start,
-                                     range_length(views), reading->threads, values);
-    for (int64_t i = 0; i < count && !result; i++) {
-        const int view = reading->order[views.start + i / lines.count].view;
-        bin_row(values + i * columns, miniature->bin, miniature->columns,
-                miniature_row(miniature, view, (int)(rows.start + i % lines.count)));
-    }
-    free(values);
+    const int each = miniature->row_bin;
+    int64_t list[MOST_ROWS * MINIATURE_MOST_ROW_BIN];
+    const struct picks rows = {.list = list, .count = range_length(kept) * each};
+    for (int i = 0; i < rows.count; i++)
+        list[i] = miniature->kept_rows[kept.start + i / each] * each + i % each;
+    const struct range views = {0, miniature->views};
+    const int64_t fitting = MOST_PIXELS / (rows.count * reading->file->scan.columns);
+    const int64_t at_once = smaller(larger(fitting, reading->threads), MOST_VIEWS);
+
+    struct row_reader reader;
+    status result = row_reader_open(reading->file, rows, each, reading->threads, &reader);
+    for (int64_t i = 0; i < divide_up(views.stop, at_once) && !result; i++)
+        result = read_views(reading, &reader, (int)kept.start, range_group(views, at_once, i));
+    row_reader_close(&reader);
     return result;
 }
 
 static status read_blocks(const struct reading *reading) {
-    const struct miniature *miniature = reading->miniature;
-    const struct range views = {0, miniature->views};
-    const struct range rows = {0, miniature->rows};
-    const int64_t frame =
-        clamped(miniature->rows, 1, CENTER_MOST_LINES) * reading->file->scan.columns;
-    const int64_t at_once = larger(reading->threads, MOST_PIXELS / frame);
+    const struct range rows = {0, reading->miniature->rows};
     status result = STATUS_OK;
-    for (int64_t i = 0; i < divide_up(views.stop, at_once) && !result; i++)
-        for (int64_t j = 0; j < divide_up(rows.stop, CENTER_MOST_LINES) && !result; j++)
-            result = read_block(reading, range_group(views, at_once, i),
-                                range_group(rows, CENTER_MOST_LINES, j));
+    for (int64_t i = 0; i < divide_up(rows.stop, MOST_ROWS) && !result; i++)
+        result = read_rows(reading, range_group(rows, MOST_ROWS, i));
     return result;
 }
 
@@ -76,11 +66,7 @@ status miniature_read(const struct scan_file *file, const struct miniature_reque
     if (result)
         return result;
     const int views = miniature->views;
-    /* The rows are wanted as they lie on the detector. Each trial applies its roll and shifts. */
-    struct scan_file as_stored = *file;
-    as_stored.scan.roll = 0;
-    as_stored.scan.shifts = NULL;
-    const struct reading reading = {.file = &as_stored,
+    const struct reading reading = {.file = file,
                                     .threads = threads,
                                     .miniature = miniature,
                                     .order = memory_zeroed(views, sizeof *reading.order),

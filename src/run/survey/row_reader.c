@@ -1,5 +1,6 @@
 #include "run/survey/row_reader.h"
 
+#include "core/floats.h"
 #include "run/survey/scattered.h"
 #include "tomo/prepare/raw_batch.h"
 
@@ -7,6 +8,7 @@
 
 enum {
     MOST_CALIBRATION_FRAMES = 12,
+    RUN = 128,          /* columns that are corrected at once */
     BEAM_SAMPLES = 1009 /* a prime, so that they fall in different columns */
 };
 
@@ -76,18 +78,65 @@ static bool is_in_gap(const struct line *line, float shadow, int last_lit, int c
     return false;
 }
 
-/* A pixel in the shadow repeats the last lit one, so that a slit has no edge to mirror. */
+/* The commonest type gets a loop of its own, which vectorises. */
+static inline void load_run(const struct line *line, int first, int count, float *restrict raw) {
+    if (line->type == SAMPLE_UINT16) {
+#pragma omp simd
+        for (int i = 0; i < count; i++)
+            raw[i] = sample_load(SAMPLE_UINT16, line->raw, (int64_t)first + i);
+        return;
+    }
+    for (int i = 0; i < count; i++)
+        raw[i] = sample_load(line->type, line->raw, first + i);
+}
+
+/* The line integrals of some columns, by loops that vectorise. False unless all are lit and good.
+ */
+VECTOR_CLONES static bool measure_run(const struct line *line, float shadow, int first, int count,
+                                      float *restrict measured) {
+    if (line->kind != INPUT_COUNTS)
+        return false;
+    load_run(line, first, count, measured);
+    const float *dark = line->dark + first;
+    const float *open = line->open + first;
+    float mixed[RUN];
+    if (line->next_open) {
+#pragma omp simd
+        for (int i = 0; i < count; i++)
+            mixed[i] = mixed_open(open[i], line->next_open[first + i], line->share);
+        open = mixed;
+    }
+    int faults = 0;
+#pragma omp simd reduction(| : faults)
+    for (int i = 0; i < count; i++) {
+        measured[i] = counts_to_attenuation(measured[i], dark[i], open[i], line->limit);
+        faults |= isnan(measured[i]) | (open[i] < shadow);
+    }
+    return !faults;
+}
+
+/* A pixel in the shadow repeats the last `lit` one, so that a slit has no edge to mirror. */
+static float mended_pixel(const struct line *line, float shadow, int column, int *lit) {
+    if (line->kind != INPUT_COUNTS || line_open(line, column) >= shadow)
+        *lit = column;
+    const int source = is_in_gap(line, shadow, *lit, column) ? column : *lit;
+    const float value = line_measured(line, source);
+    return isnan(value) ? line_repaired(line, source) : value;
+}
+
 static void add_row(const struct line *line, float shadow, float weight, float *values) {
-    const bool has_flat = line->kind == INPUT_COUNTS;
     int lit = 0;
-    while (has_flat && lit < line->columns && line_open(line, lit) < shadow)
+    while (line->kind == INPUT_COUNTS && lit < line->columns && line_open(line, lit) < shadow)
         lit++;
-    for (int column = 0; column < line->columns && lit < line->columns; column++) {
-        if (!has_flat || line_open(line, column) >= shadow)
-            lit = column;
-        const int source = is_in_gap(line, shadow, lit, column) ? column : lit;
-        const float value = line_measured(line, source);
-        values[column] += weight * (isnan(value) ? line_repaired(line, source) : value);
+    for (int first = 0; first < line->columns && lit < line->columns; first += RUN) {
+        const int count = (int)smaller(RUN, line->columns - first);
+        float measured[RUN];
+        if (measure_run(line, shadow, first, count, measured))
+            lit = first + count - 1;
+        else
+            for (int i = 0; i < count; i++)
+                measured[i] = mended_pixel(line, shadow, first + i, &lit);
+        add_multiple(values + first, measured, weight, count);
     }
 }
 
@@ -145,6 +194,42 @@ void row_reader_add(const struct row_reader *reader, int frame, int row, float w
         batch_line(scan, reader->raw[ROLE_PROJECTION].data, dense_pitch(scan, rows), reader->dark,
                    reader->open, rows, frame, flat_mix, row);
     add_row(&line, reader->shadow, weight, values);
+}
+
+static void bin_run(const struct row_reader *reader, int frame, int run, int bin, float *line,
+                    float *binned) {
+    const int64_t columns = reader->scan.columns;
+    const float weight = 1 / (float)(bin * reader->neighbours);
+    memset(line, 0, (size_t)columns * sizeof *line);
+    for (int i = 0; i < reader->neighbours; i++)
+        row_reader_add(reader, frame, run * reader->neighbours + i, weight, line);
+    for (int64_t column = 0; column < columns / bin; column++) {
+        float sum = 0;
+        for (int i = 0; i < bin; i++)
+            sum += line[column * bin + i];
+        binned[column] = sum;
+    }
+}
+
+status row_reader_bin(const struct row_reader *reader, int bin, float *const *frames) {
+    const int64_t columns = reader->scan.columns;
+    const int64_t count = reader->scan.frames[ROLE_PROJECTION];
+    const int64_t tasks = count * (reader->rows.count / reader->neighbours);
+    float *lines = memory_zeroed(reader->threads * columns, sizeof *lines);
+    if (!lines)
+        return fail_memory("binning rows");
+#pragma omp parallel for num_threads(reader->threads)
+    for (int thread = 0; thread < reader->threads; thread++) {
+        const int64_t stop = tasks * (thread + 1) / reader->threads;
+        for (int64_t task = tasks * thread / reader->threads; task < stop; task++) {
+            const int frame = (int)(task % count);
+            const int run = (int)(task / count);
+            bin_run(reader, frame, run, bin, lines + thread * columns,
+                    frames[frame] + run * (columns / bin));
+        }
+    }
+    free(lines);
+    return STATUS_OK;
 }
 
 void row_reader_close(struct row_reader *reader) {

@@ -29,6 +29,9 @@ status row_reader_load(struct row_reader *reader, const int64_t *projections, in
  * thread may call it. */
 void row_reader_add(const struct row_reader *reader, int frame, int row, float weight,
                     float *values);
+/* Makes a row of each run of neighbours, and a column of each `bin`, by their means. Each frame
+ * that it holds goes to its place in `frames`, as [run][column]. */
+status row_reader_bin(const struct row_reader *reader, int bin, float *const *frames);
 void row_reader_close(struct row_reader *reader);
 
 #endif

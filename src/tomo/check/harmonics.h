@@ -3,6 +3,8 @@
 #ifndef TOMO_CHECK_HARMONICS_H
 #define TOMO_CHECK_HARMONICS_H
 
+#include "core/floats.h"
+
 enum { HARMONICS_MOST_ORDER = 128, HARMONICS_MOST_ANGLES = 256 };
 
 struct harmonics {
@@ -16,19 +18,5 @@ void harmonics_make(const double *angles, int count, int parity, int most_order,
 /* Takes the functions up to k = `order` out of the values, and gives the degrees of freedom that
  * are left. */
 int harmonics_remove(const struct harmonics *harmonics, int order, float *values);
-
-static inline float dot_product(const float *a, const float *b, int count) {
-    float sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int i = 0; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
-
-static inline void add_multiple(float *target, const float *source, float factor, int count) {
-#pragma omp simd
-    for (int i = 0; i < count; i++)
-        target[i] += factor * source[i];
-}
 
 #endif
