@@ -1,5 +1,7 @@
 #include "tomo/calibrate/frame_map.h"
 
+#include "core/floats.h"
+
 #include <string.h>
 
 /* In σ. */
@@ -41,110 +43,133 @@ struct frame_map frame_map_inverse(struct frame_map map) {
     return inverse;
 }
 
+enum { TAPS = 4, RUN = 64 };
+
+/* Along one axis, for a run of points: the first of their pixels, and the weights of all four. */
 struct taps {
-    int places[4];
-    float weights[4];
+    int firsts[RUN];
+    float weights[TAPS][RUN];
 };
 
 /* Lagrange's cubic through four pixels, which moves a smooth image by just the right amount. */
-static inline struct taps taps_at(float position, int length) {
-    const float kept = confined(position, 0.0F, (float)(length - 1));
-    const int whole = (int)kept;
-    const float part = kept - (float)whole;
-    const float inner = part * (part - 1) * (1.0F / 6);
-    const float outer = (part + 1) * (part - 2) * 0.5F;
-    return (struct taps){
-        .places = {within(whole - 1, length), whole, within(whole + 1, length),
-                   within(whole + 2, length)},
-        .weights = {inner * (2 - part), outer * (part - 1), -outer * part, inner * (part + 1)}};
+static inline void find_taps(double start, double step, int count, int length, struct taps *taps) {
+#pragma omp simd
+    for (int i = 0; i < count; i++) {
+        const float kept = confined((float)(start + i * step), 0.0F, (float)(length - 1));
+        const int whole = (int)kept;
+        const float part = kept - (float)whole;
+        const float inner = part * (part - 1) * (1.0F / 6);
+        const float outer = (part + 1) * (part - 2) * 0.5F;
+        taps->firsts[i] = whole - 1;
+        taps->weights[0][i] = inner * (2 - part);
+        taps->weights[1][i] = outer * (part - 1);
+        taps->weights[2][i] = -outer * part;
+        taps->weights[3][i] = inner * (part + 1);
+    }
 }
 
-static inline float interpolate(struct host_frame frame, float column, float row) {
-    const struct taps across = taps_at(column, frame.columns);
-    const struct taps down = taps_at(row, frame.rows);
-    float sum = 0;
-    for (int j = 0; j < 4; j++) {
-        const float *line = frame.values + (int64_t)down.places[j] * frame.columns;
-        float along = 0;
-        for (int i = 0; i < 4; i++)
-            along += across.weights[i] * line[across.places[i]];
-        sum += down.weights[j] * along;
+/* A point's four columns, each interpolated between its rows. Away from the sides they are
+ * neighbours in memory, and make one vector. */
+static inline void mix_rows(struct host_frame frame, int column, const struct taps *down, int point,
+                            float mixed[TAPS]) {
+    const int row = down->firsts[point];
+    if (column >= 0 && column + TAPS <= frame.columns && row >= 0 && row + TAPS <= frame.rows) {
+        const float *corner = frame.values + (int64_t)row * frame.columns + column;
+#pragma omp simd
+        for (int i = 0; i < TAPS; i++)
+            mixed[i] = down->weights[0][point] * corner[i] +
+                       down->weights[1][point] * corner[frame.columns + i] +
+                       down->weights[2][point] * corner[2 * frame.columns + i] +
+                       down->weights[3][point] * corner[3 * frame.columns + i];
+        return;
     }
-    return sum;
+    for (int i = 0; i < TAPS; i++) {
+        const float *pixels = frame.values + within(column + i, frame.columns);
+        float sum = 0;
+        for (int j = 0; j < TAPS; j++)
+            sum += down->weights[j][point] * pixels[within(row + j, frame.rows) * frame.columns];
+        mixed[i] = sum;
+    }
+}
+
+VECTOR_CLONES static void warp_run(struct host_frame source, struct shift start, struct shift step,
+                                   int count, float *values) {
+    struct taps across, down;
+    float mixed[RUN][TAPS];
+    find_taps(start.columns, step.columns, count, source.columns, &across);
+    find_taps(start.rows, step.rows, count, source.rows, &down);
+    for (int i = 0; i < count; i++)
+        mix_rows(source, across.firsts[i], &down, i, mixed[i]);
+#pragma omp simd
+    for (int i = 0; i < count; i++)
+        values[i] = across.weights[0][i] * mixed[i][0] + across.weights[1][i] * mixed[i][1] +
+                    across.weights[2][i] * mixed[i][2] + across.weights[3][i] * mixed[i][3];
 }
 
 void frame_warp(struct host_frame source, const struct frame_map *map, struct host_frame target) {
-    for (int row = 0; row < target.rows; row++) {
-        const struct shift first = frame_map_point(map, (struct shift){.rows = row});
-        float *line = target.values + (int64_t)row * target.columns;
-        for (int column = 0; column < target.columns; column++)
-            line[column] =
-                interpolate(source, (float)(first.columns + column * map->column_step.columns),
-                            (float)(first.rows + column * map->column_step.rows));
-    }
+    for (int row = 0; row < target.rows; row++)
+        for (int column = 0; column < target.columns; column += RUN)
+            warp_run(source, frame_map_point(map, (struct shift){.columns = column, .rows = row}),
+                     map->column_step, (int)smaller(RUN, target.columns - column),
+                     target.values + (int64_t)row * target.columns + column);
 }
 
-/* The weights of a Gaussian from one pixel to the next, without an exponential for each. */
-struct bell {
-    struct range pixels;
-    double weight, ratio, ratio_step;
-};
-
-/* About the place `index` among `fewer` that cover the same as `length`. */
-static struct bell bell_at(double index, int fewer, int length) {
+/* A Gaussian about the place `index` among `fewer` that cover the same as `length`. Gives the
+ * pixels under it, whose weights sum to 1. Each follows from the last, without an exponential. */
+static struct range bell_at(double index, int fewer, int length, float *weights) {
     const double sigma = (double)length / fewer;
     const double middle = (index + 0.5) * sigma - 0.5;
-    const int64_t first = larger(0, (int64_t)ceil(middle - gaussian_reach * sigma));
-    const int64_t stop = smaller(length, (int64_t)(middle + gaussian_reach * sigma) + 1);
-    return (struct bell){.pixels = {first, stop},
-                         .weight = 1,
-                         .ratio = exp((middle - (double)first - 0.5) / (sigma * sigma)),
-                         .ratio_step = exp(-1 / (sigma * sigma))};
-}
-
-static double bell_next(struct bell *bell) {
-    const double weight = bell->weight;
-    bell->weight *= bell->ratio;
-    bell->ratio *= bell->ratio_step;
-    return weight;
-}
-
-/* Gives the sum of the weights. */
-static double add_rows(struct host_frame source, struct bell bell, float *line) {
-    memset(line, 0, (size_t)source.columns * sizeof *line);
+    const struct range pixels = {larger(0, (int64_t)ceil(middle - gaussian_reach * sigma)),
+                                 smaller(length, (int64_t)(middle + gaussian_reach * sigma) + 1)};
+    const double ratio_step = exp(-1 / (sigma * sigma));
+    double ratio = exp((middle - (double)pixels.start - 0.5) / (sigma * sigma));
+    double weight = 1;
     double total = 0;
-    for (int64_t row = bell.pixels.start; row < bell.pixels.stop; row++) {
-        const float weight = (float)bell_next(&bell);
+    for (int64_t i = 0; i < range_length(pixels); i++) {
+        weights[i] = (float)weight;
         total += weight;
-#pragma omp simd
-        for (int column = 0; column < source.columns; column++)
-            line[column] += weight * source.values[row * source.columns + column];
+        weight *= ratio;
+        ratio *= ratio_step;
     }
-    return total;
+    for (int64_t i = 0; i < range_length(pixels); i++)
+        weights[i] *= (float)(1 / total);
+    return pixels;
 }
 
-static double mean_under(struct bell bell, const float *line) {
-    double sum = 0;
-    double total = 0;
-    for (int64_t column = bell.pixels.start; column < bell.pixels.stop; column++) {
-        const double weight = bell_next(&bell);
-        total += weight;
-        sum += weight * line[column];
-    }
-    return sum / total;
-}
-
-void frame_shrink(struct host_frame source, struct shift offset, float *line,
-                  struct host_frame target) {
+VECTOR_CLONES static void shrink_rows(struct host_frame source, double offset, float *weights,
+                                      struct host_frame target) {
     for (int row = 0; row < target.rows; row++) {
-        const double total =
-            add_rows(source, bell_at(row + offset.rows, target.rows, source.rows), line);
-        for (int column = 0; column < target.columns; column++) {
-            const struct bell bell =
-                bell_at(column + offset.columns, target.columns, source.columns);
-            target.values[row * target.columns + column] = (float)(mean_under(bell, line) / total);
-        }
+        const struct range bell = bell_at(row + offset, target.rows, source.rows, weights);
+        float *line = target.values + (int64_t)row * target.columns;
+        memset(line, 0, (size_t)target.columns * sizeof *line);
+        for (int64_t i = 0; i < range_length(bell); i++)
+            add_multiple(line, source.values + (bell.start + i) * source.columns, weights[i],
+                         target.columns);
     }
+}
+
+static void shrink_columns(struct host_frame source, double offset, float *weights,
+                           struct host_frame target) {
+    for (int column = 0; column < target.columns; column++) {
+        const struct range bell = bell_at(column + offset, target.columns, source.columns, weights);
+        for (int64_t row = 0; row < target.rows; row++)
+            target.values[row * target.columns + column] =
+                dot_product(weights, source.values + row * source.columns + bell.start,
+                            (int)range_length(bell));
+    }
+}
+
+int64_t frame_shrink_floats(struct grid source, struct grid target) {
+    return larger(source.columns, source.rows) + (int64_t)target.rows * source.columns;
+}
+
+void frame_shrink(struct host_frame source, struct shift offset, float *room,
+                  struct host_frame target) {
+    const struct host_frame between = {.columns = source.columns,
+                                       .rows = target.rows,
+                                       .values = room + larger(source.columns, source.rows)};
+    shrink_rows(source, offset.rows, room, between);
+    shrink_columns(between, offset.columns, room, target);
 }
 
 void frame_high_pass(struct host_frame frame, int reach, float *line) {

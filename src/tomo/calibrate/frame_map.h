@@ -35,9 +35,10 @@ static inline struct host_frame host_frame_of(struct grid grid, const float *fra
 /* By cubic interpolation. `map` leads from the target to the source, whose edge repeats. */
 void frame_warp(struct host_frame source, const struct frame_map *map, struct host_frame target);
 /* Onto fewer pixels over the same area, through a Gaussian whose σ is one of them. All are moved by
- * `offset`, which is at most half of one. `line` has room for a row of the source. */
-void frame_shrink(struct host_frame source, struct shift offset, float *line,
+ * `offset`, which is at most half of one. `room` has frame_shrink_floats. */
+void frame_shrink(struct host_frame source, struct shift offset, float *room,
                   struct host_frame target);
+int64_t frame_shrink_floats(struct grid source, struct grid target);
 /* Takes from each pixel the mean of those within `reach` in its row. `line` has room for a row. */
 void frame_high_pass(struct host_frame frame, int reach, float *line);
 

@@ -107,9 +107,10 @@ static struct shift offset_of_view(const struct level *level, int view) {
     return offset;
 }
 
-/* Each thread has a binned frame and a row of its own. */
-static int64_t shrinking_floats(const struct binned_scan *binned) {
-    return (int64_t)(binned->grid.rows + 1) * binned->grid.columns;
+/* Each thread has room for shrinking, and then for a turned frame. */
+static int64_t shrinking_floats(const struct level *level) {
+    const struct grid binned = level->binned->grid;
+    return frame_shrink_floats(binned, level->grid) + (int64_t)binned.rows * binned.columns;
 }
 
 /* A long pixel that lay askew to the axis would pass for a roll, so its frames are turned first. */
@@ -121,7 +122,7 @@ static double roll_to_undo(struct shift scale, const struct pose *pose) {
 static status shrink_frames(const struct level *level, double roll) {
     const struct binned_scan *binned = level->binned;
     const int threads = level->workshop.device->threads;
-    float *room = memory_zeroed(threads * shrinking_floats(binned), sizeof *room);
+    float *room = memory_zeroed(threads * shrinking_floats(level), sizeof *room);
     if (!room)
         return fail_memory("calibrating");
     const struct frame_map to_detector = covering(binned, binned->grid);
@@ -129,14 +130,14 @@ static status shrink_frames(const struct level *level, double roll) {
         frame_map_chain(to_detector, turning(binned, roll)), frame_map_inverse(to_detector));
 #pragma omp parallel for num_threads(threads)
     for (int thread = 0; thread < threads; thread++) {
-        float *line = room + thread * shrinking_floats(binned);
+        float *own = room + thread * shrinking_floats(level);
         const struct host_frame turned =
-            host_frame_of(binned->grid, line + binned->grid.columns, 0);
+            host_frame_of(binned->grid, own + frame_shrink_floats(binned->grid, level->grid), 0);
         for (int view = thread; view < level->grid.frames; view += threads) {
             const struct host_frame frame = host_frame_of(binned->grid, binned->values, view);
             if (roll != 0)
                 frame_warp(frame, &turn, turned);
-            frame_shrink(roll != 0 ? turned : frame, offset_of_view(level, view), line,
+            frame_shrink(roll != 0 ? turned : frame, offset_of_view(level, view), own,
                          host_frame_of(level->grid, level->frames, view));
         }
     }
@@ -178,7 +179,7 @@ static status take_memory(struct level *level, bool *fits) {
     struct carver measure = {0};
     carve_arrays(level, &measure);
     struct need need = {.host = carved_bytes(&measure) + workshop->device->threads *
-                                                             shrinking_floats(level->binned) *
+                                                             shrinking_floats(level) *
                                                              (int64_t)sizeof(float)};
     level->window.angles = level->binned->scan.angles;
     const status result = round_trip_bytes(workshop->device, &level->window, &need.device);

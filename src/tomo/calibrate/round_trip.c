@@ -8,6 +8,7 @@
 
 enum { FILTERED_PIXELS = 1 << 22 }; /* at once, in a cone beam */
 static const int64_t transfer_bytes = 4 * MEBIBYTE;
+static const int64_t piece_bytes = MEBIBYTE / 4; /* of a transfer, for one thread */
 /* With pixels of 1 cm, the voxels' values are for each pixel. */
 static const double pixel_millimetres = 10;
 
@@ -130,12 +131,27 @@ static status finish(struct device *device) {
     return device->backend->passes->finish(device, &seconds, counts);
 }
 
+/* One thread alone would take longer over this than a GPU over the whole trip. */
+static void copy_on_all_threads(char *target, const char *source, int64_t bytes, int threads) {
+#pragma omp parallel for num_threads(threads) if (bytes > piece_bytes)
+    for (int64_t done = 0; done < bytes; done += piece_bytes)
+        memcpy(target + done, source + done, (size_t)smaller(piece_bytes, bytes - done));
+}
+
 static status upload(const struct round_trip *trip, const float *frames) {
-    const status result = trip->device->backend->passes->begin(trip->device);
-    if (result)
-        return result;
-    device_copy_bytes(trip->device, trip->frames.data, frames, array_bytes(trip->frames));
-    return finish(trip->device);
+    struct device *device = trip->device;
+    const struct channels *channels = &device->backend->channels;
+    const int64_t all = array_bytes(trip->frames);
+    status result = STATUS_OK;
+    for (int64_t done = 0; done < all && !result; done += transfer_bytes) {
+        const int64_t bytes = smaller(transfer_bytes, all - done);
+        char *target = (char *)trip->frames.data + done;
+        double seconds = 0;
+        copy_on_all_threads(channels->upload_buffer(device, 0, target), (const char *)frames + done,
+                            bytes, device->threads);
+        result = channels->upload(device, 0, target, bytes, &seconds);
+    }
+    return result;
 }
 
 static status project(const struct round_trip *trip) {
@@ -156,7 +172,7 @@ static status download(const struct round_trip *trip, float *frames) {
             trip->device, 0, (char *)trip->frames.data + done, bytes, &on_host, &seconds);
         if (result)
             return result;
-        memcpy((char *)frames + done, on_host, (size_t)bytes);
+        copy_on_all_threads((char *)frames + done, on_host, bytes, trip->device->threads);
     }
     return STATUS_OK;
 }
