@@ -1,12 +1,14 @@
 #include "tomo/check/harmonics.h"
 
+#include "core/portable.h"
+
 #include <assert.h>
 #include <math.h>
 
 /* With less than this share of it left, a function is one of those before it, as on a short arc. */
 static const float least_novelty = 1e-3F;
 
-static void remove_functions(const struct harmonics *harmonics, int count, float *values) {
+VECTOR_CLONES static void remove_functions(const struct harmonics *harmonics, int count, float *values) {
     for (int i = 0; i < count; i++) {
         const float *function = harmonics->functions[i];
         const float share = dot_product(function, values, harmonics->angles);

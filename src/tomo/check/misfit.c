@@ -166,7 +166,7 @@ static void remove_levels(const struct gauge *gauge, struct line_work *work) {
     }
 }
 
-static struct misfit measure_line(const struct gauge *gauge, const struct trial_geometry *trial,
+VECTOR_CLONES static struct misfit measure_line(const struct gauge *gauge, const struct trial_geometry *trial,
                                   int line, struct line_work *work) {
     const int directions = gauge->rebinning.directions;
     sinogram_sample(gauge->miniature, trial, line, gauge->samples, &work->sampled);
@@ -197,7 +197,7 @@ static struct misfit measure_line(const struct gauge *gauge, const struct trial_
 }
 
 /* Takes the residuals back to the views, by the transposes of the steps that gave them. */
-static void share_among_views(const struct gauge *gauge, struct line_work *work) {
+VECTOR_CLONES static void share_among_views(const struct gauge *gauge, struct line_work *work) {
     const int samples = gauge->samples;
     for (int i = 0; i < gauge->rebinning.directions; i++) {
         memset(work->parallel.views[i], 0, sizeof *work->parallel.views);

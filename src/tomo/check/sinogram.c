@@ -11,28 +11,36 @@ static double distance_of(int sample, int samples) {
     return sample - (samples - 1) / 2.0;
 }
 
-/* By Catmull and Rom's cubic. Beyond its ends the row goes on level. */
-static float value_in_row(const float *row, int columns, float column) {
+/* By Catmull and Rom's cubic, in the row that begins at `first`. Beyond its ends it goes on level. */
+static inline float value_in_row(const float *frame, int first, int columns, float column) {
     const float place = confined(column, 0, (float)(columns - 1));
     const int left = (int)place;
     const float t = place - (float)left;
-    const float a = row[within(left - 1, columns)];
-    const float b = row[left];
-    const float c = row[within(left + 1, columns)];
-    const float d = row[within(left + 2, columns)];
+    const float a = frame[first + left - (left > 0)];
+    const float b = frame[first + left];
+    const int right = left + (left + 1 < columns);
+    const float c = frame[first + right];
+    const float d = frame[first + right + (right + 1 < columns)];
     return b + t / 2 * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)));
 }
 
-static float value_at(const struct miniature *miniature, int view, float row, float column) {
-    const float place = confined(row, 0, (float)(miniature->detector_rows - 1));
-    const int above = (int)place;
-    const float *upper = miniature_row(miniature, view, miniature->nearest_kept[above]);
-    const float value = value_in_row(upper, miniature->columns, column);
-    const float share = place - (float)above;
-    if (share == 0)
-        return value;
-    const float *next = miniature_row(miniature, view, miniature->nearest_kept[above + 1]);
-    return value + share * (value_in_row(next, miniature->columns, column) - value);
+/* Without branches, so that it vectorises. */
+VECTOR_CLONES static void sample_view(const struct miniature *miniature, int view,
+                                      struct shift shift, const float *rows, const float *columns,
+                                      int samples, float *restrict values) {
+    const float *frame = miniature_row(miniature, view, 0);
+    const int *kept = miniature->nearest_kept;
+    const int width = miniature->columns;
+    const int last = miniature->detector_rows - 1;
+#pragma omp simd
+    for (int i = 0; i < samples; i++) {
+        const float column = columns[i] + (float)shift.columns;
+        const float place = confined(rows[i] + (float)shift.rows, 0, (float)last);
+        const int above = (int)place;
+        const float upper = value_in_row(frame, kept[above] * width, width, column);
+        const float next = value_in_row(frame, kept[above + (above < last)] * width, width, column);
+        values[i] = upper + (place - (float)above) * (next - upper);
+    }
 }
 
 void sinogram_sample(const struct miniature *miniature, const struct trial_geometry *trial,
@@ -50,13 +58,9 @@ void sinogram_sample(const struct miniature *miniature, const struct trial_geome
         rows[i] =
             (float)(trial->central_row + (height * cosine - across * sine) / miniature->aspect);
     }
-    for (int view = 0; view < miniature->views; view++) {
-        const float down = (float)trial->shifts[view].rows;
-        const float right = (float)trial->shifts[view].columns;
-        for (int i = 0; i < samples; i++)
-            sinogram->views[view][i] =
-                value_at(miniature, view, rows[i] + down, columns[i] + right);
-    }
+    for (int view = 0; view < miniature->views; view++)
+        sample_view(miniature, view, trial->shifts[view], rows, columns, samples,
+                    sinogram->views[view]);
 }
 
 /* Lagrange's weights. `before` is the view that the angle follows. */
