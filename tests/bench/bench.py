@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 import calibration
+import checks
 import coupled
 import cryo
 import direct
@@ -35,7 +36,7 @@ SECTIONS = {
     for section in (
         *(volumes.default, volumes.baseline, volumes.tomocupy, volumes.cleaning),
         misalignment.roll,
-        calibration.calibrate,
+        *(checks.check_cost, calibration.calibrate),
         *(volumes.writing, storage.virtual, storage.compressed),
         *(folders.tiff_folder, folders.many_files),
         *(volumes.quick_looks, volumes.cpu, volumes.machine),

@@ -68,12 +68,8 @@ def in_words(counts):
 
 
 def checking(bench):
-    """What the check costs, and what it finds."""
-    output = ("-o", bench.out / "v.h5", "--overwrite")
-    middle = bench.size // 2
-    for name, rows in ("all rows", ()), ("two rows", ("--rows", f"{middle}:{middle + 2}")):
-        for switch in "--no-check", "--check":
-            bench.time(f"{name}, {switch}", bench.scan, *output, *rows, switch)
+    """What the check finds."""
+    bench.add("the check, on simulated faults")
     bench.note(in_words(survey(bench.options.program, range(FIRST_SEED, FIRST_SEED + 720))))
 
 

@@ -65,6 +65,7 @@ static status fit_later_times(const struct job *job, const struct scan_file *fil
             if (fit.outcomes[part] == OUTCOME_CHANGED)
                 first->outcomes[part] = OUTCOME_CHANGED;
         first->lacked_memory |= fit.lacked_memory;
+        first->device_seconds += fit.device_seconds;
     }
     return result;
 }
@@ -93,7 +94,8 @@ static struct calibration_findings findings_of(const struct scan_file *file,
                                             .roll = rounded(numbers[POSE_ROLL] * 180 / PI, 1e4),
                                             .is_reversed =
                                                 file->is_reversed != fit->pose.is_reversed,
-                                            .center_uncertainty = fit->axis_uncertainty};
+                                            .center_uncertainty = fit->axis_uncertainty,
+                                            .device_seconds = fit->device_seconds};
     memcpy(findings.outcomes, fit->outcomes, sizeof findings.outcomes);
     if (findings_change(&findings, POSE_CENTRAL_PLANE))
         findings.central_row = rounded(pose_central_row(&fit->pose, scan), 1e2);

@@ -93,6 +93,7 @@ json_t *findings_as_json(const struct calibration_findings *findings, const char
         {"outcomes", outcomes},
         {"options", json_from_text(options_of(findings, shifts_path).text)},
         {"shifts", json_from_text(findings_have_shifts(findings) ? shifts_path : NULL)},
-        {"seconds", json_real(findings->seconds)}};
+        {"seconds", json_real(findings->seconds)},
+        {"device_seconds", json_real(findings->device_seconds)}};
     return json_with(json_object(), fields, COUNT_OF(fields));
 }

@@ -13,7 +13,7 @@ struct calibration_findings {
     double roll; /* degrees */
     bool is_reversed;
     double center_uncertainty;
-    double seconds;
+    double seconds, device_seconds;
 };
 
 static inline bool findings_change(const struct calibration_findings *findings, int part) {

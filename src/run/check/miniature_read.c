@@ -41,7 +41,7 @@ static status read_rows(const struct reading *reading, struct range kept) {
     for (int i = 0; i < rows.count; i++)
         list[i] = miniature->kept_rows[kept.start + i / each] * each + i % each;
     const struct range views = {0, miniature->views};
-    const int64_t fitting = MOST_PIXELS / (rows.count * reading->file->scan.columns);
+    const int64_t fitting = MOST_PIXELS / larger(1, rows.count * reading->file->scan.columns);
     const int64_t at_once = smaller(larger(fitting, reading->threads), MOST_VIEWS);
 
     struct row_reader reader;

@@ -45,6 +45,7 @@ struct fitting {
     struct level level;
     double misfit;         /* of the pose */
     bool level_shows_pose; /* its last trial was of no other */
+    double device_seconds; /* of the levels that have ended */
 };
 
 static status try_pose(struct fitting *fitting) {
@@ -179,10 +180,15 @@ static status improve_shifts(struct fitting *fitting) {
     return matching_run(level, axes, uses_outline(fitting), &fitting->fit->pose, &fitting->misfit);
 }
 
+static void end_level(struct fitting *fitting) {
+    fitting->device_seconds += fitting->level.device_seconds;
+    level_destroy(&fitting->level);
+}
+
 /* Makes the level anew, around the pose, and tries that. */
 static status begin_cycle(struct fitting *fitting) {
     bool fits = true;
-    level_destroy(&fitting->level);
+    end_level(fitting);
     const status result = level_create(fitting->binned, fitting->workshop, fitting->stage.grid,
                                        &fitting->fit->pose, &fitting->level, &fits);
     fitting->fit->lacked_memory = !fits;
@@ -325,7 +331,8 @@ status fit_run(const struct binned_scan *binned, struct workshop workshop, struc
     memcpy(known.shifts, fit->pose.shifts, bytes);
     struct fitting fitting = {.binned = binned, .workshop = workshop, .fit = fit};
     const status result = run_stages(&fitting);
-    level_destroy(&fitting.level);
+    end_level(&fitting);
+    fit->device_seconds = fitting.device_seconds;
     settle_shifts(&binned->scan, known.shifts, fit);
     settle_numbers(&binned->scan, &known, fit);
     /* In half a turn of a wide sample, slow shifts can stand in for another axis. */

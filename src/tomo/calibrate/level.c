@@ -1,5 +1,6 @@
 #include "tomo/calibrate/level.h"
 
+#include "core/clock.h"
 #include "core/memory.h"
 
 #include <stdlib.h>
@@ -324,7 +325,9 @@ status level_try(struct level *level, const struct pose *pose, double *misfit) {
     if (result)
         return result;
     straighten(level, pose, level->residual);
+    const double began = clock_seconds();
     result = round_trip_run(&level->trip, level->residual, level->model);
+    level->device_seconds += clock_seconds() - began;
     if (result)
         return result;
     subtract_model(level);

@@ -29,8 +29,9 @@ struct level {
     struct round_trip_setup window;
     struct frame_map to_straight; /* from the window's pixels */
     struct round_trip trip;
-    double trip_plane; /* the central plane that the trip was made for */
-    bool keeps_slow;   /* set it to leave in what varies slowly along a row */
+    double trip_plane;     /* the central plane that the trip was made for */
+    double device_seconds; /* of all trips, with their transfers */
+    bool keeps_slow;       /* set it to leave in what varies slowly along a row */
 
     char *block; /* all that follows lies in it */
     int64_t block_bytes;

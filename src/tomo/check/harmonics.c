@@ -8,7 +8,8 @@
 /* With less than this share of it left, a function is one of those before it, as on a short arc. */
 static const float least_novelty = 1e-3F;
 
-VECTOR_CLONES static void remove_functions(const struct harmonics *harmonics, int count, float *values) {
+VECTOR_CLONES static void remove_functions(const struct harmonics *harmonics, int count,
+                                           float *values) {
     for (int i = 0; i < count; i++) {
         const float *function = harmonics->functions[i];
         const float share = dot_product(function, values, harmonics->angles);

@@ -166,8 +166,9 @@ static void remove_levels(const struct gauge *gauge, struct line_work *work) {
     }
 }
 
-VECTOR_CLONES static struct misfit measure_line(const struct gauge *gauge, const struct trial_geometry *trial,
-                                  int line, struct line_work *work) {
+VECTOR_CLONES static struct misfit measure_line(const struct gauge *gauge,
+                                                const struct trial_geometry *trial, int line,
+                                                struct line_work *work) {
     const int directions = gauge->rebinning.directions;
     sinogram_sample(gauge->miniature, trial, line, gauge->samples, &work->sampled);
     remove_levels(gauge, work);

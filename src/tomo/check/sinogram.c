@@ -11,7 +11,8 @@ static double distance_of(int sample, int samples) {
     return sample - (samples - 1) / 2.0;
 }
 
-/* By Catmull and Rom's cubic, in the row that begins at `first`. Beyond its ends it goes on level. */
+/* By Catmull and Rom's cubic, in the row that begins at `first`. Beyond its ends it goes on level.
+ */
 static inline float value_in_row(const float *frame, int first, int columns, float column) {
     const float place = confined(column, 0, (float)(columns - 1));
     const int left = (int)place;
