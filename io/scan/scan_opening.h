@@ -51,6 +51,7 @@ struct scan_opening {
     enum pixel_place pixel_place;
     double pixel_aspect;       /* height over width; 0 unless the file says that it is not square */
     double levels[ROLE_COUNT]; /* recorded in place of flats or darks; else 0 */
+    int64_t summed_darks;      /* the exposures that a lone dark adds up; 0 if not recorded */
     int64_t planned_angles;    /* 0 if not recorded */
 
     /* What options or records have settled of the geometry; other records of it are passed over. */

@@ -31,6 +31,18 @@ static double size_of_unit(enum quantity quantity, const char *unit) {
     return unit_in_microns(unit) / (quantity == QUANTITY_PIXEL_SIZE ? 1 : 1e3);
 }
 
+static bool is_possible(enum quantity quantity, double value) {
+    return value >= quantities[quantity].least && value <= quantities[quantity].most;
+}
+
+void scan_take_quantity(struct scan_file *file, enum quantity quantity, double value,
+                        const char *origin) {
+    if (!is_possible(quantity, value))
+        return;
+    *value_of(&file->scan, quantity) = value;
+    text_append(file->origins[quantity], ORIGIN_SIZE, "%s", origin);
+}
+
 void scan_read_quantity(struct scan_opening *opening, enum quantity quantity, const char *name,
                         const char *attribute, const char *usual_unit) {
     char *origin = opening->file->origins[quantity];
@@ -47,7 +59,7 @@ void scan_read_quantity(struct scan_opening *opening, enum quantity quantity, co
     const double value = unit ? stored * size_of_unit(quantity, unit) : 0;
     text_append(origin, ORIGIN_SIZE, "%s%s%s", name, attribute ? "@" : "",
                 attribute ? attribute : "");
-    if (value >= quantities[quantity].least && value <= quantities[quantity].most) {
+    if (is_possible(quantity, value)) {
         *value_of(&opening->file->scan, quantity) = value;
         snprintf(opening->quantities[quantity], ORIGIN_SIZE, "%s", attribute ? "" : name);
         if (!named)

@@ -11,13 +11,22 @@
 
 enum { MOST_FIELDS = NAME_MAX / 2 + 1 };
 static const char digits[] = "0123456789";
+static const char points[] = ".,p";
+
+static bool says_degrees(const char *text) {
+    return strncasecmp(text + strspn(text, "_ "), "deg", 3) == 0;
+}
 
 /* The length of the number that begins here, with its decimals. */
 static size_t number_length(const char *text) {
     const size_t whole = strspn(text, digits);
-    const bool has_point = text[whole] == '.' || text[whole] == ',';
+    const bool has_point = text[whole] && strchr(points, text[whole]);
     const size_t decimals = has_point ? strspn(text + whole + 1, digits) : 0;
-    return decimals > 0 ? whole + 1 + decimals : whole;
+    const size_t length = whole + 1 + decimals;
+    /* 3p75deg has decimals, but s3p75 may be projection 75 of sample 3. */
+    if (decimals == 0 || (text[whole] == 'p' && !says_degrees(text + length)))
+        return whole;
+    return length;
 }
 
 struct series_key series_key_of(const char *path) {
@@ -66,6 +75,7 @@ struct entry {
 struct field {
     struct entry *entries; /* by value */
     bool has_decimals, has_sign, has_unit;
+    bool has_lone_dash; /* after another separator, as in s_-3.5 */
     bool varies, is_distinct;
 };
 
@@ -86,21 +96,25 @@ static bool read_entry(const char *name, const char **at, struct field *field,
     const size_t length = number_length(start);
     char number[NAME_MAX + 1] = "";
     text_append(number, sizeof number, "%.*s", (int)length, start);
-    char *point = strpbrk(number, ".,");
+    char *point = strpbrk(number, points);
     if (point)
         *point = '.';
     entry->value = strtod(number, NULL);
     while (start - entry->dashes > name && start[-entry->dashes - 1] == '-')
         entry->dashes++;
+    const char *sign = start - entry->dashes;
+    field->has_lone_dash |= entry->dashes == 1 && sign > name && strchr("_ =(", sign[-1]);
     *at = start + length;
     field->has_decimals |= point != NULL;
-    field->has_unit |= strncasecmp(*at + strspn(*at, "_ "), "deg", 3) == 0;
+    field->has_unit |= says_degrees(*at);
     return true;
 }
 
-/* A dash that every name has is a hyphen, and one that only some have is a minus. */
+/* A dash that every name has is a hyphen, and one that only some have is a minus. So is one
+ * that has nothing left to separate from an angle. */
 static void apply_signs(struct field *field, int64_t count) {
-    int hyphens = field->entries[0].dashes;
+    const bool is_minus = field->has_lone_dash && (field->has_decimals || field->has_unit);
+    int hyphens = is_minus ? 0 : field->entries[0].dashes;
     for (int64_t i = 1; i < count; i++)
         hyphens = (int)smaller(hyphens, field->entries[i].dashes);
     for (int64_t i = 0; i < count; i++) {

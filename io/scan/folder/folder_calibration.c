@@ -7,11 +7,13 @@
 #include <stdlib.h>
 #include <strings.h>
 
+enum { LEAST_SCAN_FRAMES = 45 };
+
 struct candidate {
     char *path;
-    int64_t taken_at, number; /* the latter in the order of finding */
-    uint64_t other_words;     /* of the name that gave it its role */
-    int merit;                /* only those with the most are used */
+    int64_t taken_at, number;       /* the latter in the order of finding */
+    uint64_t other_words, settings; /* of the name that gave it its role */
+    int merit;                      /* only those with the most are used */
 };
 
 struct search {
@@ -30,11 +32,12 @@ static int64_t time_of(const char *path, struct name_meaning meaning) {
     return meaning.is_late ? INT64_MAX : 0;
 }
 
-/* A name with no strange words is best. Then a mean goes before the frames that it was made from,
- * and the ESRF's dark.edf before the darkend0000.edf that it was made from. */
+/* A name with no strange words is best, then one with no other exposure or energy. Then a mean goes
+ * before the frames that it was made from, and the ESRF's dark.edf before the darkend0000.edf that
+ * it was made from. */
 static int merit_of(const char *path, struct name_meaning meaning) {
     const bool is_mean = meaning.is_mean || strcasecmp(path_name(path), "dark.edf") == 0;
-    return 2 * (meaning.other_words == 0) + is_mean;
+    return 4 * (meaning.other_words == 0) + 2 * (meaning.settings == 0) + is_mean;
 }
 
 static status add_candidate(struct search *search, const char *path, struct name_meaning meaning) {
@@ -53,6 +56,7 @@ static status add_candidate(struct search *search, const char *path, struct name
                            .taken_at = search->role == ROLE_FLAT ? time_of(path, meaning) : 0,
                            .number = search->count,
                            .other_words = meaning.other_words,
+                           .settings = meaning.settings,
                            .merit = merit_of(path, meaning)};
     search->count++;
     return STATUS_OK;
@@ -70,6 +74,7 @@ static struct name_meaning inherit(struct name_meaning meaning, const struct nam
         meaning.role = folder->role;
     meaning.is_late |= folder->is_late;
     meaning.other_words = 0;
+    meaning.settings += folder->settings;
     meaning.is_of_other_scan = false;
     return meaning;
 }
@@ -120,11 +125,19 @@ static bool is_scan_itself(const struct folder_listing *listing) {
     return has[ROLE_PROJECTION] && has[ROLE_FLAT];
 }
 
+/* Or its frames are too many for flats, and just as many as the projections. */
+static bool is_like_scan(const struct search *search, const struct folder_listing *listing) {
+    const int64_t count = listing->frames.count;
+    return search->is_above && count >= LEAST_SCAN_FRAMES &&
+           count == search->parts->projections.count &&
+           path_meaning_of(listing->frames.names[0], "").role == ROLE_PROJECTION;
+}
+
 static status search_named_folder(struct search *search, const char *folder,
                                   const struct name_meaning *named) {
     struct folder_listing listing;
     status result = folder_listing_read(folder, &listing);
-    if (!result && !is_scan_itself(&listing))
+    if (!result && !is_scan_itself(&listing) && !is_like_scan(search, &listing))
         result = search_files(search, &listing.frames, named);
     for (int64_t i = 0; i < listing.folders.count && !result; i++)
         result = search_inner_folder(search, listing.folders.names[i], named);
@@ -168,7 +181,7 @@ static status take_best(const struct search *search, struct role_files *found) {
     found->taken_at = memory_zeroed(search->count, sizeof *found->taken_at);
     status result = found->taken_at ? STATUS_OK : fail_memory("a list of files");
     for (int64_t i = 0; i < search->count && list[i].merit == list->merit && !result; i++) {
-        if (list[i].other_words != list->other_words)
+        if (list[i].other_words != list->other_words || list[i].settings != list->settings)
             return fail_input("both %s and %s could be this scan's %ss; choose with --%ss",
                               list->path, list[i].path, role_name(search->role),
                               role_name(search->role));

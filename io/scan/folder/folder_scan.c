@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "io/file/paths.h"
+#include "io/scan/folder/esrf_info.h"
 #include "io/scan/folder/folder_calibration.h"
 #include "io/scan/folder/folder_logs.h"
 #include "io/scan/folder/folder_order.h"
@@ -11,7 +12,6 @@
 #include "io/scan/steps/scan_images.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { MOST_NAMED_SERIES = 4 };
 
@@ -69,23 +69,6 @@ static void label_files(struct role_files *role) {
     }
 }
 
-/* The ESRF's scans come with NAME.info, and their darkend0000.edf may add up DARK_N exposures. */
-static void warn_of_summed_dark(const struct folder_parts *parts,
-                                const struct scan_opening *opening) {
-    const char *dark = opening->files[ROLE_DARK].files.names.names[0];
-    if (strcmp(path_name(dark), "darkend0000.edf") != 0)
-        return;
-    char *name = folder_scan_name(parts->folder);
-    char *info = name ? text_format("%s/%s.info", parts->folder, name) : NULL;
-    if (info && access(info, F_OK) == 0)
-        log_warning(opening->file->observer,
-                    "%s is taken as one exposure. If it is the sum of the DARK_N in %s, the slices "
-                    "are wrong: divide it by that, and name the result with --darks",
-                    dark, info);
-    free(info);
-    free(name);
-}
-
 static void tell_of_calibration(const struct folder_parts *parts,
                                 const struct scan_opening *opening, enum frame_role role) {
     struct observer *observer = opening->file->observer;
@@ -100,8 +83,6 @@ static void tell_of_calibration(const struct folder_parts *parts,
     else
         log_info(observer, "%ss: %s; --%ss names others", role_name(role), found->label,
                  role_name(role));
-    if (role == ROLE_DARK)
-        warn_of_summed_dark(parts, opening);
 }
 
 static status find_calibration(const struct folder_parts *parts, struct scan_opening *opening) {
@@ -130,6 +111,16 @@ static bool has_logs_above(const struct folder_parts *parts, const struct scan_o
            series_last_number(parts->folder) < 0;
 }
 
+static void warn_of_sinograms(const struct scan_opening *opening) {
+    const char *first = opening->files[ROLE_PROJECTION].files.names.names[0];
+    if (path_meaning_of(first, "").says_sinograms)
+        log_warning(
+            opening->file->observer,
+            "%s is named as a sinogram, but is read as a projection; --axes y:theta:x reads "
+            "sinograms, and --axes theta:y:x confirms projections",
+            first);
+}
+
 static status open_folder(struct scan_opening *opening) {
     const struct scan_request *request = opening->request;
     const char *input = opening->file->path;
@@ -147,9 +138,14 @@ static status open_folder(struct scan_opening *opening) {
         result = find_calibration(&parts, opening);
     if (!result)
         result = folder_order_projections(&parts, opening);
-    if (!result && !request->angles && !request->theta &&
-        !geometry_request_views(&request->geometry))
+    const bool seeks_angles =
+        !request->angles && !request->theta && !geometry_request_views(&request->geometry);
+    if (!result && seeks_angles)
         result = folder_find_logs(&parts, has_logs_above(&parts, opening), opening);
+    if (!result)
+        result = esrf_info_apply(opening, seeks_angles && !*opening->angle_log);
+    if (!result && !request->axes && !opening->is_for_copy)
+        warn_of_sinograms(opening);
     label_files(&opening->files[ROLE_PROJECTION]);
     folder_parts_free(&parts);
     name_list_free(&taken);

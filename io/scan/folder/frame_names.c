@@ -16,8 +16,10 @@ enum sense {
     SENSE_MEAN,
     SENSE_DERIVED,
     SENSE_PROJECTIONS,
+    SENSE_SINOGRAMS,
     SENSE_CALIBRATION,
     SENSE_ANGLES,
+    SENSE_SETTING,
     SENSE_FILLER,
     SENSE_NONE
 };
@@ -25,18 +27,20 @@ enum sense {
 /* Each may also have an s at its end. */
 static const char *const vocabulary[SENSE_NONE] = {
     [SENSE_FLAT] = " flat ff ref reference white ob obeam open bright gain io bak blank empty ",
-    [SENSE_DARK] = " dark dc di df drk black ",
+    [SENSE_DARK] = " dark dc di df dk drk black ",
     [SENSE_LATE] = " after post end final last late ",
     [SENSE_EARLY] = " before pre start begin initial first early ",
     [SENSE_MEAN] = " hst mean median avg average averaged master ",
     [SENSE_DERIVED] = " thumb thumbnail preview overview snapshot rec recon reconstruction "
                       "reconstructed slice mask corrected normalized normalised ",
     [SENSE_PROJECTIONS] = " proj projection prj tomo ct raw data sample radio radiograph image img "
-                          "frame tif tiff edf fits sino sinogram ",
+                          "frame tif tiff edf fits ",
+    [SENSE_SINOGRAMS] = " sino sinogram ",
     [SENSE_CALIBRATION] = " calib calibration ",
     [SENSE_ANGLES] = " angle ang theta omega tilt tlt rawtlt rotation ",
+    [SENSE_SETTING] = " kev kv ms sec ",
     [SENSE_FILLER] = " field beam current and scan txt csv tsv log dat list deg degree rad radian "
-                     "motor position kev kv ms sec um mm x bin "};
+                     "motor position um mm x bin "};
 
 enum { MOST_WORDS = 64, WORD_SIZE = 32, SHORTEST_PART = 3 };
 
@@ -74,11 +78,21 @@ static void add_word(struct words *words, const char *text, int length) {
     word[length] = '\0';
 }
 
+/* I₀ is the open beam, but I0001 only counts frames. */
+static bool is_i_zero(const char *text) {
+    return text[0] == 'I' && text[1] == '0' && !is_number(text + 2);
+}
+
 static void split(const char *name, struct words *words) {
     words->count = 0;
     while (*name) {
         while (name[0] == '0' && is_number(name + 1))
             name++;
+        if (is_i_zero(name)) {
+            add_word(words, "io", 2);
+            name += 2;
+            continue;
+        }
         const int length = is_number(name) || is_letter(*name) ? word_length(name) : 0;
         if (length > 0)
             add_word(words, name, length);
@@ -142,6 +156,17 @@ static bool numbers_other_scan(const struct words *words, int index, const struc
            strcmp(own->list[place], words->list[index]) != 0;
 }
 
+static bool is_other_number(const char *word, const struct words *own) {
+    return is_number(word) && find_word(own, word, (int)strlen(word)) < 0;
+}
+
+/* As the second dark in dark_chocolate_dark does. */
+static bool repeats_role(const struct words *words, int index, enum sense sense) {
+    const char *word = words->list[index];
+    return (sense == SENSE_FLAT || sense == SENSE_DARK) &&
+           find_word(words, word, (int)strlen(word)) < index;
+}
+
 struct name_meaning name_meaning_of(const char *name, const char *own_name) {
     struct words whole;
     struct words own;
@@ -160,7 +185,10 @@ struct name_meaning name_meaning_of(const char *name, const char *own_name) {
             continue;
         }
         const enum sense sense = sense_of(word, length);
-        if (find_word(&own, word, length) >= 0)
+        if (sense == SENSE_SETTING && i > 0 && is_other_number(words.list[i - 1], &own))
+            meaning.settings =
+                hash_bytes(meaning.settings, words.list[i - 1], strlen(words.list[i - 1]));
+        if (find_word(&own, word, length) >= 0 && !repeats_role(&words, i, sense))
             shares[sense] = true;
         else if (sense == SENSE_NONE)
             meaning.other_words = hash_bytes(meaning.other_words, word, (size_t)length);
@@ -177,7 +205,8 @@ struct name_meaning name_meaning_of(const char *name, const char *own_name) {
     meaning.is_early = has[SENSE_EARLY];
     meaning.is_mean = has[SENSE_MEAN];
     meaning.is_derived = has[SENSE_DERIVED];
-    meaning.says_projections = has[SENSE_PROJECTIONS];
+    meaning.says_projections = has[SENSE_PROJECTIONS] || has[SENSE_SINOGRAMS];
+    meaning.says_sinograms = has[SENSE_SINOGRAMS];
     meaning.says_calibration = has[SENSE_CALIBRATION];
     meaning.says_angles = has[SENSE_ANGLES];
     return meaning;

@@ -11,9 +11,11 @@ struct name_meaning {
     bool is_mean;          /* made from other flats or darks */
     bool is_derived;       /* a thumbnail, a slice, or the like */
     bool says_projections; /* as "proj" and "raw" do */
+    bool says_sinograms;
     bool says_calibration; /* of flats and darks alike */
     bool says_angles;
     uint64_t other_words;  /* a hash of the words that mean nothing here; 0 if it has none */
+    uint64_t settings;     /* a hash of such as 20ms and 30keV, unless the projections have them */
     bool is_of_other_scan; /* as scan2_flat is beside scan1 */
 };
 

@@ -169,6 +169,46 @@ static status compare_with_names(struct scan_opening *opening) {
     return read_names(opening);
 }
 
+/* As in p_0, p_2, ... p_358. Steps of 1 are a count, whatever else they may be. */
+static bool count_may_be_degrees(const struct scan_opening *opening) {
+    const struct angle_span span =
+        angle_span_of(opening->order.numbers, opening->file->all_projections);
+    return span.step > 1.5 && angle_span_is_turn(span);
+}
+
+/* True if each angle is among the numbers, but they are not in the same order. */
+static bool lists_count_out_of_order(const struct scan_opening *opening) {
+    const double *numbers = opening->order.numbers;
+    const int64_t count = opening->file->all_projections;
+    bool differs = false;
+    for (int64_t i = 0; i < smaller(count, opening->angle_count); i++) {
+        const double degrees = opening->file->scan.angles[i] / DEGREE;
+        int64_t place = 0;
+        while (place < count && fabs(numbers[place] - degrees) >= 1)
+            place++;
+        if (place == count)
+            return false;
+        differs |= place != i;
+    }
+    return differs;
+}
+
+static status doubt_count(const struct scan_opening *opening, const char *log) {
+    const double first = opening->order.numbers[0];
+    const double last = opening->order.numbers[opening->file->all_projections - 1];
+    if (log && lists_count_out_of_order(opening))
+        return fail_input("the numbers in the files' names, %g to %g, could count the frames or be "
+                          "their angles, which %s lists in another order. If they are angles, give "
+                          "--angles %g:%g; if not, --angles %s",
+                          first, last, log, first, last, log);
+    if (!opening->file->scan.angles && !opening->request->angles)
+        log_warning(opening->file->observer,
+                    "the numbers in the files' names are taken as a count; if they are degrees, "
+                    "give --angles %g:%g",
+                    first, last);
+    return STATUS_OK;
+}
+
 status scan_find_file_angles(struct scan_opening *opening) {
     const struct scan_request *request = opening->request;
     struct scan_file *file = opening->file;
@@ -176,8 +216,8 @@ status scan_find_file_angles(struct scan_opening *opening) {
         geometry_request_views(&request->geometry))
         return STATUS_OK;
     const bool files_are_views = file->stacks[ROLE_PROJECTION].order[AXIS_FRAME] == 0;
-    const bool names_have_angles =
-        files_are_views && opening->order.degrees &&
+    const bool names_number_views =
+        files_are_views && opening->order.numbers &&
         opening->files[ROLE_PROJECTION].files.names.count == file->all_projections;
     const char *log = request->angles ? NULL : choose_log(opening);
     status result = STATUS_OK;
@@ -185,7 +225,9 @@ status scan_find_file_angles(struct scan_opening *opening) {
         result = read_log(opening, log);
     else if (files_are_views && !file->scan.angles && opening->angle_step == 0)
         result = read_headers(opening);
-    if (result || !names_have_angles)
+    if (result || !names_number_views)
         return result;
+    if (!opening->order.degrees)
+        return count_may_be_degrees(opening) ? doubt_count(opening, log) : STATUS_OK;
     return file->scan.angles ? compare_with_names(opening) : read_names(opening);
 }

@@ -4,6 +4,7 @@
 #include "io/file/paths.h"
 #include "io/frames/files/fits.h"
 #include "io/frames/files/series.h"
+#include "io/frames/stack_read.h"
 #include "io/scan/folder/frame_names.h"
 #include "io/scan/steps/scan_axes.h"
 #include "io/scan/steps/scan_light.h"
@@ -96,6 +97,49 @@ static status open_role(struct scan_opening *opening, enum frame_role role, bool
     return result;
 }
 
+static status read_divided(const struct stack *stack, int64_t count, double divisor,
+                           float *values) {
+    const struct picks picks[3] = {{.count = 1},
+                                   {.count = stack_length(stack, AXIS_ROW)},
+                                   {.count = stack_length(stack, AXIS_COLUMN)}};
+    struct reader reader = {0};
+    void *pixels = memory_zeroed(count, (size_t)sample_bytes(stack->type));
+    const status result =
+        pixels ? stack_read(stack, picks, &reader, pixels) : fail_memory("a frame");
+    for (int64_t i = 0; i < count && !result; i++)
+        values[i] = (float)(sample_load(stack->type, pixels, i) / divisor);
+    reader_free(&reader);
+    free(pixels);
+    return result;
+}
+
+/* Puts the mean of its exposures in the place of a dark that is their sum. */
+static status divide_dark(struct scan_opening *opening) {
+    struct scan_file *file = opening->file;
+    struct stack *stack = &file->stacks[ROLE_DARK];
+    const char *path = opening->files[ROLE_DARK].files.names.names[0];
+    const int64_t shape[3] = {1, stack_length(stack, AXIS_ROW), stack_length(stack, AXIS_COLUMN)};
+    float *mean = memory_zeroed(shape[1] * shape[2], sizeof *mean);
+    status result = mean ? name_list_add(&file->other_files, path) : fail_memory("a frame");
+    if (!result)
+        result = read_divided(stack, shape[1] * shape[2], (double)opening->summed_darks, mean);
+    if (result) {
+        free(mean);
+        return result;
+    }
+    log_info(file->observer,
+             "%s is recorded as the sum of %lld exposures, and is divided by that; --darks takes "
+             "it as it is",
+             path, (long long)opening->summed_darks);
+    stack_close(stack);
+    result = stack_adopt_memory((char *)mean, shape, SAMPLE_FLOAT32, stack);
+    if (result)
+        return result;
+    free(stack->label);
+    stack->label = strdup(path);
+    return stack->label ? STATUS_OK : fail_memory("a name");
+}
+
 status scan_open_images(struct scan_opening *opening) {
     struct observer *observer = opening->file->observer;
     const char *last_remark = "";
@@ -114,6 +158,8 @@ status scan_open_images(struct scan_opening *opening) {
     for (enum frame_role role = ROLE_PROJECTION; role < ROLE_COUNT && !result; role++)
         if (scan_has_files(opening, role))
             result = open_role(opening, role, inverts);
+    if (!result && opening->summed_darks > 1 && opening->file->frames[ROLE_DARK].count == 1)
+        result = divide_dark(opening);
     if (!result && scan_has_files(opening, ROLE_PROJECTION) && !opening->request->has_flip &&
         image_format_of(opening->files[ROLE_PROJECTION].files.names.names[0]) == &fits_format)
         log_info(observer,

@@ -3,6 +3,7 @@
 #include "io/file/paths.h"
 #include "io/frames/files/frame_files.h"
 #include "io/frames/files/series.h"
+#include "io/scan/folder/esrf_info.h"
 #include "io/scan/folder/folder_logs.h"
 #include "io/scan/folder/frame_names.h"
 #include "run/batch/batch_glance.h"
@@ -53,7 +54,8 @@ static enum folder_verdict skip_without_angles(void) {
 static enum folder_verdict judge_series(const struct batch_guard *guard, bool is_given_angles,
                                         const char *folder, const struct folder_parts *parts) {
     const bool has_angles = is_given_angles || folder_has_log_of_angles(folder) ||
-                            folder_has_log_of_angles(parts->folder);
+                            folder_has_log_of_angles(parts->folder) ||
+                            esrf_info_exists(parts->projections.names[0]);
     const bool has_many_files = parts->projections.count >= LEAST_PROJECTIONS;
     if (has_angles && has_many_files)
         return FOLDER_IS_SCAN;

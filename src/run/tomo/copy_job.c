@@ -38,6 +38,9 @@ static status describe(const struct scan_request *request, struct conversion *co
     const struct scan *stored = &conversion->file.scan;
     struct scan *scan = &conversion->scan;
     *scan = scan_as_requested(request);
+    scan->pixel_size = stored->pixel_size;
+    scan->energy = stored->energy;
+    scan->distance = stored->distance;
     scan->rows = stored->rows;
     scan->columns = stored->columns;
     scan->angles = geometry_request_views(&request->geometry) ? NULL : stored->angles;
