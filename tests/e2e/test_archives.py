@@ -42,6 +42,11 @@ def test_esrf_info_that_disagrees(program, planned, saying):
     program.refuses("info", "bone_", saying=saying)
 
 
+def test_esrf_scan_without_its_first_frame(program):
+    (write_esrf(program) / "bone_0000.edf").unlink()
+    program.refuses("info", "bone_", saying="the first is")
+
+
 @pytest.mark.parametrize(
     ("name_of", "degrees"),
     [

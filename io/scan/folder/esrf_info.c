@@ -11,7 +11,8 @@
 #include <unistd.h>
 
 /* After a full turn, frames at 360°, 270°, 180°, 90° and 0° show whether the sample has moved. */
-enum { MOST_RETURN_FRAMES = 5, COUNTER_DIGITS = 4 };
+enum { MOST_RETURN_FRAMES = 5 };
+enum { COUNTER_DIGITS = 4, COUNTER_LIMIT = 10000 };
 
 /* Newly allocated; NULL if there is none. Frames are NAME0000.edf or NAME_0000.edf. */
 static char *find_info(const char *projection) {
@@ -63,6 +64,10 @@ static status leave_out_returns(struct scan_opening *opening, const char *info, 
                           "%s; --angles gives their angles, and --projections 0:N takes the first "
                           "N of a scan that was aborted",
                           info, (long long)planned, (long long)names->count, names->names[0]);
+    if (names->count != planned && series_last_number(names->names[0]) % COUNTER_LIMIT > 0)
+        return fail_input("%s plans projections from 0000 on, but the first is %s; --angles FILE "
+                          "gives an angle for each frame that is there",
+                          info, names->names[0]);
     if (names->count > planned)
         log_info(opening->file->observer, "leaving out %s after the %lld that %s plans",
                  text_counted(names->count - planned, "frame").text, (long long)planned, info);
