@@ -13,8 +13,7 @@ static bool has_frames_like_lines(array frames) {
            frames.frame_pitch * sample_bytes(frames.type) <= INT32_MAX;
 }
 
-void gpu_copy(device *base, array target, array source) {
-    cudaStream_t stream = gpu_of(base)->compute;
+static void queue_copy(cudaStream_t stream, array target, array source) {
     if (array_is_dense(target) && array_is_dense(source)) {
         cudaMemcpyAsync(target.data, source.data, array_bytes(source), cudaMemcpyDefault, stream);
         return;
@@ -32,6 +31,17 @@ void gpu_copy(device *base, array target, array source) {
             array_at(target, frame, box.rows.start, box.columns.start), target.row_pitch * size,
             array_at(source, frame, box.rows.start, box.columns.start), source.row_pitch * size,
             range_length(box.columns) * size, range_length(box.rows), cudaMemcpyDefault, stream);
+}
+
+// The caller may free or change host memory on return. CUDA does not promise to have read it by
+// then.
+void gpu_copy(device *base, array target, array source) {
+    cudaStream_t stream = gpu_of(base)->compute;
+    queue_copy(stream, target, source);
+    cudaPointerAttributes where = {};
+    cudaPointerGetAttributes(&where, source.data);
+    if (where.type != cudaMemoryTypeDevice)
+        cudaStreamSynchronize(stream);
 }
 
 status gpu_transform(device *base, array frames, bool inverse) {

@@ -49,11 +49,12 @@ template <typename T>
 status gpu_array(gpu_device *gpu, T **array, int64_t count, const T *values = nullptr) {
     const int64_t bytes = (count > 0 ? count : 1) * static_cast<int64_t>(sizeof(T));
     status result = device_allocate(&gpu->base, bytes, reinterpret_cast<void **>(array));
-    if (result == STATUS_OK && values)
-        result = cuda_check(cudaMemcpyAsync(*array, values, count * sizeof(T),
-                                            cudaMemcpyHostToDevice, gpu->compute),
-                            "receiving a table");
-    return result;
+    if (result != STATUS_OK || !values)
+        return result;
+    const cudaError_t error =
+        cudaMemcpyAsync(*array, values, count * sizeof(T), cudaMemcpyHostToDevice, gpu->compute);
+    return cuda_check(error == cudaSuccess ? cudaStreamSynchronize(gpu->compute) : error,
+                      "receiving a table");
 }
 
 template <typename T> status gpu_zeroed_array(gpu_device *gpu, T **array, int64_t count) {
