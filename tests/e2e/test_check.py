@@ -64,6 +64,24 @@ def test_mixing_noisy_rows_is_no_roll(program):
     assert check["verdict"] != "doubtful"
 
 
+@pytest.mark.parametrize("degrees", [180, 360])
+def test_mixing_noisy_views_or_columns_is_no_fault(program, degrees):
+    """A uniform sample that is far wider than the field shows little but noise."""
+    cylinder = 1.5 * np.sqrt(1 - np.linspace(-0.24, 0.24, 96) ** 2)
+    noise = np.random.default_rng(0).normal(0, 0.007, (144, 2, 96))
+    write_scan(program.folder / "scan.h5", cylinder + noise, turn(144, degrees))
+    check = program.reconstruct("scan.h5", "--center", 47.5).report["check"]
+    assert check["verdict"] == "not checked"
+
+
+def test_bodies_far_outside_the_field_are_no_stray_views(program):
+    orbit = Orbit(rows=1, columns=64, angles=turn(180))
+    balls = Balls.scattered(10, radius=100, half_height=0, count=20)
+    write_scan(program.folder / "scan.h5", 1 + balls.integrals(orbit.views()), orbit.angles)
+    check = program.reconstruct("scan.h5", "--center", 31.5).report["check"]
+    assert check["verdict"] != "doubtful"
+
+
 def test_the_advice_mends_the_fault(program):
     orbit = Orbit(rows=24, angles=turn(60), roll=3, center=24.5)
     Balls.scattered(10, radius=12, half_height=8).write(program.folder / "scan.h5", orbit)
@@ -84,6 +102,8 @@ def test_a_doubt_changes_only_what_is_said(program):
     doubted = program.reconstruct(*words)
     assert np.array_equal(doubted.volume, unchecked.volume)
     assert "try --reverse" in doubted.report["warnings"][-1]
+    assert "confidence low" in doubted.log
+    assert "confidence high" not in doubted.log
     assert doubted.report["center_search"]["confidence"] == "low"
     assert doubted.report["settings"]["center-confidence"] == "low"
     assert (program.folder / "out_preview.png").read_bytes() != picture

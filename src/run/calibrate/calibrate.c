@@ -115,8 +115,7 @@ static status search_upright(const struct job *job, const struct scan_file *file
 }
 
 /* The search's doubts and advice stand only where calibration has nothing better. */
-static void update_axis(const struct job *job, const struct scan_file *file,
-                        const struct calibration_findings *findings, struct axis_findings *axis) {
+static void update_axis(const struct calibration_findings *findings, struct axis_findings *axis) {
     struct center_estimate *estimate = &axis->estimate;
     axis->ends[0] = axis->ends[1] = findings->center;
     if (!axis->was_found)
@@ -131,8 +130,6 @@ static void update_axis(const struct job *job, const struct scan_file *file,
     }
     if (findings->outcomes[POSE_ROLL] >= OUTCOME_CONFIRMED)
         estimate->tilt = 0;
-    if (job->ranks->rank == 0)
-        axis_tell(file, axis);
 }
 
 status calibration_run(struct job *job, const char *output, struct scan_file *file,
@@ -151,7 +148,7 @@ status calibration_run(struct job *job, const char *output, struct scan_file *fi
     if (result)
         return result;
     calibration->findings.seconds = clock_seconds() - began;
-    update_axis(job, file, &calibration->findings, axis);
+    update_axis(&calibration->findings, axis);
     findings_tell(&calibration->findings, file, calibration->shifts_path);
     if (job->ranks->rank == 0 && findings_have_shifts(&calibration->findings)) {
         calibration->shifts_text = shifts_file_text(file);

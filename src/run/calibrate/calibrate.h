@@ -13,7 +13,7 @@ struct calibration {
     char *shifts_text; /* on rank 0, if there are shifts to save */
 };
 
-/* Collective. In place of axis_locate; it changes the scan's geometry too. */
+/* Collective. In place of axis_find; it changes the scan's geometry too. */
 status calibration_run(struct job *job, const char *output, struct scan_file *file,
                        struct axis_findings *axis, struct calibration *calibration);
 /* Collective. Once the volume is made: writes the shifts beside it. */

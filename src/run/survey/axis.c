@@ -11,7 +11,7 @@
 static const double most_tilt = 1.5;
 enum { MOST_FURTHER_SEARCHES = 2 };
 
-static void tell_center(struct observer *observer, const struct center_estimate *estimate) {
+static void warn_of_center(struct observer *observer, const struct center_estimate *estimate) {
     if (estimate->confidence == CONFIDENCE_NONE) {
         log_warning(
             observer,
@@ -20,8 +20,6 @@ static void tell_center(struct observer *observer, const struct center_estimate 
             estimate->doubt, estimate->center);
         return;
     }
-    log_info(observer, "centre: %.3f +- %.2f, confidence %s", estimate->center,
-             estimate->uncertainty, confidence_name(estimate->confidence));
     if (estimate->confidence == CONFIDENCE_LOW)
         log_warning(observer,
                     "the centre %.3f is uncertain: %s. Check the preview, or give --center",
@@ -102,10 +100,20 @@ bool axis_is_recorded(const struct settings *settings, const struct scan_file *f
     return *file->center_origin && !option_texts_find(&settings->record.asked, "center");
 }
 
-void axis_tell(const struct scan_file *file, const struct axis_findings *axis) {
-    tell_center(file->observer, &axis->estimate);
+void axis_warn(const struct job *job, const struct scan_file *file,
+               const struct axis_findings *axis) {
+    if (!axis->was_found || job->ranks->rank != 0)
+        return;
+    warn_of_center(file->observer, &axis->estimate);
     if (fabs(axis->estimate.tilt) > most_tilt)
         warn_of_tilt(file, axis);
+}
+
+void axis_tell(const struct job *job, const struct axis_findings *axis) {
+    const struct center_estimate *estimate = &axis->estimate;
+    if (axis->was_found && job->ranks->rank == 0 && estimate->confidence != CONFIDENCE_NONE)
+        log_info(job->observer, "centre: %.3f +- %.2f, confidence %s", estimate->center,
+                 estimate->uncertainty, confidence_name(estimate->confidence));
 }
 
 status axis_find(const struct job *job, const struct scan_file *file, const double asked[2],
@@ -136,9 +144,11 @@ status axis_find(const struct job *job, const struct scan_file *file, const doub
 status axis_locate(const struct job *job, const struct scan_file *file, const double asked[2],
                    struct axis_findings *axis) {
     const status result = axis_find(job, file, asked, axis);
-    if (!result && axis->was_found && job->ranks->rank == 0)
-        axis_tell(file, axis);
-    return result;
+    if (result)
+        return result;
+    axis_tell(job, axis);
+    axis_warn(job, file, axis);
+    return STATUS_OK;
 }
 
 void axis_move_to_central_row(const struct job *job, struct axis_findings *axis) {

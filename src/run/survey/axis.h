@@ -19,10 +19,12 @@ bool axis_is_recorded(const struct settings *settings, const struct scan_file *f
 /* Collective. `asked` is the axis at the top and bottom rows; with NaN it is found, and told. */
 status axis_locate(const struct job *job, const struct scan_file *file, const double asked[2],
                    struct axis_findings *axis);
-/* Its two halves. The first is collective; the second is for rank 0, and an axis that was found. */
+/* Its parts, of which the first is collective. The others say nothing of an axis that was given. */
 status axis_find(const struct job *job, const struct scan_file *file, const double asked[2],
                  struct axis_findings *axis);
-void axis_tell(const struct scan_file *file, const struct axis_findings *axis);
+void axis_tell(const struct job *job, const struct axis_findings *axis);
+void axis_warn(const struct job *job, const struct scan_file *file,
+               const struct axis_findings *axis);
 /* Collective. A centre that is found is that of the rows where the sample is. This follows a tilted
  * axis from there to the central row, where the centre is the same for any roll. */
 void axis_move_to_central_row(const struct job *job, struct axis_findings *axis);

@@ -17,7 +17,7 @@ static bool may_get_slices(const struct tomo_recipe *recipe, int rank) {
 static status find_geometry(struct tomo_run *run, struct calibration *calibration) {
     const struct reconstruction_settings *asked = &run->job->settings->reconstruction;
     if (!asked->calibrate)
-        return axis_locate(run->job, &run->file, asked->center, &run->axis);
+        return axis_find(run->job, &run->file, asked->center, &run->axis);
     return calibration_run(run->job, run->sink.output.request.path, &run->file, &run->axis,
                            calibration);
 }
@@ -31,8 +31,6 @@ static void heed_verdict(struct tomo_run *run, enum verdict verdict) {
     center->confidence = CONFIDENCE_LOW;
     center->doubt = "the check doubts the geometry";
     run->recipe.center_confidence = confidence_name(center->confidence);
-    log_info(run->job->observer, "centre: %.3f now has confidence low, as %s", center->center,
-             center->doubt);
 }
 
 static status make_volume(struct tomo_run *run, const char *input, struct calibration *calibration,
@@ -47,11 +45,13 @@ static status make_volume(struct tomo_run *run, const char *input, struct calibr
     result = find_geometry(run, calibration);
     if (result)
         return result;
+    axis_warn(job, &run->file, &run->axis);
     result = tomo_run_choose_method(run, run->file.times);
     if (result)
         return result;
     *check = scan_check_run(job, &run->file, &run->recipe);
     heed_verdict(run, check->verdict);
+    axis_tell(job, &run->axis);
     job_end_phase(job, PHASE_CENTER);
     result = tomo_run_reconstruct(run, true);
     return result ? result : calibration_save(job, calibration);

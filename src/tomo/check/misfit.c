@@ -17,9 +17,6 @@ enum {
     LEAST_SHARED_RAYS = 15000 /* a line of fewer is over before threads have woken */
 };
 
-/* A sample that covers the edges is taken to reach so many times further than the detector. */
-static const double wide_sample = 1.6;
-
 /* The room for measuring one line, and what that gave. */
 struct line_work {
     struct sinogram sampled, parallel, spread;
@@ -34,6 +31,7 @@ struct gauge {
     int threads;
     int samples, moments;
     double extent; /* the sample's radius over the field's */
+    bool sees_overhang;
     float window[SINOGRAM_MOST_SAMPLES];
     float polynomials[MOST_MOMENTS]
                      [SINOGRAM_MOST_SAMPLES]; /* windowed, and of their weight's norm */
@@ -93,7 +91,7 @@ static bool covers_edge(const struct miniature *miniature, int column) {
     return edge > 0.2 * all / miniature->columns;
 }
 
-static void choose_field(struct gauge *gauge) {
+static void choose_field(struct gauge *gauge, double overhang) {
     const struct miniature *miniature = gauge->miniature;
     double axis = miniature->used.center;
     for (int view = 0; view < miniature->views; view++)
@@ -106,17 +104,19 @@ static void choose_field(struct gauge *gauge) {
     gauge->extent = 1;
     if (covers_edge(miniature, last - far_column))
         gauge->extent = (miniature->columns - near) / near;
-    if (covers_edge(miniature, far_column))
-        gauge->extent *= wide_sample;
+    gauge->sees_overhang = covers_edge(miniature, far_column);
+    if (gauge->sees_overhang)
+        gauge->extent *= overhang;
 }
 
-status gauge_create(const struct miniature *miniature, int threads, struct gauge **created) {
+status gauge_create(const struct miniature *miniature, double overhang, int threads,
+                    struct gauge **created) {
     assert(miniature->views <= SINOGRAM_MOST_VIEWS);
     struct gauge *gauge = *created = calloc(1, sizeof *gauge);
     if (!gauge)
         return fail_memory("the check");
     gauge->miniature = miniature;
-    choose_field(gauge);
+    choose_field(gauge, overhang);
     gauge->threads = gauge->samples * miniature->views < LEAST_SHARED_RAYS ? 1 : threads;
     if (gauge->samples < LEAST_SAMPLES)
         return fail_run("too few columns lie on both sides of the axis");
@@ -135,6 +135,10 @@ status gauge_create(const struct miniature *miniature, int threads, struct gauge
 
 void gauge_free(struct gauge *gauge) {
     free(gauge);
+}
+
+bool gauge_sees_overhang(const struct gauge *gauge) {
+    return gauge->sees_overhang;
 }
 
 double gauge_radius(const struct gauge *gauge) {

@@ -35,9 +35,14 @@ static inline double misfit_share(struct misfit misfit) {
     return sqrt(fmax(0, misfit.residual - misfit.noise * misfit.freedom) / misfit.total);
 }
 
-/* Fails with the reason if the miniature has too few views or columns. Free it even then. */
-status gauge_create(const struct miniature *miniature, int threads, struct gauge **gauge);
+/* A sample that covers the edges is taken to reach `overhang` times further than the detector.
+ * Fails with the reason if the miniature has too few views or columns. Free it even then. */
+status gauge_create(const struct miniature *miniature, double overhang, int threads,
+                    struct gauge **gauge);
 void gauge_free(struct gauge *gauge);
+
+/* Whether the sample covers the edges, so that its width is not known. */
+bool gauge_sees_overhang(const struct gauge *gauge);
 
 /* In columns, of the field about the axis that is measured. */
 double gauge_radius(const struct gauge *gauge);

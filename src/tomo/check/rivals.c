@@ -128,6 +128,13 @@ struct rival rival_refine(const struct contest *contest, struct rival start,
     return climb(contest, start, parameter, 1);
 }
 
+struct rival rival_opposite(const struct contest *contest, struct rival rival,
+                            enum parameter parameter) {
+    struct trial_geometry used = contest->miniature->used;
+    const double value = 2 * *field_of(&used, parameter) - *field_of(&rival.geometry, parameter);
+    return point_at(contest, rival.geometry, parameter, value).rival;
+}
+
 struct rival rival_match_views(const struct contest *contest, struct rival start, int rounds,
                                struct shift *shifts) {
     const int count = contest->miniature->views;

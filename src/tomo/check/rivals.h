@@ -34,6 +34,10 @@ struct rival rival_search(const struct contest *contest, struct rival start,
 /* The same, only nearby. */
 struct rival rival_refine(const struct contest *contest, struct rival start,
                           enum parameter parameter);
+
+/* With the parameter as far to the other side of the one that was used. */
+struct rival rival_opposite(const struct contest *contest, struct rival rival,
+                            enum parameter parameter);
 /* Projection matching along the columns. `shifts` has room for each view, and becomes the rival's.
  */
 struct rival rival_match_views(const struct contest *contest, struct rival start, int rounds,

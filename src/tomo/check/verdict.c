@@ -24,6 +24,9 @@ static const double least_fan_angle = 0.025;
 /* Misfits: one that does no harm, one that needs a cause, and one that is wrong whatever that is.
  */
 static const double slight_misfit = 0.008, clear_misfit = 0.03, gross_misfit = 0.3;
+/* How many times wider than the field a sample that covers its edges is taken to be, and the share
+ * of the misfit that a rival may leave before the greater width is tried. */
+static const double usual_overhang = 1.6, far_overhang = 3.2, most_misfit_left = 0.3;
 
 struct hearing {
     struct contest contest;
@@ -202,26 +205,25 @@ static void try_open_arc(struct hearing *hearing) {
         consider(hearing, CAUSE_OPEN_ARC, rival_of(&open, geometry));
 }
 
-/* Rebinning smooths the noise, which alone must not make a slight divergence win. */
+/* A turned line mixes rows, and rebinning mixes views, which alone lessens the noise. The opposite
+ * change mixes them as much, so a true one must beat that too. */
+static bool beats_opposite(const struct contest *contest, struct rival rival,
+                           enum parameter parameter) {
+    const struct misfit opposite = rival_opposite(contest, rival, parameter).misfit;
+    return misfit_variance(rival.misfit) < most_variance_left * misfit_variance(opposite);
+}
+
 static void try_divergence(struct hearing *hearing) {
     const struct rival rival = search(hearing, PARAMETER_DIVERGENCE);
     const double change = fabs(rival.geometry.divergence - hearing->used.geometry.divergence);
-    if (change * gauge_radius(hearing->contest.gauge) > least_fan_angle)
+    if (change * gauge_radius(hearing->contest.gauge) > least_fan_angle &&
+        beats_opposite(&hearing->contest, rival, PARAMETER_DIVERGENCE))
         consider(hearing, CAUSE_DIVERGENCE, rival);
-}
-
-/* A turned line mixes two rows, which alone lessens the noise. The opposite turn mixes them as
- * much, so a true roll must beat that too. */
-static bool beats_opposite_roll(const struct contest *contest, struct rival rival) {
-    struct trial_geometry opposite = rival.geometry;
-    opposite.roll = 2 * contest->miniature->used.roll - rival.geometry.roll;
-    const struct misfit misfit = rival_of(contest, opposite).misfit;
-    return misfit_variance(rival.misfit) < most_variance_left * misfit_variance(misfit);
 }
 
 static void try_roll(struct hearing *hearing) {
     const struct rival rival = search(hearing, PARAMETER_ROLL);
-    if (beats_opposite_roll(&hearing->contest, rival))
+    if (beats_opposite(&hearing->contest, rival, PARAMETER_ROLL))
         consider(hearing, CAUSE_ROLL, rival);
 }
 
@@ -232,7 +234,8 @@ static void try_roll_in_all_lines(struct hearing *hearing) {
     const struct rival used = rival_of(&all, hearing->used.geometry);
     const struct rival rival = with_own_center(
         &all, used.misfit, rival_refine(&all, used, PARAMETER_ROLL), PARAMETER_ROLL);
-    if (beats(hearing, used.misfit, rival, least_gain) && beats_opposite_roll(&all, rival))
+    if (beats(hearing, used.misfit, rival, least_gain) &&
+        beats_opposite(&all, rival, PARAMETER_ROLL))
         raise_doubt(hearing, CAUSE_ROLL, rival_of(&hearing->contest, rival.geometry));
 }
 
@@ -241,6 +244,22 @@ static void try_central_row(struct hearing *hearing) {
         rival_search(&hearing->contest, hearing->used, PARAMETER_CENTRAL_ROW);
     if (rival.misfit.varying > 0.25 * hearing->used.misfit.varying)
         consider(hearing, CAUSE_CENTRAL_ROW, rival);
+}
+
+/* Shifts mix columns, which alone lessens the noise a little, and the opposite shifts do too. True
+ * ones explain far more than that, or their opposites make matters worse. */
+static bool shifts_are_real(const struct hearing *hearing, struct rival rival) {
+    const struct miniature *miniature = hearing->contest.miniature;
+    const double used = misfit_variance(hearing->used.misfit);
+    if (misfit_variance(rival.misfit) < most_variance_left * used)
+        return true;
+    struct shift opposite[SINOGRAM_MOST_VIEWS];
+    for (int view = 0; view < miniature->views; view++) {
+        opposite[view] = miniature->shifts[view];
+        opposite[view].columns += opposite[view].columns - rival.geometry.shifts[view].columns;
+    }
+    rival.geometry.shifts = opposite;
+    return misfit_variance(rival_of(&hearing->contest, rival.geometry).misfit) > used;
 }
 
 /* Shifts can mimic much else, so they must improve on the best rival so far. */
@@ -259,7 +278,7 @@ static void try_shifts(struct hearing *hearing) {
     const struct misfit best = hearing->best.misfit;
     const double significance = significance_of(best, rival.misfit) / miniature->views;
     if (gain_of(best, rival.misfit) > least_shift_gain && significance > least_shift_significance &&
-        shift > least_shift * hearing->voxel) {
+        shift > least_shift * hearing->voxel && shifts_are_real(hearing, rival)) {
         raise_doubt(hearing, CAUSE_SHIFTS, rival);
         hearing->judgement->shift = shift;
     }
@@ -362,17 +381,36 @@ static status hear(struct hearing *hearing) {
     return STATUS_OK;
 }
 
-status judge_miniature(const struct miniature *miniature, double voxel, int threads,
-                       struct judgement *judgement) {
+/* `is_wide` says whether the overhang mattered. */
+static status judge(const struct miniature *miniature, double voxel, double overhang, int threads,
+                    struct judgement *judgement, bool *is_wide) {
     *judgement = (struct judgement){.misfit = NAN, .cause = CAUSE_UNKNOWN};
     if (miniature->lines == 0)
         return fail_run("the detector sees no whole plane across the axis");
     struct hearing hearing = {.contest = {.miniature = miniature, .lines = exact_lines(miniature)},
                               .voxel = voxel,
                               .judgement = judgement};
-    status result = gauge_create(miniature, threads, &hearing.contest.gauge);
-    if (!result)
+    status result = gauge_create(miniature, overhang, threads, &hearing.contest.gauge);
+    if (!result) {
+        *is_wide = gauge_sees_overhang(hearing.contest.gauge);
         result = hear(&hearing);
+    }
     gauge_free(hearing.contest.gauge);
+    return result;
+}
+
+/* Bodies far outside the field cross it in a few views, like strays or shifts. So a doubt whose
+ * rival leaves much unexplained must also stand if the sample is far wider. */
+status judge_miniature(const struct miniature *miniature, double voxel, int threads,
+                       struct judgement *judgement) {
+    bool is_wide = false;
+    status result = judge(miniature, voxel, usual_overhang, threads, judgement, &is_wide);
+    if (result || !is_wide || judgement->verdict != VERDICT_DOUBTFUL ||
+        judgement->better_misfit < most_misfit_left * judgement->misfit)
+        return result;
+    struct judgement wider;
+    result = judge(miniature, voxel, far_overhang, threads, &wider, &is_wide);
+    if (wider.verdict != VERDICT_DOUBTFUL)
+        *judgement = wider;
     return result;
 }
