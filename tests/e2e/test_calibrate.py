@@ -158,3 +158,14 @@ def test_refusals(program):
     np.savetxt(program.folder / "out_shifts.txt", np.zeros(24))
     program.refuses(*words, saying="not from an earlier calibration")
     program.refuses(*words, "--shifts", "out_shifts.txt", saying="the same file as the input")
+
+
+@pytest.mark.parametrize("distance", [0, 12], ids=["on the axis", "beside it"])
+def test_a_rod_tells_no_shifts_along_it(program, distance):
+    """On the axis it looks like a ring, and must not draw the centre away either."""
+    angles = turn(60)
+    across = np.arange(48) - 23.5 - distance * np.cos(np.radians(angles))[:, None, None]
+    write_scan(program.folder / "scan.h5", np.exp(-(across**2) / 18).repeat(24, 1), angles)
+    result = calibrated(program)
+    assert result.report["geometry"]["center"] == pytest.approx(23.5, abs=0.1)
+    assert outcomes(result)["row_shifts"] == "undetermined"

@@ -27,6 +27,8 @@ static const double least_drift = 0.5;
 /* In a level's own pixels: smaller shifts are left to a finer level, and the finest tells these. */
 static const double plain_shifts = 0.1;
 static const double finest_jitter = 0.03;
+/* Along a rod only the noise has slopes, and shifts of a pixel add less than this to the misfit. */
+static const double least_shifts_rise = 2;
 /* A level whose minimum is so much wider than another's has nothing to add. */
 static const double widest_minimum = 1.5;
 /* Of the axis, whatever the noise. */
@@ -161,7 +163,8 @@ static bool wants_shifts(struct fitting *fitting, enum pose_part part, struct pr
     if (prospect.jitter > fmax(clear, least_jitter) ||
         prospect.size > fmax(clear, fmax(plain_shifts, least_drift / scale)))
         fit->outcomes[part] = OUTCOME_CHANGED;
-    else if (clear * scale < 1 && fit->outcomes[POSE_AXIS] != OUTCOME_UNDETERMINED)
+    else if (clear * scale < 1 && prospect.rise > least_shifts_rise &&
+             fit->outcomes[POSE_AXIS] != OUTCOME_UNDETERMINED)
         confirm(fit, part);
     return is_changed(fit, part);
 }

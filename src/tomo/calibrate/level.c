@@ -291,9 +291,10 @@ static void remove_stripes(const struct level *level, int row) {
         const float *model = level->model + grid_place(window, 0, row, view);
 #pragma omp simd
         for (int column = 0; column < window.columns; column++) {
+            const float data = model[column] + residual[column];
             residual[column] -= means[column];
             variances[column] += share * residual[column] * residual[column];
-            signals[column] += share * model[column] * model[column];
+            signals[column] += share * data * data;
         }
     }
 }

@@ -40,7 +40,7 @@ struct level {
     float *residual, *model; /* of the last trial, on the window */
     float *weights;          /* for each pixel of the window; 0 where it was not measured */
     float *variances;        /* likewise, of the last residual */
-    float *signals;          /* likewise, the mean square of the last model */
+    float *signals;          /* likewise, the mean square of the last data */
     float *lines;            /* a row of the window for each view or row */
 };
 

@@ -31,6 +31,7 @@ struct view_sums {
     struct shift pull;      /* −residual·gradient */
     struct shift stiffness; /* gradient² */
     double coupling;        /* the product of the gradient's parts */
+    double damping;         /* the part of each stiffness that is not the gradient's */
 };
 
 static struct view_sums sum_view(const struct level *level, int view) {
@@ -54,9 +55,9 @@ static struct view_sums sum_view(const struct level *level, int view) {
         }
     }
     /* So that a view stays in place along a rod, and if it is blank. */
-    const double least = 1e-3 * (sums.stiffness.columns + sums.stiffness.rows) + 1e-30;
-    sums.stiffness.columns += least;
-    sums.stiffness.rows += least;
+    sums.damping = 1e-3 * (sums.stiffness.columns + sums.stiffness.rows) + 1e-30;
+    sums.stiffness.columns += sums.damping;
+    sums.stiffness.rows += sums.damping;
     return sums;
 }
 
@@ -75,8 +76,9 @@ static void add_view(double pull, double stiffness, struct axis_sums *sums) {
     sums->last_move = move;
 }
 
-static struct prospect prospect_of(struct axis_sums sums, double misfit_of_all) {
-    return (struct prospect){.gain = sums.squares / misfit_of_all,
+static struct prospect prospect_of(struct axis_sums sums, double damping, double misfit_of_all) {
+    return (struct prospect){.rise = (sums.stiffness - damping) / misfit_of_all,
+                             .gain = sums.squares / misfit_of_all,
                              .size = sqrt(sums.squares / sums.stiffness),
                              .jitter = sqrt(fmin(sums.jumps, sums.squares) / sums.stiffness)};
 }
@@ -86,6 +88,7 @@ struct matching_outlook matching_look(const struct level *level, double misfit) 
     const int count = level->grid.frames;
     struct axis_sums columns = {0};
     struct axis_sums rows = {0};
+    double damping = 0;
     for (int first = 0; first < count; first += GROUP) {
         const int length = (int)smaller(GROUP, count - first);
         struct view_sums sums[GROUP];
@@ -95,10 +98,11 @@ struct matching_outlook matching_look(const struct level *level, double misfit) 
         for (int i = 0; i < length; i++) {
             add_view(sums[i].pull.columns, sums[i].stiffness.columns, &columns);
             add_view(sums[i].pull.rows, sums[i].stiffness.rows, &rows);
+            damping += sums[i].damping;
         }
     }
-    return (struct matching_outlook){.columns = prospect_of(columns, count * misfit),
-                                     .rows = prospect_of(rows, count * misfit)};
+    return (struct matching_outlook){.columns = prospect_of(columns, damping, count * misfit),
+                                     .rows = prospect_of(rows, damping, count * misfit)};
 }
 
 static struct shift solve_view(struct view_sums sums, struct shift_axes axes) {

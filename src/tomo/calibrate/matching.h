@@ -11,6 +11,7 @@ struct shift_axes {
 
 /* What one round would do along one axis. Lengths are the level's pixels, as root mean squares. */
 struct prospect {
+    double rise; /* the share that shifts of one pixel would add to the misfit */
     double gain; /* as a share of the misfit */
     double size;
     double jitter; /* the part of the size that differs from each view to the next */
