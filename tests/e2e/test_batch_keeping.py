@@ -86,3 +86,9 @@ def test_a_decimal_comma_that_may_have_become_a_remark(program, scan):
 def test_other_programs_names_for_options(program, heading, option):
     (program.folder / "m.csv").write_text(f"input,{heading}\nscan.h5,2\n")
     program.refuses("batch", "m.csv", "-o", "out", saying=f"did you mean {option}?")
+
+
+def test_remarks_that_resemble_later_options_stay_remarks(program, scan):
+    headings = "sample,beam,position,Volume (ml),checked,role,slice,flap,white,voxels"
+    (program.folder / "m.csv").write_text(f"input,{headings}\nscan.h5{',x' * 10}\n")
+    assert "'sample', 'beam', 'position'" in batch(program, "m.csv", "--dry-run").stderr

@@ -53,14 +53,35 @@ static const char *option_by_synonym(const char *name) {
     return is_among(name, bins, COUNT_OF(bins)) ? "bin" : NULL;
 }
 
-/* NULL if the name is far from all. */
+/* NULL if the name is far from all. The list is closed: an option that joined it would refuse
+ * manifests whose remarks, such as "sample" beside sample-diameter, are accepted today. */
 static const char *nearest_heading(const char *name) {
-    const char *nearest = is_near(name, "input") ? "input" : NULL;
-    for (const struct option *option = options; option < options + option_count; option++) {
-        if (!option->name || !(option->commands & FOR_RECONSTRUCT) || !is_near(name, option->name))
+    static const char *const guarded[] = {"input",         "center",      "filter",
+                                          "algorithm",     "wide",        "rings",
+                                          "ring-strength", "zingers",     "zinger-threshold",
+                                          "zinger-window", "air",         "delta-beta",
+                                          "paganin-alpha", "rows",        "columns",
+                                          "projections",   "bin",         "time-series",
+                                          "times",         "angles",      "axes",
+                                          "input-kind",    "pixel-size",  "energy",
+                                          "distance",      "entry",       "data",
+                                          "flats",         "darks",       "theta",
+                                          "image-key",     "source-axis", "source-detector",
+                                          "cone",          "scanner",     "symmetry",
+                                          "angpix",        "ctf",         "phase-flipped",
+                                          "seed",          "output",      "overwrite",
+                                          "dtype",         "range",       "crop",
+                                          "layout",        "io",          "io-hints",
+                                          "sync",          "preview",     "report",
+                                          "backend",       "memory",      "threads",
+                                          "scratch",       "config",      "quiet",
+                                          "help",          "version"};
+    const char *nearest = NULL;
+    for (size_t i = 0; i < COUNT_OF(guarded); i++) {
+        if (!is_near(name, guarded[i]))
             continue;
-        if (!nearest || text_distance(name, option->name) < text_distance(name, nearest))
-            nearest = option->name;
+        if (!nearest || text_distance(name, guarded[i]) < text_distance(name, nearest))
+            nearest = guarded[i];
     }
     return nearest;
 }
