@@ -29,6 +29,15 @@ FORMULA bool is_within(struct margins margins, struct element at) {
            at.column >= margins.columns && at.column < at.columns - margins.columns;
 }
 
+/* So many columns of rays, at the start and at the end of each row, were not measured. */
+struct guessed_columns {
+    int first, last;
+};
+
+FORMULA bool is_guessed(struct guessed_columns guessed, struct element at) {
+    return at.column < guessed.first || at.column >= at.columns - guessed.last;
+}
+
 /* What an element adds to the totals. */
 struct terms {
     float first, second;

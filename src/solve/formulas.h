@@ -12,7 +12,7 @@
 // clang-format off
 #define EACH_FORMULA(DO) \
     DO(fill) DO(scatter) DO(dot) DO(mix) DO(misfit) \
-    DO(cap_weights) DO(weigh_data) DO(count_smooth) \
+    DO(cap_weights) DO(weigh_data) DO(count_smooth) DO(roughness) \
     DO(invert_sums) DO(sirt_rays) DO(sirt_voxels) DO(weighted_square) DO(cgls_residual) \
     DO(tv_voxels) DO(tv_slopes) DO(tv_rays)
 // clang-format on

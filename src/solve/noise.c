@@ -5,6 +5,8 @@
 static const double least_noise = 2e-3;
 /* The median of |x| for a normal x, times the √6 by which a second difference magnifies noise. */
 static const double median_bend = 0.67449 * 2.44949;
+/* Once the residual is down to this share of the roughness, a closer fit only adds ripples. */
+static const double unfitted_roughness = 0.3;
 enum { BISECTIONS = 12 };
 
 /* The mean of w, each counted by its ray's attenuation; or plainly, if nothing attenuates. */
@@ -55,5 +57,21 @@ status noise_measure(const struct problem *problem, double *typical_weight, doub
         *(is_above ? &high : &low) = middle;
     }
     *noise = sqrt(low * high);
+    return result;
+}
+
+status noise_bound_misfit(const struct problem *problem, double data_square,
+                          double *misfit_square) {
+    const struct space *range = problem->model.range;
+    struct roughness_formula roughness;
+    const struct task task = {.runner = range->formulas->roughness,
+                              .formula = &roughness,
+                              .operands = {{problem->data, ACCESS_READ, &roughness.data},
+                                           {problem->weights, ACCESS_READ, &roughness.weights}}};
+    struct totals totals = {0};
+    const status result = space_run(range, &task, &totals);
+    const double of_edges = unfitted_roughness * unfitted_roughness * totals.first;
+    const double least = fmax(of_edges, least_noise * least_noise * data_square);
+    *misfit_square = fmax(least, fmin(*misfit_square, totals.first));
     return result;
 }

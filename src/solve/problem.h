@@ -30,6 +30,9 @@ struct problem {
     /* In the model's range, and all finite. A weight is inversely as its ray's variance, with any
      * scale; 0 leaves the ray out. Starting a solver scales and caps the weights. */
     struct field *data, *weights;
+    /* These come with no weight, so that they have no say in the noise. They are then fitted like
+     * typical rays. */
+    struct guessed_columns guessed;
     double voxel_length;    /* the line integral across one voxel of value 1 */
     double frame_gain;      /* a voxel's width over its thickness */
     struct margins margins; /* of voxels that nobody wants, and that need not converge */

@@ -54,7 +54,8 @@ void solver_destroy(struct solver *solver) {
 static status cap_weights(struct solver *solver) {
     const struct problem *problem = solver->problem;
     const struct space *range = problem->model.range;
-    struct cap_weights_formula cap = {.cap = (float)solver->scales.weight_cap};
+    struct cap_weights_formula cap = {.cap = (float)solver->scales.weight_cap,
+                                      .guessed = problem->guessed};
     const struct task task = {.runner = range->formulas->cap_weights,
                               .formula = &cap,
                               .operands = {{problem->data, ACCESS_READ, &cap.data},
@@ -77,6 +78,8 @@ status solver_take_data(struct solver *solver, const struct solver_scales *scale
         result = noise_measure(solver->problem, &solver->scales.weight_cap, &solver->scales.noise);
     if (!result)
         result = cap_weights(solver);
+    if (!result)
+        result = noise_bound_misfit(solver->problem, solver->data_square, &solver->noise_square);
     if (!result && !scales && solver->kind->measure)
         result = solver->kind->measure(solver);
     return result;

@@ -48,7 +48,7 @@ struct solver {
     struct solver_scales scales;
     struct field *voxels[SOLVER_MOST_FIELDS]; /* the first is x */
     struct field *rays[SOLVER_MOST_FIELDS];
-    double data_square, noise_square; /* Σ w·b², and what noise alone would leave of it */
+    double data_square, noise_square; /* Σ w·b², and what of it is not worth fitting */
     struct solver_progress progress;
 };
 

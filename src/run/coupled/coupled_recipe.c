@@ -1,5 +1,6 @@
 #include "run/coupled/coupled_recipe.h"
 
+#include "run/coupled/continued_views.h"
 #include "run/coupled/own_views.h"
 #include "tomo/method/method_choice.h"
 #include "tomo/method/straight_method.h"
@@ -37,6 +38,10 @@ status coupled_recipe_choose(const struct scan_file *file, struct tomo_recipe *r
     /* Any other grid was checked when it was chosen. */
     const bool is_level_cone = recipe->grid_is_level && scan_is_cone(&file->scan);
     if (is_level_cone && cone_check_source(&setup.cone, &setup.scan, setup.settings.size))
+        return STATUS_BAD_INPUT;
+    struct geometry wide = setup.geometry;
+    struct continuation continuation;
+    if (continued_views_aim(&wide, recipe->sample_radius, recipe->fbp.blends, &continuation))
         return STATUS_BAD_INPUT;
     tell_of_refusal(file, setup);
     return STATUS_OK;

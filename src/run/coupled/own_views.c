@@ -39,12 +39,14 @@ static status begin(void *self, struct box voxels) {
 static status take(void *self, struct array projections, struct tomo_tally *tally) {
     (void)tally;
     const struct own_views *views = ((const struct reading *)self)->views;
+    projections.box.columns = views->measured;
     return spread_write(views->space, views->data, projections);
 }
 
 static status weigh(void *self, struct array weights, struct tomo_tally *tally) {
     (void)tally;
     const struct own_views *views = ((const struct reading *)self)->views;
+    weights.box.columns = views->measured;
     return spread_write(views->space, views->weights, weights);
 }
 
@@ -142,6 +144,7 @@ static status plan_bands(struct reading *reading, int64_t time) {
     status result = reading->bands ? STATUS_OK : fail_memory("the list of bands");
     for (int64_t i = 0; i < count && !result; i++) {
         reading->band_box = own;
+        reading->band_box.columns = (struct range){0, range_length(reading->views->measured)};
         reading->band_box.rows = range_group(own.rows, rows, i);
         reading->bands[i].slices = (struct range){slice, slice + 1};
         result = summing_flow.plan_band(slices, NULL, &reading->bands[i]);

@@ -12,6 +12,7 @@ extern const struct method_kind view_collector;
 struct own_views {
     const struct spread_space *space;
     struct field *data, *weights;
+    struct range measured; /* the columns of the space that the detector has */
 };
 
 struct tomo_work own_views_work(const struct tomo_slices *slices);

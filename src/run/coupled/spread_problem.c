@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/text.h"
 #include "io/file/paths.h"
+#include "run/coupled/continued_views.h"
 
 #include <stdlib.h>
 
@@ -33,7 +34,7 @@ struct box spread_problem_rays(const struct tomo_slices *slices, int64_t time) {
 }
 
 /* The domain is known only from the views, so the rays leave memory for the wanted slices. */
-static status open_rays(const struct tomo_slices *slices, int64_t time, int64_t spared,
+static status open_rays(const struct tomo_slices *slices, struct box rays, int64_t spared,
                         struct spread_problem *own) {
     struct job *job = slices->sink->job;
     const struct tomo_recipe *recipe = slices->recipe;
@@ -42,7 +43,7 @@ static status open_rays(const struct tomo_slices *slices, int64_t time, int64_t 
     const int64_t voxels = box_size(recipe->solved.wanted) / job->ranks->size;
     const int64_t voxel_bytes = kind->voxel_fields * voxels * (int64_t)sizeof(float);
     const struct spread_request request = {.noun = "the solver's rays",
-                                           .box = spread_problem_rays(slices, time),
+                                           .box = rays,
                                            .granule = 2, /* as frames are cleaned in pairs */
                                            .fields = kind->ray_fields + 2,
                                            .most_bytes =
@@ -108,16 +109,35 @@ static status name_scratch_folder(const struct sink *sink, struct spread_problem
     return ranks_agree(sink->job->ranks, own->scratch_folder ? STATUS_OK : fail_memory("a path"));
 }
 
+/* Collective. Reading leaves the continued columns as they are. */
+static status fill_rays(struct tomo_slices *slices, int64_t time, struct continuation continuation,
+                        const struct own_views *views) {
+    struct field *const fields[] = {views->data, views->weights};
+    status result = STATUS_OK;
+    for (size_t i = 0; i < COUNT_OF(fields) && continuation.radius > 0 && !result; i++)
+        result = space_fill(&views->space->space, fields[i], 0);
+    if (!result)
+        result = own_views_read(slices, time, views);
+    return result ? result : continued_views_fill(continuation, views->space, views->data);
+}
+
 status spread_problem_open(struct tomo_slices *slices, int64_t time, struct spread_problem *own) {
     const struct tomo_recipe *recipe = slices->recipe;
-    const struct geometry geometry = geometry_at(slices, time);
+    struct geometry geometry = geometry_at(slices, time);
     const int64_t spared = bytes_to_spare(slices);
     struct sample_shadow sample = {0};
-    status result = name_scratch_folder(slices->sink, own);
+    struct continuation continuation;
+    status result =
+        continued_views_aim(&geometry, recipe->sample_radius, recipe->fbp.blends, &continuation);
+    struct box rays = spread_problem_rays(slices, time);
+    own->views.measured = range_moved(rays.columns, continuation.added[0]);
+    rays.columns.stop = geometry.columns;
     if (!result)
-        result = open_rays(slices, time, spared, own);
+        result = name_scratch_folder(slices->sink, own);
     if (!result)
-        result = own_views_read(slices, time, &own->views);
+        result = open_rays(slices, rays, spared, own);
+    if (!result)
+        result = fill_rays(slices, time, continuation, &own->views);
     if (!result)
         result = own_views_find_sample(&own->views, &sample);
     if (result)
@@ -131,6 +151,7 @@ status spread_problem_open(struct tomo_slices *slices, int64_t time, struct spre
         return result;
     own->model.problem.data = own->views.data;
     own->model.problem.weights = own->views.weights;
+    own->model.problem.guessed = continuation_guessed(&continuation);
     own->model.problem.margins = (struct margins){.rows = (int)own->domain.wanted.rows.start,
                                                   .columns = (int)own->domain.wanted.columns.start};
     announce(own);

@@ -53,8 +53,7 @@ static void warn_of_wide_sample(struct observer *observer, const struct value_fi
         return;
     const char *harm = "The grey values are then too high or too low, most of all at the rim.";
     if (setup->solver.kind)
-        harm = "The rays then leave a solver's grey values open by a smooth offset. For filtered "
-               "back-projection,";
+        harm = "The rays then leave a solver's grey values open by a smooth offset.";
     log_warning(observer,
                 "the sample seems wider than the field: it goes on beyond %s of the detector. %s "
                 "--sample-diameter MM continues the projections as a cylinder%s",

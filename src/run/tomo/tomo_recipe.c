@@ -55,10 +55,6 @@ static status choose_sample_radius(const struct cleaning_settings *cleaning,
         return fail_input(
             "--air needs air at the edges, but --sample-diameter says that the sample "
             "covers them; leave out --air, or give --air 0");
-    if (recipe->solver.kind)
-        return fail_input("--sample-diameter applies to filtered back-projection, not to "
-                          "--algorithm %s",
-                          recipe->solver.kind->name);
     const double pixel = geometry_of_scan(scan, 0, recipe->steps.bin, 1).millimetres;
     if (pixel == 0)
         return fail_input("--sample-diameter needs the pixel size, which the file does not give; "

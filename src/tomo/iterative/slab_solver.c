@@ -28,6 +28,7 @@ status slab_solver_create(const struct solver_plan *plan, struct device *device,
     const status result = device_problem_create(&fourier_projector, device, setup, &slab->problem);
     if (result)
         return result;
+    slab->problem.problem.guessed = plan->guessed;
     return solver_create(plan->kind, &slab->problem.problem, plan->settings, &slab->solver);
 }
 

@@ -57,7 +57,9 @@ static int64_t side_around(int64_t side, double least) {
 static struct voxel_grid solved_grid(const struct method_setup *setup) {
     const struct voxel_grid *grid = &setup->grid;
     double diameter = setup->settings.size / grid->width;
-    if (solver_sample_is_wider(&setup->solver, &setup->geometry, setup->settings.blends))
+    if (setup->sample_radius > 0)
+        diameter += 2 * setup->added_field / grid->width;
+    else if (solver_sample_is_wider(&setup->solver, &setup->geometry, setup->settings.blends))
         diameter *= wide_sample_fields;
     struct voxel_grid solved = geometry_upright_grid(&setup->geometry, setup->settings.size);
     solved.rows = side_around(grid->rows, diameter);

@@ -68,6 +68,7 @@ static struct method_setup inner_setup(const struct straight *straight,
                                        const struct method_setup *real) {
     struct method_setup setup = straight_setup(straight, real);
     setup.settings.size = straight->slice_size;
+    setup.solver.guessed = continuation_guessed(&straight->continuation);
     setup.added_field =
         geometry_field_radius(&setup.geometry, setup.settings.blends) - straight->field_radius;
     return setup;

@@ -7,6 +7,7 @@
 #define TOMO_RESAMPLE_CONTINUATION_H
 
 #include "core/device.h"
+#include "solve/element.h"
 #include "tomo/geometry/geometry.h"
 #include "tomo/resample/continuation_passes.h"
 
@@ -32,6 +33,10 @@ struct continuation {
  * reach beyond them, or that holds the source. */
 status continuation_aim(const struct geometry *straight, struct measured_edges edges, double radius,
                         bool joins_halves, struct continuation *continuation);
+static inline struct guessed_columns continuation_guessed(const struct continuation *continuation) {
+    return (struct guessed_columns){.first = (int)continuation->added[0],
+                                    .last = (int)continuation->added[1]};
+}
 /* For so many rows of frames at once. */
 int64_t continuation_bytes(const struct continuation *continuation, int64_t lines);
 status continuation_plan(struct continuation *continuation, struct device *device, int64_t lines);
