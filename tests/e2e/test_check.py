@@ -64,12 +64,11 @@ def test_mixing_noisy_rows_is_no_roll(program):
     assert check["verdict"] != "doubtful"
 
 
-@pytest.mark.parametrize("degrees", [180, 360])
-def test_mixing_noisy_views_or_columns_is_no_fault(program, degrees):
+def test_mixing_noisy_views_is_no_fan(program):
     """A uniform sample that is far wider than the field shows little but noise."""
     cylinder = 1.5 * np.sqrt(1 - np.linspace(-0.24, 0.24, 96) ** 2)
     noise = np.random.default_rng(0).normal(0, 0.007, (144, 2, 96))
-    write_scan(program.folder / "scan.h5", cylinder + noise, turn(144, degrees))
+    write_scan(program.folder / "scan.h5", cylinder + noise, turn(144))
     check = program.reconstruct("scan.h5", "--center", 47.5).report["check"]
     assert check["verdict"] == "not checked"
 

@@ -102,8 +102,8 @@ static void tell_stray_views(const struct wording *wording) {
     text_append(
         wording->text, wording->size,
         "%d of the %d projections that were compared do not fit the others, worst the one "
-        "at %.1f degrees. They may be out of order, or the sample moved; check the order of "
-        "the frames and --angles, or try --calibrate",
+        "at %.1f degrees. They may be out of order, or shifted by jitter or a moving sample; "
+        "check the order of the frames and --angles, or try --calibrate",
         doubt->stray_views, wording->miniature->views,
         sign * wording->miniature->angles[doubt->worst_view] / DEGREE + 0.0);
 }

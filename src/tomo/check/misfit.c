@@ -128,7 +128,8 @@ status gauge_create(const struct miniature *miniature, double overhang, int thre
     while (gauge->moments < most_moments && order_of(gauge, gauge->moments) <= most_order)
         gauge->moments++;
     if (gauge->moments < LEAST_MOMENTS)
-        return fail_run("there are too few views");
+        return fail_run("there are too few views%s",
+                        gauge->sees_overhang ? " for a sample wider than the field" : "");
     make_polynomials(gauge);
     return STATUS_OK;
 }
