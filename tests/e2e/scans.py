@@ -39,14 +39,15 @@ class Blobs:
             self.blobs.append((x, y, sigma, strength))
 
     def integrals(self):
-        theta = np.radians(self.angles)[:, None, None]
+        theta = np.radians(self.angles)[:, None]
         t = np.arange(self.columns) - self.center
-        total = np.zeros((len(self.angles), self.rows, self.columns))
-        for x, y, sigma, strength in self.blobs:
+        profiles = np.empty((len(self.angles), len(self.blobs), self.columns))
+        strengths = np.empty((self.rows, len(self.blobs)))
+        for index, (x, y, sigma, strength) in enumerate(self.blobs):
             offset = t - x * np.cos(theta) - y * np.sin(theta)
-            profile = np.sqrt(2 * np.pi) * sigma * np.exp(-(offset**2) / (2 * sigma**2))
-            total += strength[None, :, None] * profile
-        return total
+            profiles[:, index] = np.sqrt(2 * np.pi) * sigma * np.exp(-(offset**2) / (2 * sigma**2))
+            strengths[:, index] = strength
+        return strengths @ profiles
 
     def truth(self, size=None):
         xs, ys = pixel_positions(size or self.columns)
