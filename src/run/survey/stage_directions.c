@@ -128,9 +128,13 @@ static status judge(const struct scan_file *file, int threads, struct directions
     sample.values = memory_zeroed(sample.count * sample.lines.count * columns, sizeof(float));
     double *sums = memory_zeroed(2 * columns, sizeof *sums);
     status result = sample.values && sums ? STATUS_OK : fail_memory("checking the translations");
+    /* The motion that is to be judged must not be undone in reading. */
+    struct scan_file as_taken = *file;
+    as_taken.scan.shifts = NULL;
+    as_taken.scan.roll = 0;
     if (!result)
-        result =
-            lines_read(file, &sample.lines, sample.frames, sample.count, threads, sample.values);
+        result = lines_read(&as_taken, &sample.lines, sample.frames, sample.count, threads,
+                            sample.values);
     if (!result && file->stage_moves_columns)
         directions->columns = judge_columns(&sample, sums);
     if (!result && file->stage_moves_rows)
