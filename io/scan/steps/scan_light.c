@@ -127,6 +127,10 @@ bool scan_light_is_inverted(const struct scan_opening *opening) {
             "%s is marked MinIsWhite, but its values rise with the light, so the frames are "
             "taken as they are stored",
             path);
+    else if (!projections.path)
+        log_warning(observer,
+                    "%s is marked MinIsWhite, unlike the projections, so its values are inverted",
+                    path);
     else
         log_info(observer, "%s is marked MinIsWhite, so its values are inverted", path);
     return !is_plain;
