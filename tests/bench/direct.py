@@ -6,7 +6,7 @@ from harness import empty
 
 
 def cone_laminography(bench):
-    size = max(256, bench.size // 2)
+    size = bench.size // 2
     source, pixel = size / 2 / np.tan(np.radians(4)), 100
     detector = source * pixel / 1e3
     beam = ("--source-axis", detector / 4, "--source-detector", detector, "--pixel-size", pixel)

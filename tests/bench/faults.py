@@ -70,7 +70,8 @@ def in_words(counts):
 def checking(bench):
     """What the check finds."""
     bench.add("the check, on simulated faults")
-    bench.note(in_words(survey(bench.options.program, range(FIRST_SEED, FIRST_SEED + 720))))
+    scans = max(14, 720 * bench.size**2 // 2048**2)
+    bench.note(in_words(survey(bench.options.program, range(FIRST_SEED, FIRST_SEED + scans))))
 
 
 if __name__ == "__main__":
