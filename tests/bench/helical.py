@@ -24,7 +24,9 @@ def helix(bench):
         # A voxel stays in view for about a turn.
         rate = slices * size**3 / report["compute_steps"]["back_project"] / 1e9
         peaks.append(report["peak_memory_bytes"])
-        growth = f"; {peaks[2] / peaks[1]:.2f} of the memory of half the length" if peaks[2:] else ""
-        bench.note(f"about {rate:.3g} billion voxel updates a second{growth}")
+        remark = f"about {rate:.3g} billion voxel updates a second"
+        if peaks[2:]:
+            remark += f"; {peaks[2] / peaks[1]:.2f} of the memory of half the length"
+        bench.note(remark)
         empty(bench.out)
         scan.unlink()

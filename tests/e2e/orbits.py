@@ -133,14 +133,14 @@ class Balls:
         z, y, x = np.meshgrid(*grid, indexing="ij")
         return sum(
             peak * np.exp(-((x - at[0]) ** 2 + (y - at[1]) ** 2 + (z - at[2]) ** 2) / 2 / sigma**2)
-            for at, sigma, peak in zip(self.centres, self.sigmas, self.peaks)
+            for at, sigma, peak in zip(self.centres, self.sigmas, self.peaks, strict=True)
         )
 
     def integrals(self, views):
         frames = np.zeros((len(views.vectors), views.rows, views.columns))
         for index, frame in enumerate(frames):
             pixels, directions = views.rays(index)
-            for at, sigma, peak in zip(self.centres, self.sigmas, self.peaks):
+            for at, sigma, peak in zip(self.centres, self.sigmas, self.peaks, strict=True):
                 away = at - pixels
                 missed = (away**2).sum(-1) - (away * directions).sum(-1) ** 2
                 frame += peak * sigma / 10 * np.sqrt(2 * np.pi) * np.exp(-missed / 2 / sigma**2)

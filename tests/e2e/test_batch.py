@@ -177,6 +177,11 @@ def test_remarks_are_carried_into_the_summary(program, archive):
     assert report["scans"][0]["remarks"]["Sample"] == "=1+1"
 
 
+def test_headings_of_a_logbook_are_not_taken_for_slips(program, archive):
+    (archive / "list.csv").write_text("input,position,checked,beam\na/scan.h5,3,yes,pink\n")
+    assert "'position', 'checked', 'beam'" in batch(program, "raw/list.csv").stderr
+
+
 def test_a_comma_that_may_part_thousands(program, archive):
     (archive / "a.csv").write_text('input,pixel-size\na/scan.h5,"1,200"\nb/scan.h5,"0,650"\n')
     (archive / "b.csv").write_text("input;pixel-size\nb/deep/x.h5;1,200\n")

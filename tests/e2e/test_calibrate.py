@@ -72,7 +72,8 @@ def test_jitter_is_mended_and_the_printed_options_repeat_it(program):
     printed = result.log.split("repeat the result: ")[1].splitlines()[0]
     again = program.reconstruct("scan.h5", *known, *shlex.split(printed))
     assert np.array_equal(again.volume, result.volume)
-    assert np.array_equal(calibrated(program, *known, "--memory", "4M", ranks=3).volume, result.volume)
+    shared = calibrated(program, *known, "--memory", "4M", ranks=3)
+    assert np.array_equal(shared.volume, result.volume)
 
 
 def test_everything_at_once_in_a_cone(program):

@@ -1,9 +1,9 @@
 /* Stacks over the sources that are not HDF5. */
 #include "io/file/files.h"
+#include "io/frames/files/frame_files.h"
 #include "io/frames/mrc.h"
 #include "io/frames/raw_source.h"
 #include "io/frames/selection.h"
-#include "io/frames/files/frame_files.h"
 #include "stack_check.h"
 
 #include <stdio.h>

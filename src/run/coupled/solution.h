@@ -5,8 +5,8 @@
 
 #include "run/tomo/tomo_slices.h"
 
-/* Collective. `time` counts among those that are made, and `number` among the job's solutions. `slices`
- * gives the scan, the recipe and the open sink, and gets the tally. */
+/* Collective. `time` counts among those that are made, and `number` among the job's solutions.
+ * `slices` gives the scan, the recipe and the open sink, and gets the tally. */
 status solution_find(struct tomo_slices *slices, int64_t time, int64_t number);
 
 #endif

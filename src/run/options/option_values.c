@@ -231,8 +231,8 @@ int option_as_index(const struct option *option, const char *text) {
 
 void option_as_numbers(const struct option *option, const char *text, char *numbers, size_t size) {
     static const int counts[] = {
-        [OPTION_INTEGER] = 1, [OPTION_REAL] = 1, [OPTION_CENTER] = 2, [OPTION_SWEEP] = 3,
-        [OPTION_LIMITS] = 2,  [OPTION_CROP] = 4, [OPTION_RANGE] = 2,  [OPTION_BYTES] = 1,
+        [OPTION_INTEGER] = 1, [OPTION_REAL] = 1,  [OPTION_CENTER] = 2, [OPTION_SWEEP] = 3,
+        [OPTION_LIMITS] = 2,  [OPTION_CROP] = 4,  [OPTION_RANGE] = 2,  [OPTION_BYTES] = 1,
         [OPTION_SHARD] = 2,   [OPTION_SHAPE] = 3, [OPTION_CURVE] = 2};
     assert(counts[option->kind] > 0);
     union value value = {.integers = {0}};

@@ -104,7 +104,9 @@ void partial_slices_tell_of_helix(struct observer *observer, const struct wanted
                     "with a pitch of %.4g mm, some rays through the rim of every slice pass above "
                     "or below the detector%s; up to %.4g mm none "
                     "do, and a narrower --volume allows more",
-                    helix_pitch(helix), wanted->is_solved ? "" : ", whose last row stands in for them", helix_greatest_pitch(helix));
+                    helix_pitch(helix),
+                    wanted->is_solved ? "" : ", whose last row stands in for them",
+                    helix_greatest_pitch(helix));
     }
     const struct range whole = slices_between(&wanted->grid, helix_complete_heights(helix));
     /* The default grid ends with the travel, or with the detector if that is taller. */
