@@ -74,6 +74,7 @@ static void raise_doubt(struct hearing *hearing, enum cause cause, struct rival 
     used.noise = fmin(used.noise, rival.misfit.noise);
     judgement->misfit = misfit_share(used);
     judgement->better_misfit = misfit_share(rival.misfit);
+    judgement->variance_left = misfit_variance(rival.misfit) / misfit_variance(used);
     hearing->best = rival;
 }
 

@@ -3,8 +3,8 @@
 #include "tomo/check/hearing.h"
 
 /* How many times wider than the field a sample that covers its edges is taken to be, and the share
- * of the misfit that a rival may leave before the greater width is tried. */
-static const double usual_overhang = 1.6, far_overhang = 3.2, most_misfit_left = 0.3;
+ * of the variance that a rival may leave before the greater width is tried. */
+static const double usual_overhang = 1.6, far_overhang = 3.2, most_left = 0.2;
 
 /* Away from a cone's central plane no slice fits exactly, so there only that plane is trusted. */
 static int exact_lines(const struct miniature *miniature) {
@@ -72,7 +72,7 @@ status judge_miniature(const struct miniature *miniature, double voxel, int thre
     bool is_wide = false;
     status result = judge(miniature, voxel, usual_overhang, threads, judgement, &is_wide);
     if (result || !is_wide || judgement->verdict != VERDICT_DOUBTFUL ||
-        judgement->better_misfit < most_misfit_left * judgement->misfit)
+        judgement->variance_left < most_left)
         return result;
     struct judgement wider;
     result = judge(miniature, voxel, far_overhang, threads, &wider, &is_wide);

@@ -29,8 +29,9 @@ struct judgement {
     enum cause cause;
     struct trial_geometry better; /* without its shifts */
     double better_misfit;
-    double shift;    /* the root mean square of the views' further shifts, in columns */
-    int stray_views; /* of the miniature's */
+    double variance_left; /* by the better geometry, as a share of the used one's, with the noise */
+    double shift;         /* the root mean square of the views' further shifts, in columns */
+    int stray_views;      /* of the miniature's */
     int worst_view;
 };
 
