@@ -1,0 +1,23 @@
+/* The options of `batch` itself, which also takes all that reconstruction does. */
+// clang-format off
+    HEADING("The batch", FOR_BATCH),
+    {.name = "output", .letter = 'o', .value = "DIR",
+     .help = "the folder for the outputs and the summary",
+     .kind = OPTION_TEXT, .commands = FOR_BATCH, .offset = AT(output.path)},
+    {.name = "format", .value = "h5|tif|tiff|folder|mrc", .fallback = "h5",
+     .help = "of the outputs that it fits; folder is a TIFF for each slice",
+     .kind = OPTION_CHOICE, .commands = FOR_BATCH, .offset = AT(batch.format)},
+    {.name = "overwrite", .fallback = "no",
+     .help = "redo the outputs whose input or settings have changed; those that are current are "
+             "kept",
+     .kind = OPTION_SWITCH, .commands = FOR_BATCH, .offset = AT(output.overwrite)},
+    {.name = "dry-run", .fallback = "no",
+     .help = "check every scan and total the space; no GPU, and nothing is written",
+     .kind = OPTION_SWITCH, .commands = FOR_BATCH, .offset = AT(batch.dry_run)},
+    {.name = "shard", .value = "I/N", .fallback = "0/1",
+     .help = "take every Nth scan from number I on, as one job of an array",
+     .kind = OPTION_SHARD, .commands = FOR_BATCH, .offset = AT(batch.shard)},
+    {.name = "ranks-per-scan", .value = "N", .fallback = "0",
+     .help = "0 is one, or more if there are fewer scans than ranks",
+     .kind = OPTION_INTEGER, .least = 0, .most = 1 << 20, .commands = FOR_BATCH,
+     .offset = AT(batch.ranks_per_scan)},

@@ -1,0 +1,17 @@
+/* The options of `project`. */
+// clang-format off
+    HEADING("The projection", FOR_PROJECT),
+    {.name = "like", .value = "SCAN", .help = "the scan whose shape and geometry the output gets",
+     .kind = OPTION_TEXT, .commands = FOR_PROJECT, .offset = AT(project.like)},
+    {.name = "center", .value = "X|auto", .fallback = "auto",
+     .help = "the rotation axis as a column; auto is the volume's, or else is found in the scan",
+     .kind = OPTION_CENTER, .commands = FOR_PROJECT, .offset = AT(reconstruction.center),
+     .shapes_result = true, .suits_one_scan = true},
+    {.name = "voxel-size", .value = "UM",
+     .help = "instead of the volume's own; without either, that of a pixel at the origin",
+     .kind = OPTION_REAL, .least = 1e-6, .most = 1e7, .commands = FOR_PROJECT,
+     .offset = AT(grid.voxel_size)},
+    {.name = "algorithm", .value = "fourier|direct",
+     .help = "Fourier gridding, or sums along rays; by default the first where it applies",
+     .kind = OPTION_CHOICE, .commands = FOR_PROJECT, .offset = AT(reconstruction.algorithm),
+     .given_offset = AT(reconstruction.given.algorithm)},
