@@ -5,6 +5,7 @@
 #include "run/sweep/sweep_plan.h"
 #include "run/tomo/tomo_report.h"
 #include "run/tomo/tomo_run.h"
+#include "run/tomo/tomo_steps.h"
 
 /* Collective. */
 static status open_slice(struct tomo_run *run, const struct sweep_plan *plan, const char *input) {

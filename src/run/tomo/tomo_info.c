@@ -9,6 +9,7 @@
 #include "run/info_text.h"
 #include "run/tomo/geometry_summary.h"
 #include "run/tomo/tomo_sizes.h"
+#include "run/tomo/tomo_steps.h"
 #include "tomo/method/straight_method.h"
 
 static json_t *describe_frames(const struct scan_file *file, enum frame_role role) {

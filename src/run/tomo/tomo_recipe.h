@@ -36,15 +36,8 @@ struct tomo_recipe {
     bool is_wide; /* the slices hold all that an offset-axis scan saw */
 };
 
-/* Checks the options that need no centre, and chooses the steps and the rows. */
-status tomo_choose_steps(const struct settings *settings, const struct scan_file *file,
-                         struct tomo_recipe *recipe);
-/* For a sweep: narrows the recipe to the slice that was asked for, at one time. If none was, it is
- * `place` of the way through them all. */
-status tomo_choose_one_slice(const struct reconstruction_settings *settings,
-                             const struct scan_file *file, double place,
-                             struct tomo_recipe *recipe);
-/* Chooses the rest, for an axis from `centers[0]` to `centers[1]`, columns of the full detector. */
+/* After tomo_choose_steps: chooses the grid, the method and the volume, for an axis from
+ * `centers[0]` to `centers[1]`, columns of the full detector. */
 status tomo_choose_method(const struct settings *settings, const struct scan_file *file,
                           const double centers[2], struct tomo_recipe *recipe);
 

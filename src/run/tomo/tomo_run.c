@@ -16,6 +16,7 @@
 #include "run/tomo/geometry_summary.h"
 #include "run/tomo/pilot.h"
 #include "run/tomo/solver_report.h"
+#include "run/tomo/tomo_steps.h"
 
 #include <stdlib.h>
 
