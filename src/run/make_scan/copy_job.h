@@ -1,6 +1,6 @@
 /* Converts frames in files to a DXchange scan, on all ranks and threads. */
-#ifndef RUN_TOMO_COPY_JOB_H
-#define RUN_TOMO_COPY_JOB_H
+#ifndef RUN_MAKE_SCAN_COPY_JOB_H
+#define RUN_MAKE_SCAN_COPY_JOB_H
 
 #include "run/engine/job.h"
 

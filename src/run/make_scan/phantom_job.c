@@ -1,4 +1,4 @@
-#include "run/tomo/phantom_job.h"
+#include "run/make_scan/phantom_job.h"
 
 #include "core/clock.h"
 #include "core/observer.h"

@@ -1,6 +1,6 @@
 /* Simulates a scan and writes it, on all ranks and threads. */
-#ifndef RUN_TOMO_PHANTOM_JOB_H
-#define RUN_TOMO_PHANTOM_JOB_H
+#ifndef RUN_MAKE_SCAN_PHANTOM_JOB_H
+#define RUN_MAKE_SCAN_PHANTOM_JOB_H
 
 #include "run/engine/job.h"
 

@@ -1,4 +1,4 @@
-#include "run/tomo/copy_job.h"
+#include "run/make_scan/copy_job.h"
 
 #include "core/clock.h"
 #include "core/text.h"
