@@ -1,6 +1,6 @@
 #include "run/coupled/continued_views.h"
 
-#include "tomo/passes.h"
+#include "tomo/passes_run.h"
 
 /* The cylinder stands about the axis's column in the central row, whatever the roll and shifts. */
 status continued_views_aim(struct geometry *geometry, double radius, bool joins_halves,
@@ -24,19 +24,16 @@ status continued_views_aim(struct geometry *geometry, double radius, bool joins_
 
 static status fill_view(const struct continuation *continuation, const struct spread_space *rays,
                         struct field *data, int64_t index) {
-    const struct passes *passes = rays->device->backend->passes;
     struct box box = rays->own;
     box.frames = (struct range){index, index + 1};
     struct array view;
     status result = spread_borrow(rays, data, box, ACCESS_UPDATE, &view);
     if (!result)
-        result = passes->begin(rays->device);
+        result = passes_begin(rays->device);
     if (result)
         return result;
     continuation_queue(continuation, view);
-    double seconds = 0;
-    int64_t counts[COUNTERS] = {0};
-    result = passes->finish(rays->device, &seconds, counts);
+    result = passes_finish(rays->device, NULL);
     return result ? result : spread_return(rays, data, view);
 }
 

@@ -2,7 +2,6 @@
 
 #include "core/memory.h"
 #include "io/file/files.h"
-#include "tomo/passes.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -55,17 +54,6 @@ void float_store_destroy(struct device *device, struct float_store *store) {
     else
         munmap(memory, (size_t)bytes_of(store));
     store->array.data = NULL;
-}
-
-status floats_copy(struct device *device, struct array target, struct array source) {
-    const struct passes *passes = device->backend->passes;
-    const status result = passes->begin(device);
-    if (result)
-        return result;
-    device_copy(device, target, source);
-    double seconds = 0;
-    int64_t counts[COUNTERS] = {0};
-    return passes->finish(device, &seconds, counts);
 }
 
 void float_store_rest(const struct float_store *store) {

@@ -18,9 +18,6 @@ status float_store_create(struct device *device, enum home home, const char *scr
 /* A zeroed one is ignored. */
 void float_store_destroy(struct device *device, struct float_store *store);
 
-/* To or from a store, or between any other arrays. It waits, and reports any failure of the work
- * that was queued before. */
-status floats_copy(struct device *device, struct array target, struct array source);
 /* After a copy: lets the pages of a scratch file leave this rank's memory. */
 void float_store_rest(const struct float_store *store);
 

@@ -3,6 +3,7 @@
 #include "io/volume/checkpoint.h"
 #include "run/coupled/saved_fields.h"
 #include "tomo/analytic/direct.h"
+#include "tomo/passes_run.h"
 #include "tomo/resample/fitted_orbit.h"
 
 #include <float.h>
@@ -120,12 +121,11 @@ static status make(void *self, const struct band *band, struct range numbers, co
                                         .output = output};
     for (int64_t number = numbers.start; number < numbers.stop; number++)
         store.shares[number - numbers.start] = (float)source_of(recipe, number).share;
-    const status result = passes->begin(device);
+    const status result = passes_begin(device);
     if (result)
         return result;
     passes->solution_store(device, &store, store.grid);
-    int64_t counts[COUNTERS] = {0};
-    return passes->finish(device, seconds, counts);
+    return passes_finish(device, seconds);
 }
 
 /* Nothing is counted while slices are written. */

@@ -9,7 +9,7 @@
 #include "mpi/exchange.h"
 #include "tomo/geometry/shadow.h"
 #include "tomo/iterative/balance.h"
-#include "tomo/passes.h"
+#include "tomo/passes_run.h"
 #include "tomo/project/ray_projector.h"
 
 #include <stdlib.h>
@@ -77,7 +77,8 @@ static status forward_own(const struct spread_model *model, const struct round *
 static status add_incoming(const struct spread_model *model, const struct round *round) {
     const struct array passing = holding(&model->passing, round->shaded);
     struct array rays;
-    status result = floats_copy(model->device, passing, holding(&model->incoming, round->shaded));
+    status result =
+        passes_copy(model->device, passing, holding(&model->incoming, round->shaded), NULL);
     if (!result)
         result = spread_borrow(model->rays, round->rays, round->shaded, ACCESS_UPDATE, &rays);
     if (result)
@@ -97,7 +98,7 @@ static status forward_round(const struct spread_model *model, const struct round
     if (projects)
         result = ray_projector.forward(model->projector.self, round->voxels, passing, DEPOSIT_SET);
     if (projects && !result)
-        result = floats_copy(model->device, outgoing, passing);
+        result = passes_copy(model->device, outgoing, passing, NULL);
     exchange_round(model->job->ranks, round->turn, outgoing,
                    holding(&model->incoming, round->shaded));
     return result || box_size(round->shaded) == 0 ? result : add_incoming(model, round);
@@ -117,7 +118,7 @@ static status adjoint_round(const struct spread_model *model, const struct round
     if (round->turn == 0)
         result = spread_borrow(model->rays, round->rays, round->shadow, ACCESS_READ, &rays);
     else
-        result = floats_copy(model->device, rays, incoming);
+        result = passes_copy(model->device, rays, incoming, NULL);
     if (result)
         return result;
     return ray_projector.adjoint(model->projector.self, rays, round->voxels, DEPOSIT_ADD);
@@ -149,7 +150,7 @@ static status visit_ranks(const struct spread_model *model, round_function *run,
 static status conclude(const struct spread_model *model, status result) {
     const struct array nothing = array_dense(NULL, SAMPLE_FLOAT32, box_of_size(0, 0, 0));
     if (!result)
-        result = floats_copy(model->device, nothing, nothing);
+        result = passes_copy(model->device, nothing, nothing, NULL);
     if (!result && model->may_stop && stop_is_requested(model->job->observer))
         result = stop_now();
     return ranks_agree(model->job->ranks, result);

@@ -5,6 +5,7 @@
 #include "io/file/files.h"
 #include "mpi/exchange.h"
 #include "mpi/placement.h"
+#include "tomo/passes_run.h"
 
 #include <stdlib.h>
 
@@ -39,14 +40,15 @@ int64_t spread_most_frames(const struct spread_space *own) {
 
 status spread_read(const struct spread_space *own, struct field *field, struct array target) {
     const struct float_store *store = store_of(field);
-    const status result = floats_copy(own->device, target, array_part(store->array, target.box));
+    const status result =
+        passes_copy(own->device, target, array_part(store->array, target.box), NULL);
     float_store_rest(store);
     return result;
 }
 
 status spread_write(const struct spread_space *own, struct field *field, struct array source) {
     const struct float_store *store = store_of(field);
-    const status result = floats_copy(own->device, store->array, source);
+    const status result = passes_copy(own->device, store->array, source, NULL);
     float_store_rest(store);
     return result;
 }

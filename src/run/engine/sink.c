@@ -12,6 +12,7 @@
 #include "run/engine/slice_stream.h"
 #include "run/engine/value_range.h"
 #include "run/option_record.h"
+#include "tomo/passes_run.h"
 
 #include <stdlib.h>
 
@@ -225,15 +226,13 @@ static status prepare(struct sink *sink) {
 static status note_checksums(void *self, struct array slices, double *seconds) {
     struct sink *sink = self;
     struct device *device = sink->job->context->device;
-    const struct passes *passes = device->backend->passes;
     const struct range numbers = slices.box.frames;
     const double before = sink->checksum_seconds;
-    int64_t counts[COUNTERS] = {0};
-    status result = passes->begin(device);
+    status result = passes_begin(device);
     if (!result)
         result = device_checksum(device, slices, sink->output.checksums + numbers.start);
     if (!result)
-        result = passes->finish(device, &sink->checksum_seconds, counts);
+        result = passes_finish(device, &sink->checksum_seconds);
     *seconds += sink->checksum_seconds - before;
     return result ? result : volume_output_note(&sink->output, numbers);
 }

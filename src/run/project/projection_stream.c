@@ -5,7 +5,7 @@
 #include "run/engine/roster.h"
 #include "run/engine/transfers.h"
 #include "tomo/geometry/shadow.h"
-#include "tomo/passes.h"
+#include "tomo/passes_run.h"
 
 #include <stdlib.h>
 
@@ -132,26 +132,22 @@ static status project_slab(struct stream *stream, int64_t load, const void *inpu
 
 static status absorb(void *self, int64_t load, const void *input, double *seconds) {
     struct stream *stream = self;
-    const struct passes *passes = stream->device->backend->passes;
-    int64_t counts[COUNTERS] = {0};
-    status result = passes->begin(stream->device);
+    status result = passes_begin(stream->device);
     if (!result)
         result = project_slab(stream, load, input);
-    return result ? result : passes->finish(stream->device, seconds, counts);
+    return result ? result : passes_finish(stream->device, seconds);
 }
 
 static status hand_over(void *self, int64_t batch, const void *input, void *output,
                         double *seconds) {
     (void)input;
     const struct stream *stream = self;
-    const struct passes *passes = stream->device->backend->passes;
-    int64_t counts[COUNTERS] = {0};
-    const status result = passes->begin(stream->device);
+    const status result = passes_begin(stream->device);
     if (result)
         return result;
     device_copy_bytes(stream->device, output, stream->sums,
                       count_views(self, batch) * stream->frame_bytes);
-    return passes->finish(stream->device, seconds, counts);
+    return passes_finish(stream->device, seconds);
 }
 
 static status write_views(void *self, int64_t batch, struct range piece, const void *data) {

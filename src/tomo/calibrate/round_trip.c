@@ -1,7 +1,7 @@
 #include "tomo/calibrate/round_trip.h"
 
 #include "tomo/method/method_choice.h"
-#include "tomo/passes.h"
+#include "tomo/passes_run.h"
 #include "tomo/project/projector_choice.h"
 
 #include <string.h>
@@ -125,12 +125,6 @@ static status reconstruct(const struct round_trip *trip) {
     return result;
 }
 
-static status finish(struct device *device) {
-    double seconds = 0;
-    int64_t counts[COUNTERS] = {0};
-    return device->backend->passes->finish(device, &seconds, counts);
-}
-
 /* One thread alone would take longer over this than a GPU over the whole trip. */
 static void copy_on_all_threads(char *target, const char *source, int64_t bytes, int threads) {
 #pragma omp parallel for num_threads(threads) if (bytes > piece_bytes)
@@ -155,11 +149,11 @@ static status upload(const struct round_trip *trip, const float *frames) {
 }
 
 static status project(const struct round_trip *trip) {
-    status result = trip->device->backend->passes->begin(trip->device);
+    status result = passes_begin(trip->device);
     if (!result)
         result = trip->projector.kind->forward(trip->projector.self, trip->voxels, trip->frames,
                                                DEPOSIT_SET);
-    return result ? result : finish(trip->device);
+    return result ? result : passes_finish(trip->device, NULL);
 }
 
 static status download(const struct round_trip *trip, float *frames) {

@@ -2,7 +2,7 @@
 
 #include "core/memory.h"
 #include "tomo/method/ramp_filter.h"
-#include "tomo/passes.h"
+#include "tomo/passes_run.h"
 
 #include <stdlib.h>
 
@@ -134,7 +134,6 @@ static status filter_group(const struct cone *cone, struct array projections) {
 }
 
 static status filter_band(struct cone *cone, struct array band, double axis, double *seconds) {
-    const struct passes *passes = cone->device->backend->passes;
     const int frames = (int)cone->scan.frames[ROLE_PROJECTION];
     const int group = (int)cone->sizes.group;
     assert(array_is_dense(band) && range_length(band.box.rows) <= cone->sizes.rows);
@@ -147,14 +146,13 @@ static status filter_band(struct cone *cone, struct array band, double axis, dou
                                     .first_row = (int)band.box.rows.start,
                                     .axis = axis_at(axis),
                                     .views = cone->filter.views};
-    status result = passes->begin(cone->device);
+    status result = passes_begin(cone->device);
     for (int first = 0; first < frames && !result; first += group)
         result = filter_group(
             cone, array_frames(band, (struct range){first, smaller(first + group, frames)}));
     if (result)
         return result;
-    int64_t counts[COUNTERS] = {0};
-    return passes->finish(cone->device, seconds, counts);
+    return passes_finish(cone->device, seconds);
 }
 
 static status back_project(const struct cone *cone, int64_t first_row, struct array voxels,
@@ -168,12 +166,11 @@ static status back_project(const struct cone *cone, int64_t first_row, struct ar
                                                .slices = (int)range_length(voxels.box.frames),
                                                .type = voxels.type,
                                                .output = voxels.data};
-    const status result = passes->begin(cone->device);
+    const status result = passes_begin(cone->device);
     if (result)
         return result;
     passes->project_cone(cone->device, &projection);
-    int64_t counts[COUNTERS] = {0};
-    return passes->finish(cone->device, seconds, counts);
+    return passes_finish(cone->device, seconds);
 }
 
 /* How many of the slices lie in consecutive rows, about the axis of the first. */

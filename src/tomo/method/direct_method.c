@@ -2,7 +2,7 @@
 
 #include "tomo/analytic/direct.h"
 #include "tomo/method/ramp_filter.h"
-#include "tomo/passes.h"
+#include "tomo/passes_run.h"
 
 #include <stdlib.h>
 
@@ -210,7 +210,7 @@ static status filter_group(struct direct *direct, struct array projections, doub
     struct direct_keep_pass keep = {.to = waiting_frames(direct),
                                     .reach = direct->smoothing_reach,
                                     .weights = direct->buffers.smoothing};
-    status result = passes->begin(device);
+    status result = passes_begin(device);
     if (!result)
         result = ramp_filter_run(&direct->filter, device, band, projections, &keep.from);
     if (result)
@@ -219,8 +219,7 @@ static status filter_group(struct direct *direct, struct array projections, doub
     over.frames = keep.from.count;
     passes->direct_keep(device, &keep, over);
     direct->waiting.stop = projections.box.frames.stop;
-    int64_t counts[COUNTERS] = {0};
-    return passes->finish(device, seconds, counts);
+    return passes_finish(device, seconds);
 }
 
 static status back_project(struct direct *direct, double *seconds) {
@@ -234,13 +233,12 @@ static status back_project(struct direct *direct, double *seconds) {
                                                  .first_slice = (int)direct->slices.start,
                                                  .is_first = direct->waiting.start == 0,
                                                  .sums = direct->buffers.sums};
-    const status result = passes->begin(direct->device);
+    const status result = passes_begin(direct->device);
     if (result)
         return result;
     passes->project_direct(direct->device, &projection);
     direct->waiting.start = direct->waiting.stop;
-    int64_t counts[COUNTERS] = {0};
-    return passes->finish(direct->device, seconds, counts);
+    return passes_finish(direct->device, seconds);
 }
 
 static status take(void *self, struct array projections, struct tomo_tally *tally) {
@@ -270,12 +268,11 @@ static status make(void *self, const struct method_batch *batch, struct tomo_tal
                                             .sums = direct->buffers.sums +
                                                     grid_place(grid, 0, 0, before),
                                             .output = batch->voxels.data};
-    const status result = passes->begin(direct->device);
+    const status result = passes_begin(direct->device);
     if (result)
         return result;
     passes->direct_store(direct->device, &store, grid);
-    int64_t counts[COUNTERS] = {0};
-    return passes->finish(direct->device, &tally->seconds[STEP_BACK_PROJECT], counts);
+    return passes_finish(direct->device, &tally->seconds[STEP_BACK_PROJECT]);
 }
 
 static void destroy(void *self) {

@@ -4,7 +4,7 @@
 
 #include "core/memory.h"
 #include "tomo/method/helix_filter.h"
-#include "tomo/passes.h"
+#include "tomo/passes_run.h"
 
 #include <stdlib.h>
 
@@ -171,11 +171,6 @@ static struct grid sums_grid(const struct helical *helical, int64_t slices) {
                          .frames = (int)slices};
 }
 
-static status finish_passes(struct device *device, double *seconds) {
-    int64_t counts[COUNTERS] = {0};
-    return device->backend->passes->finish(device, seconds, counts);
-}
-
 static status begin(void *self, struct box voxels) {
     struct helical *helical = self;
     const int64_t slices = range_length(voxels.frames);
@@ -192,12 +187,11 @@ static status begin(void *self, struct box voxels) {
     const struct row_clear_pass clear = {
         .rows =
             float_rows_of(grid_array(sums_grid(helical, slices), SAMPLE_FLOAT32, helical->sums))};
-    const status result = passes->begin(helical->device);
+    const status result = passes_begin(helical->device);
     if (result)
         return result;
     passes->row_clear(helical->device, &clear, clear.rows.grid);
-    double seconds = 0;
-    return finish_passes(helical->device, &seconds);
+    return passes_finish(helical->device, NULL);
 }
 
 /* `first` counts within the band. */
@@ -256,21 +250,21 @@ static status add_run(const struct helical *helical, struct range run, struct to
     struct device *device = helical->device;
     status result = helix_filter_run(&helical->filter, device, run);
     if (!result)
-        result = finish_passes(device, &tally->seconds[STEP_FILTER]);
+        result = passes_finish(device, &tally->seconds[STEP_FILTER]);
     if (!result)
-        result = device->backend->passes->begin(device);
+        result = passes_begin(device);
     if (result)
         return result;
     project_run(helical, run);
-    result = finish_passes(device, &tally->seconds[STEP_BACK_PROJECT]);
-    return result ? result : device->backend->passes->begin(device);
+    result = passes_finish(device, &tally->seconds[STEP_BACK_PROJECT]);
+    return result ? result : passes_begin(device);
 }
 
 static status take(void *self, struct array projections, struct tomo_tally *tally) {
     struct helical *helical = self;
     struct range *left = &helical->views_left;
     int64_t frame = projections.box.frames.start;
-    status result = helical->device->backend->passes->begin(helical->device);
+    status result = passes_begin(helical->device);
     while (!result && range_length(*left) > 0) {
         const struct range run = {left->start,
                                   smaller(left->start + helical->filter.run_length, left->stop)};
@@ -282,7 +276,7 @@ static status take(void *self, struct array projections, struct tomo_tally *tall
         result = add_run(helical, run, tally);
         left->start = run.stop;
     }
-    return result ? result : finish_passes(helical->device, &tally->seconds[STEP_FILTER]);
+    return result ? result : passes_finish(helical->device, &tally->seconds[STEP_FILTER]);
 }
 
 static status make(void *self, const struct method_batch *batch, struct tomo_tally *tally) {
@@ -297,11 +291,11 @@ static status make(void *self, const struct method_batch *batch, struct tomo_tal
                                    .slices = helical->sums + grid_place(grid, 0, 0, first),
                                    .type = batch->voxels.type,
                                    .output = batch->voxels.data};
-    const status result = passes->begin(helical->device);
+    const status result = passes_begin(helical->device);
     if (result)
         return result;
     passes->pack(helical->device, &pack, grid);
-    return finish_passes(helical->device, &tally->seconds[STEP_BACK_PROJECT]);
+    return passes_finish(helical->device, &tally->seconds[STEP_BACK_PROJECT]);
 }
 
 static void destroy(void *self) {

@@ -5,7 +5,7 @@
 
 #include "tomo/geometry/angles.h"
 #include "tomo/method/laminography_blocks.h"
-#include "tomo/passes.h"
+#include "tomo/passes_run.h"
 
 #include <stdlib.h>
 
@@ -206,11 +206,6 @@ static struct grid spectra_grid(const struct laminography *method) {
                          .frames = method->shape.planes};
 }
 
-static status finish_step(struct device *device, double *seconds) {
-    int64_t counts[COUNTERS] = {0};
-    return device->backend->passes->finish(device, seconds, counts);
-}
-
 /* Adds the frames' spectra to those that are held. */
 static status hold_spectra(struct laminography *method, struct array frames, double *seconds) {
     struct device *device = method->device;
@@ -236,7 +231,7 @@ static status hold_spectra(struct laminography *method, struct array frames, dou
         .spectra = method->buffers.spectra + range_length(method->held) * shape->padded_columns};
     method->held.stop += count;
 
-    status result = passes->begin(device);
+    status result = passes_begin(device);
     if (result)
         return result;
     passes->lamino_pad(device, &pad, pad.grid);
@@ -247,7 +242,7 @@ static status hold_spectra(struct laminography *method, struct array frames, dou
                           (struct grid){.columns = shape->padded_columns,
                                         .rows = pad.grid.frames,
                                         .frames = shape->planes});
-    return finish_step(device, seconds);
+    return passes_finish(device, seconds);
 }
 
 static struct grid runs_of(struct grid grid) {
@@ -279,11 +274,11 @@ static status grid_planes(const struct laminography *method, struct range planes
     struct grid tiles = gather.grid;
     tiles.rows /= LAMINO_RUN;
 
-    const status result = device->backend->passes->begin(device);
+    const status result = passes_begin(device);
     if (result)
         return result;
     device->backend->passes->lamino_gather(device, &gather, tiles);
-    return finish_step(device, seconds);
+    return passes_finish(device, seconds);
 }
 
 static status add_planes(const struct laminography *method, struct range planes, double *seconds) {
@@ -304,7 +299,7 @@ static status add_planes(const struct laminography *method, struct range planes,
         .grid = runs_of(lamino_sums_grid(shape, range_length(method->band))),
         .sums = (struct lamino_voxels *)buffers->sums};
 
-    status result = device->backend->passes->begin(device);
+    status result = passes_begin(device);
     if (!result)
         result = device_transform(device, grid_array(cells, SAMPLE_COMPLEX64, buffers->transforms),
                                   true);
@@ -315,7 +310,7 @@ static status add_planes(const struct laminography *method, struct range planes,
     device->backend->passes->lamino_sum(
         device, &sum,
         (struct grid){.columns = sum.grid.columns, .rows = stacks, .frames = sum.grid.rows});
-    return finish_step(device, seconds);
+    return passes_finish(device, seconds);
 }
 
 static status add_held(struct laminography *method, struct tomo_tally *tally) {
@@ -367,11 +362,11 @@ static status make(void *self, const struct method_batch *batch, struct tomo_tal
         .type = batch->voxels.type,
         .output = batch->voxels.data};
 
-    const status result = method->device->backend->passes->begin(method->device);
+    const status result = passes_begin(method->device);
     if (result)
         return result;
     method->device->backend->passes->lamino_store(method->device, &store, store.grid);
-    return finish_step(method->device, &tally->seconds[STEP_INVERSE]);
+    return passes_finish(method->device, &tally->seconds[STEP_INVERSE]);
 }
 
 static void destroy(void *self) {

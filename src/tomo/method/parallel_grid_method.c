@@ -2,7 +2,7 @@
 
 #include "tomo/analytic/direct.h"
 #include "tomo/method/parallel_method.h"
-#include "tomo/passes.h"
+#include "tomo/passes_run.h"
 
 #include <stdlib.h>
 
@@ -212,12 +212,11 @@ static status take(void *self, struct array projections, struct tomo_tally *tall
                                           .first_rows = method->buffers.first_rows,
                                           .weights = method->buffers.weights,
                                           .levelled = levelled.data};
-    const status result = passes->begin(method->device);
+    const status result = passes_begin(method->device);
     if (result)
         return result;
     passes->level_rows(method->device, &level, level.grid);
-    int64_t counts[COUNTERS] = {0};
-    return passes->finish(method->device, &tally->seconds[STEP_CORRECT], counts);
+    return passes_finish(method->device, &tally->seconds[STEP_CORRECT]);
 }
 
 static status make_squares(const struct parallel_grid *method, struct range slices,
@@ -248,12 +247,11 @@ static status make(void *self, const struct method_batch *batch, struct tomo_tal
                                         .output = batch->voxels.data};
     status result = make_squares(method, slices, tally);
     if (!result)
-        result = passes->begin(method->device);
+        result = passes_begin(method->device);
     if (result)
         return result;
     passes->cut_square(method->device, &cut, cut.grid);
-    int64_t counts[COUNTERS] = {0};
-    return passes->finish(method->device, &tally->seconds[STEP_INVERSE], counts);
+    return passes_finish(method->device, &tally->seconds[STEP_INVERSE]);
 }
 
 static void destroy(void *self) {

@@ -8,7 +8,7 @@
 #include "core/memory.h"
 #include "tomo/analytic/direct.h"
 #include "tomo/iterative/slab_solver.h"
-#include "tomo/passes.h"
+#include "tomo/passes_run.h"
 #include "tomo/project/fourier_backend.h"
 #include "tomo/project/fourier_projector.h"
 
@@ -244,26 +244,16 @@ static struct array rays_in(const struct slabs *slabs, const float *buffer) {
     return array_dense(buffer, SAMPLE_FLOAT32, slabs->rays);
 }
 
-static status copy(struct device *device, struct array target, struct array source,
-                   double *seconds) {
-    const status result = device->backend->passes->begin(device);
-    if (result)
-        return result;
-    device_copy(device, target, source);
-    int64_t counts[COUNTERS] = {0};
-    return device->backend->passes->finish(device, seconds, counts);
-}
-
 static status weigh(void *self, struct array weights, struct tomo_tally *tally) {
     const struct slabs *slabs = self;
-    return copy(slabs->device, rays_in(slabs, slabs->buffers.weights), weights,
-                &tally->seconds[STEP_CORRECT]);
+    return passes_copy(slabs->device, rays_in(slabs, slabs->buffers.weights), weights,
+                       &tally->seconds[STEP_CORRECT]);
 }
 
 static status take(void *self, struct array projections, struct tomo_tally *tally) {
     const struct slabs *slabs = self;
-    return copy(slabs->device, rays_in(slabs, slabs->buffers.data), projections,
-                &tally->seconds[STEP_CORRECT]);
+    return passes_copy(slabs->device, rays_in(slabs, slabs->buffers.data), projections,
+                       &tally->seconds[STEP_CORRECT]);
 }
 
 static void cut(const struct slabs *slabs, struct array solved) {
@@ -285,10 +275,9 @@ static void cut(const struct slabs *slabs, struct array solved) {
 }
 
 static status solve_band(struct slabs *slabs, double *seconds) {
-    const struct passes *passes = slabs->device->backend->passes;
     const struct range all = slabs->rays.rows;
     const int64_t count = divide_up(range_length(all), slabs->most_slab_rows);
-    status result = passes->begin(slabs->device);
+    status result = passes_begin(slabs->device);
     for (int number = 0; number < count && !result; number++) {
         const struct range rows = range_group(all, slabs->most_slab_rows, number);
         struct array solved;
@@ -298,8 +287,7 @@ static status solve_band(struct slabs *slabs, double *seconds) {
         if (!result)
             cut(slabs, solved);
     }
-    int64_t counts[COUNTERS] = {0};
-    return result ? result : passes->finish(slabs->device, seconds, counts);
+    return result ? result : passes_finish(slabs->device, seconds);
 }
 
 static status make(void *self, const struct method_batch *batch, struct tomo_tally *tally) {
@@ -310,8 +298,8 @@ static status make(void *self, const struct method_batch *batch, struct tomo_tal
         return result;
     slabs->is_solved = true;
     const struct array band = array_dense(slabs->buffers.voxels, SAMPLE_FLOAT32, slabs->band);
-    return copy(slabs->device, batch->voxels, array_part(band, batch->voxels.box),
-                &tally->seconds[STEP_INVERSE]);
+    return passes_copy(slabs->device, batch->voxels, array_part(band, batch->voxels.box),
+                       &tally->seconds[STEP_INVERSE]);
 }
 
 static void destroy(void *self) {

@@ -1,7 +1,7 @@
 #include "tomo/method/straight_method.h"
 
 #include "core/memory.h"
-#include "tomo/passes.h"
+#include "tomo/passes_run.h"
 #include "tomo/resample/continuation.h"
 #include "tomo/resample/fitted_orbit.h"
 #include "tomo/resample/resampler.h"
@@ -170,7 +170,7 @@ static status straighten(struct straight *straight, struct array real, struct bo
     const struct passes *passes = device->backend->passes;
     straight->frames = array_dense(straight->workspace, SAMPLE_FLOAT32, box);
     assert(array_bytes(straight->frames) <= straight->workspace_bytes);
-    const status result = passes->begin(device);
+    const status result = passes_begin(device);
     if (result)
         return result;
     resampler_queue(&straight->resampler, in_series(straight, real),
@@ -183,8 +183,7 @@ static status straighten(struct straight *straight, struct array real, struct bo
                                                .values = straight->workspace};
     if (straight->blends)
         passes->narrow_overlap(device, &narrow, narrow.grid);
-    int64_t counts[COUNTERS] = {0};
-    return passes->finish(device, &tally->seconds[STEP_CORRECT], counts);
+    return passes_finish(device, &tally->seconds[STEP_CORRECT]);
 }
 
 static status begin(void *self, struct box voxels) {
@@ -205,17 +204,15 @@ static status take(void *self, struct array projections, struct tomo_tally *tall
 
 static status weigh(void *self, struct array real, struct tomo_tally *tally) {
     const struct straight *straight = self;
-    const struct passes *passes = straight->device->backend->passes;
     struct box box = straight->band;
     box.frames = real.box.frames;
     const struct array weights = array_dense(straight->workspace, SAMPLE_FLOAT32, box);
-    status result = passes->begin(straight->device);
+    status result = passes_begin(straight->device);
     if (result)
         return result;
     resampler_queue_weights(&straight->resampler, in_series(straight, real),
                             in_series(straight, weights));
-    int64_t counts[COUNTERS] = {0};
-    result = passes->finish(straight->device, &tally->seconds[STEP_CORRECT], counts);
+    result = passes_finish(straight->device, &tally->seconds[STEP_CORRECT]);
     return result ? result : straight->inner.kind->weigh(straight->inner.self, weights, tally);
 }
 
