@@ -1,6 +1,9 @@
 #include "tomo/analytic/direct.h"
 
+#include "core/memory.h"
 #include "tomo/geometry/shadow.h"
+
+#include <stdlib.h>
 
 /* Of the field's diameter, a little more than to a square's corner. */
 static const double laminography_radius = 0.75;
@@ -135,15 +138,22 @@ static double lanczos(double distance) {
     return distance == 0 ? 1 : sin(2 * angle) * sin(angle) / (2 * angle * angle);
 }
 
-void direct_smoothing_weights(const struct geometry *geometry, const struct voxel_grid *grid,
-                              float *weights) {
+status direct_send_smoothing(const struct geometry *geometry, const struct voxel_grid *grid,
+                             struct device *device, float *on_device) {
     const int reach = direct_smoothing_reach(geometry, grid);
+    const int64_t count = 2 * reach + 1;
+    float *weights = memory_zeroed(count, sizeof *weights);
+    if (!weights)
+        return fail_memory("the filter");
     const double rows = rows_per_voxel(geometry, grid);
     double sum = 0;
     for (int away = -reach; away <= reach; away++)
         sum += lanczos(away / rows);
     for (int away = -reach; away <= reach; away++)
         weights[reach + away] = (float)(lanczos(away / rows) / sum);
+    device_copy_bytes(device, on_device, weights, count * (int64_t)sizeof *weights);
+    free(weights);
+    return STATUS_OK;
 }
 
 /* The source's speed over its distance from the detector, which is cos φ on an exact orbit. */

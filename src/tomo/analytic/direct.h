@@ -11,6 +11,7 @@
 #ifndef TOMO_ANALYTIC_DIRECT_H
 #define TOMO_ANALYTIC_DIRECT_H
 
+#include "core/device.h"
 #include "tomo/analytic/cone.h"
 #include "tomo/analytic/direct_passes.h"
 
@@ -27,9 +28,9 @@ double direct_reach(const struct geometry *geometry, const struct voxel_grid *gr
 
 /* The rows to each side that smoothing takes in; 0 unless the voxels are coarser than the rows. */
 int direct_smoothing_reach(const struct geometry *geometry, const struct voxel_grid *grid);
-/* Fills in the weights of all those rows. */
-void direct_smoothing_weights(const struct geometry *geometry, const struct voxel_grid *grid,
-                              float *weights);
+/* Gives the device the weights of all those rows: 2·reach + 1 of them. */
+status direct_send_smoothing(const struct geometry *geometry, const struct voxel_grid *grid,
+                             struct device *device, float *on_device);
 
 /* As cone_make_views, for any beam and laminography angle. */
 status direct_make_views(const struct geometry *geometry, bool blends, int padded,

@@ -137,18 +137,6 @@ static status send_views(struct direct *direct) {
     return result;
 }
 
-static status send_smoothing(const struct direct *direct) {
-    const int64_t count = 2 * direct->smoothing_reach + 1;
-    float *weights = memory_zeroed(count, sizeof *weights);
-    if (!weights)
-        return fail_memory("the filter");
-    direct_smoothing_weights(&direct->geometry, &direct->grid, weights);
-    device_copy_bytes(direct->device, direct->buffers.smoothing, weights,
-                      count * (int64_t)sizeof *weights);
-    free(weights);
-    return STATUS_OK;
-}
-
 static status plan(void *self, struct device *device, struct method_sizes sizes) {
     struct direct *direct = self;
     assert(!direct->device);
@@ -161,7 +149,8 @@ static status plan(void *self, struct device *device, struct method_sizes sizes)
     carve_buffers(direct, sizes, &(struct carver){.block = direct->workspace});
     result = ramp_filter_send_response(&direct->filter, device, direct->grid.width);
     if (!result)
-        result = send_smoothing(direct);
+        result = direct_send_smoothing(&direct->geometry, &direct->grid, device,
+                                       direct->buffers.smoothing);
     return result ? result : send_views(direct);
 }
 

@@ -70,14 +70,10 @@ static status send_frames(const struct helix_filter *filter, struct device *devi
 
 status helix_filter_send_tables(const struct helix_filter *filter, struct device *device,
                                 const struct voxel_grid *grid) {
-    const int64_t count = 2 * filter->reach + 1;
-    float *weights = memory_zeroed(count, sizeof *weights);
-    if (!weights)
-        return fail_memory("the filter");
-    direct_smoothing_weights(&filter->helix->geometry, grid, weights);
-    device_copy_bytes(device, filter->smoothing, weights, count * (int64_t)sizeof *weights);
-    free(weights);
-    const status result = send_frames(filter, device);
+    status result =
+        direct_send_smoothing(&filter->helix->geometry, grid, device, filter->smoothing);
+    if (!result)
+        result = send_frames(filter, device);
     return result ? result : ramp_filter_send_response(&filter->ramp, device, grid->width);
 }
 
