@@ -5,12 +5,6 @@
 
 #include <stdlib.h>
 
-static int by_value(const void *left, const void *right) {
-    const float a = *(const float *)left;
-    const float b = *(const float *)right;
-    return (a > b) - (a < b);
-}
-
 /* Of a frame's middle row, with the brightest tenth left out; 0 if it cannot be read. */
 static double bright_value(const struct stack *stack, int64_t frame) {
     const int64_t columns = stack_length(stack, AXIS_COLUMN);
@@ -25,7 +19,7 @@ static double bright_value(const struct stack *stack, int64_t frame) {
         samples_widen(stack->type, row, columns);
         for (int64_t i = 0; i < columns; i++)
             row[i] = fmaxf(row[i], 0);
-        qsort(row, (size_t)columns, sizeof *row, by_value);
+        qsort(row, (size_t)columns, sizeof *row, compare_floats);
         value = row[columns * 9 / 10];
     }
     reader_free(&reader);

@@ -7,9 +7,8 @@ static struct linear_form form_through(struct vector zero, struct vector slope) 
     return (struct linear_form){.slope = slope, .offset = -vector_dot(slope, zero)};
 }
 
-/* With point − start = a·first + b·second + c·third, the form that gives a. */
-static struct linear_form coordinate(struct vector start, struct vector first, struct vector second,
-                                     struct vector third) {
+struct linear_form linear_form_of_coordinate(struct vector start, struct vector first,
+                                             struct vector second, struct vector third) {
     const struct vector normal = vector_cross(second, third);
     return form_through(start, vector_scaled(normal, 1 / vector_dot(normal, first)));
 }
@@ -21,14 +20,15 @@ struct projection_matrix shadow_matrix(const struct geometry *geometry, int64_t 
     corner = vector_moved(corner, view.row_step, -(double)(geometry->rows - 1) / 2);
     if (geometry->beam == BEAM_PARALLEL)
         return (struct projection_matrix){
-            .column = coordinate(corner, view.column_step, view.row_step, view.source),
-            .row = coordinate(corner, view.row_step, view.column_step, view.source),
+            .column =
+                linear_form_of_coordinate(corner, view.column_step, view.row_step, view.source),
+            .row = linear_form_of_coordinate(corner, view.row_step, view.column_step, view.source),
             .depth = {.offset = 1}};
     const struct vector ray = vector_difference(corner, view.source);
     return (struct projection_matrix){
-        .column = coordinate(view.source, view.column_step, view.row_step, ray),
-        .row = coordinate(view.source, view.row_step, view.column_step, ray),
-        .depth = coordinate(view.source, ray, view.column_step, view.row_step)};
+        .column = linear_form_of_coordinate(view.source, view.column_step, view.row_step, ray),
+        .row = linear_form_of_coordinate(view.source, view.row_step, view.column_step, ray),
+        .depth = linear_form_of_coordinate(view.source, ray, view.column_step, view.row_step)};
 }
 
 static double end_of(struct range range, bool is_last, double reach) {

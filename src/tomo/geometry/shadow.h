@@ -22,6 +22,10 @@ static inline double linear_form_at(struct linear_form form, struct vector point
     return vector_dot(form.slope, point) + form.offset;
 }
 
+/* With point − start = a·first + b·second + c·third, the form that gives a. */
+struct linear_form linear_form_of_coordinate(struct vector start, struct vector first,
+                                             struct vector second, struct vector third);
+
 struct projection_matrix shadow_matrix(const struct geometry *geometry, int64_t index);
 
 /* The rows and columns between which those voxels fall in one view, each taken with `reach` voxels

@@ -1,5 +1,7 @@
 #include "tomo/project/ray_views.h"
 
+#include "tomo/geometry/shadow.h"
+
 /* Rounding may leave this share of a part that should be 0. */
 static const double rounding = 1e-9;
 
@@ -50,10 +52,8 @@ static struct view cone_near_grid(struct view view) {
 /* With position − start = a·first + b·second + c·third, the map that gives a. */
 static struct position_map coordinate(struct vector start, struct vector first,
                                       struct vector second, struct vector third) {
-    const struct vector normal = vector_cross(second, third);
-    const struct vector slope = vector_scaled(normal, 1 / vector_dot(normal, first));
-    return (struct position_map){.slope = triple_of(slope),
-                                 .offset = (float)-vector_dot(slope, start)};
+    const struct linear_form form = linear_form_of_coordinate(start, first, second, third);
+    return (struct position_map){.slope = triple_of(form.slope), .offset = (float)form.offset};
 }
 
 static struct pixel_map pixel_map_of(const struct view *view, struct vector middle, double scale) {
