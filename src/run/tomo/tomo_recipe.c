@@ -125,6 +125,22 @@ static status check_method(const struct scan_file *file, const struct tomo_recip
     return result;
 }
 
+/* The last choice: the grid and the settings of the back-projection are known. */
+static status choose_kind_of_method(const struct scan_file *file, struct range first_time,
+                                    struct tomo_recipe *recipe) {
+    const struct method_setup setup = tomo_method_setup(file, recipe, first_time);
+    recipe->method = method_for(&setup);
+    recipe->solver.has_pilot = slab_method_suits(&setup) && setup.geometry.rows > SLAB_GROUP_ROWS;
+    if (recipe->solver.kind && !recipe->method->weigh)
+        return coupled_recipe_choose(file, recipe);
+    recipe->is_prepared |= !recipe->method->takes_raw_frames;
+    recipe->is_prepared |= straight_method_is_needed(&setup);
+    if (method_sums(recipe->method))
+        recipe->fbp.output_type = SAMPLE_FLOAT32;
+    assert(recipe->grid_is_level || method_sums(recipe->method));
+    return check_method(file, recipe);
+}
+
 status tomo_choose_method(const struct settings *settings, const struct scan_file *file,
                           const double centers[2], struct tomo_recipe *recipe) {
     const struct reconstruction_settings *asked = &settings->reconstruction;
@@ -176,17 +192,7 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
         recipe->fbp.algorithm = ALGORITHM_DIRECT;
         recipe->algorithm_was_given = true;
     }
-    const struct method_setup setup = tomo_method_setup(file, recipe, first_time);
-    recipe->method = method_for(&setup);
-    recipe->solver.has_pilot = slab_method_suits(&setup) && setup.geometry.rows > SLAB_GROUP_ROWS;
-    if (recipe->solver.kind && !recipe->method->weigh)
-        return coupled_recipe_choose(file, recipe);
-    recipe->is_prepared |= !recipe->method->takes_raw_frames;
-    recipe->is_prepared |= straight_method_is_needed(&setup);
-    if (method_sums(recipe->method))
-        recipe->fbp.output_type = SAMPLE_FLOAT32;
-    assert(recipe->grid_is_level || method_sums(recipe->method));
-    return check_method(file, recipe);
+    return choose_kind_of_method(file, first_time, recipe);
 }
 
 static struct scan prepared_scan(const struct scan *raw, const struct tomo_recipe *recipe) {
