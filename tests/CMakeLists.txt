@@ -60,7 +60,7 @@ if(python)
     # MPI leaks, and is not built for ThreadSanitizer. Neither is OpenMP, whose loops get one thread;
     # the pipeline's own threads stay. That sanitizer also needs addresses that are not randomised.
     add_labelled_test(end_to_end_threads threads setarch --addr-no-randomize ${python} -B -m pytest
-                      ${CMAKE_CURRENT_SOURCE_DIR}/e2e/test_threads.py -q -rs ${workers} -p no:cacheprovider
+                      ${CMAKE_CURRENT_SOURCE_DIR}/e2e/running/test_threads.py -q -rs ${workers} -p no:cacheprovider
                       --program $<TARGET_FILE:recon_mpi>)
     set(environment ASAN_OPTIONS=detect_leaks=0)
     if(RECON_SANITIZE STREQUAL "THREAD")

@@ -12,7 +12,7 @@ import numpy as np
 from harness import run
 
 ROOT = Path(__file__).resolve().parents[2]
-sys.path.append(str(ROOT / "tests/e2e"))
+sys.path += [str(ROOT / "tests/e2e"), str(ROOT / "tests/e2e/cryo")]
 from test_align import angle_errors  # noqa: E402
 
 import particles  # noqa: E402

@@ -5,6 +5,7 @@ import json
 import h5py
 import numpy as np
 import pytest
+from cones import PIXEL, Cone
 from facilities import (
     BLOBS,
     DARKS,
@@ -20,7 +21,6 @@ from facilities import (
     write_nxtomo,
 )
 from scans import Blobs, error, frames_of
-from test_cone import PIXEL, Cone
 
 TRUTH = BLOBS.truth()
 CAMERA = "measurement/instrument/detector"

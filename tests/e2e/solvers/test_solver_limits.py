@@ -54,7 +54,8 @@ def test_the_aliasing_of_edges_is_not_fitted(program):
 
 @pytest.mark.parametrize(
     "name, options",
-    [("parallel", ["tv"]), ("cone", ["tv", "--iterations", 70])] + [(name, ["sirt"]) for name in WIDE_SCANS],
+    [("parallel", ["tv"]), ("cone", ["tv", "--iterations", 70])]
+    + [(name, ["sirt"]) for name in WIDE_SCANS],
 )
 def test_a_diameter_settles_the_grey_values(program, name, options):
     words = write_wide_cylinder(program, WIDE_SCANS[name])

@@ -2,14 +2,14 @@
 
 import json
 from functools import cache
-from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
+from conftest import ROOT
 from scans import error, pixel_positions, replace
 
-ROFEX = Path(__file__).resolve().parents[2] / "share/scanners/rofex3.ini"
+ROFEX = ROOT / "share/scanners/rofex3.ini"
 BLOBS = [(30, 12, 7, 0.2), (-41, 25, 5, 0.3), (3, -52, 9, 0.15), (-8, 4, 4, 0.25)]  # mm and 1/cm
 
 

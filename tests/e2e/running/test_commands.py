@@ -2,14 +2,12 @@
 
 import json
 import re
-from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
+from conftest import ROOT
 from scans import error, pixel_positions
-
-ROOT = Path(__file__).resolve().parents[2]
 
 
 def phantom_truth(path):

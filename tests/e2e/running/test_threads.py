@@ -4,9 +4,9 @@
 import h5py
 import numpy as np
 import pytest
+from cones import FULL, Cone
 from PIL import Image
 from scans import Blobs, error
-from test_cone import FULL, Cone
 
 from particles import read_mrc
 
