@@ -15,11 +15,9 @@ static bool is_among(const char *word, const char *const *words, size_t count) {
 
 /* Headings of a logbook that happen to look like options. */
 static bool is_ordinary_word(const char *name) {
-    static const char *const words[] = {
-        "date",    "time",       "type",  "scan",  "scanned", "done",   "code",
-        "core",    "zone",       "speed", "marks", "review",  "folder", "pin",
-        "source",  "image",      "phase", "back",  "sample",  "beam",   "position",
-        "checked", "calibrated", "shift", "slice", "line",    "link",   "role"};
+    static const char *const words[] = {"date",   "time", "type",   "scan",  "scanned", "done",
+                                        "code",   "core", "zone",   "speed", "marks",   "review",
+                                        "folder", "pin",  "source", "image", "phase",   "back"};
     return is_among(name, words, COUNT_OF(words));
 }
 
