@@ -9,6 +9,8 @@ enum { EARLY_ITERATIONS = 40 };
 /* A fit has gone far enough at this share of the residual that noise alone would leave; a part of
  * the noise is fitted from the first iteration on. */
 static const double fitted_noise_share = 0.9;
+/* But not while one iteration still lowers the residual by more than this. */
+static const double steep_gain = 0.12;
 /* Or where the last half of its iterations have lowered the residual by less than this. */
 static const double least_gain = 0.05;
 
@@ -157,6 +159,8 @@ bool solver_has_fitted(const struct solver *solver) {
     const double halfway = progress->residuals[progress->iterations / 2 - 1];
     const double of_noise = sqrt(solver->noise_square / solver->data_square);
     const double tolerance = 1 + solver->settings.leniency;
-    return residual <= tolerance * fitted_noise_share * of_noise ||
+    const double last = progress->residuals[progress->iterations - 2];
+    const bool has_slowed = residual >= (1 - tolerance * steep_gain) * last;
+    return (has_slowed && residual <= tolerance * fitted_noise_share * of_noise) ||
            residual >= (1 - tolerance * least_gain) * halfway;
 }

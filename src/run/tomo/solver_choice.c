@@ -1,5 +1,11 @@
 #include "run/tomo/solver_choice.h"
 
+/* Up to so many fields, a sample fits in the wider slice that is solved for it. More than that
+ * would be heaped up in a bright rim. */
+static const double most_solved_fields = 1.8;
+/* A sample stays within this share of the source's distance from the axis. */
+static const double most_source_share = 0.8;
+
 static const struct solver_kind *const kinds[] = {
     [ALGORITHM_CGLS] = &cgls_solver, [ALGORITHM_SIRT] = &sirt_solver, [ALGORITHM_TV] = &tv_solver};
 
@@ -20,4 +26,25 @@ status solver_choose(const struct reconstruction_settings *asked, struct solver_
         .smoothing = asked->given.smoothing ? asked->smoothing : 1,
         .positive = asked->given.positive ? asked->positive : kind->is_positive};
     return STATUS_OK;
+}
+
+double solver_assume_radius(struct observer *observer, const struct solver_plan *plan,
+                            const struct geometry *geometry) {
+    if (geometry->free_views || geometry->orbit.laminography != 0)
+        return 0;
+    const double source = geometry->orbit.source;
+    double field = geometry_field_radius(geometry, false);
+    double fields = plan->sample_fields;
+    if (source > 0) {
+        field *= source / hypot(source, field);
+        fields = fmin(fields, most_source_share * source / field);
+    }
+    if (fields <= most_solved_fields)
+        return 0;
+    log_warning(observer,
+                "the sample seems wider than the field: it is continued as a uniform cylinder %.1f "
+                "times as wide, which its projections suggest. The grey values rest on that guess; "
+                "--sample-diameter MM replaces it",
+                fields);
+    return fields * field;
 }

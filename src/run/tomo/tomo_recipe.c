@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "run/coupled/coupled_recipe.h"
 #include "run/engine/sink.h"
+#include "run/tomo/solver_choice.h"
 #include "run/tomo/tomo_grid.h"
 #include "tomo/method/method_choice.h"
 #include "tomo/method/slab_method.h"
@@ -191,6 +192,10 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
     if (recipe->repeats_slice && file->scan.laminography != 0 && !asked->given.algorithm) {
         recipe->fbp.algorithm = ALGORITHM_DIRECT;
         recipe->algorithm_was_given = true;
+    }
+    if (recipe->sample_radius == 0 && !blends && recipe->steps.air_columns == 0) {
+        const struct geometry geometry = tomo_geometry_of(file, recipe, first_time);
+        recipe->sample_radius = solver_assume_radius(file->observer, &recipe->solver, &geometry);
     }
     return choose_kind_of_method(file, first_time, recipe);
 }

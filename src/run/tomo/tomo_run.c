@@ -105,6 +105,8 @@ static status complete_solver_plan(struct tomo_run *run) {
         return STATUS_OK;
     for (int end = 0; end < 2; end++)
         plan->covered_edges[end] = ranks_any(run->job->ranks, run->values.covered_edges[end]);
+    plan->sample_fields = run->values.thickness.fields;
+    ranks_broadcast(run->job->ranks, &plan->sample_fields, sizeof plan->sample_fields);
     plan->account = solver_account_create(plan->kind, run->job->observer);
     return plan->account ? STATUS_OK : fail_memory("the solver's history");
 }

@@ -9,6 +9,7 @@ struct solver_plan {
     const struct solver_kind *kind; /* NULL for an analytic method */
     struct solver_settings settings;
     bool covered_edges[2];          /* the sample reaches beyond the first column; the last one */
+    double sample_fields;           /* as `fields` in struct thickness */
     struct guessed_columns guessed; /* added to the detector, to continue the sample */
     struct solver_account *account;
     /* Parts of a volume that are solved apart must be solved alike. So a few slices, the *pilot*,

@@ -11,6 +11,10 @@ static const double least_edge = 0.01, least_edge_share = 0.05;
 /* No beam leans by so much from one edge to the other. */
 static const double most_lean = 0.3;
 static const double noise_deviations = 4;
+/* A round sample has edges of at least this share of its middle in every view. */
+static const double least_round_edge = 0.6;
+/* Wider cylinders cannot be told apart. */
+static const double most_fields = 8;
 
 /* Line integrals, from one edge of the detector to the other. */
 struct trace {
@@ -90,6 +94,25 @@ static void judge_edges(const float *values, int length, float *scratch, int cou
     }
 }
 
+/* The edges' thickness, as a share of that in the middle half. */
+static double edge_share(const float *values, int length) {
+    if (length < LEAST_COLUMNS)
+        return 0;
+    const struct trace trace = {.values = values, .step = 1, .length = length};
+    const int width = (int)larger(1, length / 64);
+    const double edges = (mean_of(&trace, 0, width) + mean_of(&trace, length - width, width)) / 2;
+    const double middle = mean_of(&trace, length / 4, length / 2);
+    return middle > 0 ? edges / middle : 0;
+}
+
+/* For a cylinder of k fields, share² ≈ (1 − 1/k²)/(1 − 1/(12·k²)). A tube is thinnest in the
+ * middle, and says nothing of its width. */
+static double fields_of_cylinder(double share) {
+    if (share >= 1)
+        return 0;
+    return fmin(most_fields, sqrt((1 - share * share / 12) / (1 - share * share)));
+}
+
 /* What a third of the rows reach in each column, so that a holder or a spot has no say. Columns
  * with no measurement are left out. Gives how many remain. */
 static int pool_rows(const struct excerpt *excerpt, const float *frame, float *pooled) {
@@ -130,15 +153,19 @@ status thickness_measure(const struct excerpt *excerpt, const struct profile *pr
     int in_frames[2] = {0, 0};
     int in_mean[2] = {0, 0};
     int lengths[EXCERPT_MOST_FRAMES] = {0};
+    bool is_round = true;
     for (int frame = 0; frame < frames; frame++) {
         lengths[frame] = pool_rows(excerpt, integrals + frame * excerpt->rows * columns, pooled);
         judge_edges(pooled, lengths[frame], scratch, in_frames);
+        is_round &= edge_share(pooled, lengths[frame]) > least_round_edge;
         for (int i = 0; i < lengths[0]; i++)
             mean[i] += pooled[within(i, lengths[frame])] / (float)frames;
     }
     judge_edges(mean, lengths[0], scratch, in_mean);
     for (int side = 0; side < 2; side++)
         thickness->passes_beyond[side] = in_frames[side] >= LEAST_WITNESSES || in_mean[side] > 0;
+    if (is_round && thickness->passes_beyond[0] && thickness->passes_beyond[1])
+        thickness->fields = fields_of_cylinder(edge_share(mean, lengths[0]));
     free(memory);
     return result;
 }

@@ -7,6 +7,9 @@
 struct thickness {
     double greatest;       /* line integral, of a few pixels side by side */
     bool passes_beyond[2]; /* the sample goes on beyond the first column; beyond the last */
+    /* Of a sample that goes well beyond both in every view: the width, in fields, of a uniform
+     * cylinder that thins as much towards the edges. Otherwise 0. */
+    double fields;
 };
 
 /* `profile` is the excerpt's own. A beam that fades or leans, or flats of another exposure, leave

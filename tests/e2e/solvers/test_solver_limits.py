@@ -11,10 +11,11 @@ from scans import error, write_scan
 
 PARALLEL = Orbit(rows=2, columns=40, angles=turn(48, 180), center=20.2)
 CONE = Orbit(rows=4, columns=32, angles=turn(40), source_axis=1500.0, source_detector=3000.0)
+FAN = replace(CONE, rows=1, central_row=0)
 WIDE_SCANS = {
     "parallel": PARALLEL,
     "half acquisition": replace(PARALLEL, angles=turn(60), center=8.3),
-    "cone": CONE,
+    "fan": FAN,
     "rolled cone": replace(CONE, roll=2, center=16.4),
 }
 
@@ -44,7 +45,7 @@ def test_curvature_is_not_taken_for_noise(program, algorithm):
 
 
 def test_the_aliasing_of_edges_is_not_fitted(program):
-    orbit = replace(CONE, rows=1, central_row=0, columns=64, angles=turn(96))
+    orbit = replace(FAN, columns=64, center=31.5, angles=turn(96))
     words = write(program, orbit, 0.01 * lengths_in(orbit.views(), [(20, 10, 41, 1)]))
     stopped = program.reconstruct(*words, "--algorithm", "cgls")
     residuals = stopped.report["solver"]["residuals"]
@@ -54,8 +55,7 @@ def test_the_aliasing_of_edges_is_not_fitted(program):
 
 @pytest.mark.parametrize(
     "name, options",
-    [("parallel", ["tv"]), ("cone", ["tv", "--iterations", 70])]
-    + [(name, ["sirt"]) for name in WIDE_SCANS],
+    [("parallel", ["tv"]), ("fan", ["tv"])] + [(name, ["sirt"]) for name in WIDE_SCANS],
 )
 def test_a_diameter_settles_the_grey_values(program, name, options):
     words = write_wide_cylinder(program, WIDE_SCANS[name])
@@ -64,6 +64,18 @@ def test_a_diameter_settles_the_grey_values(program, name, options):
     for inner, outer in [(0, 0.5), (0.5, 0.8), (0.8, 0.97)]:
         ring = volume[:, (radii >= inner) & (radii < outer)]
         assert ring.mean() == pytest.approx(0.02, rel=0.01)
+
+
+@pytest.mark.parametrize("orbit, ranks", [(PARALLEL, 2), (FAN, None)], ids=["parallel", "fan"])
+def test_a_very_wide_sample_gets_no_rim_untold(program, orbit, ranks):
+    words = write_wide_cylinder(program, orbit)[:-2]
+    solved = program.reconstruct(*words, "--algorithm", "tv", ranks=ranks)
+    assert "rest on that guess" in solved.log
+    radii = radii_of(solved.volume) / (orbit.columns / 2)
+    middle = solved.volume[:, radii < 0.5].mean()
+    rim = solved.volume[:, (radii > 0.8) & (radii < 0.97)].mean()
+    assert rim == pytest.approx(middle, rel=0.03)
+    assert middle == pytest.approx(0.02, rel=0.1)
 
 
 def test_views_are_continued_on_any_ranks_and_in_blocks(program):
