@@ -35,6 +35,9 @@ static void warn_of_falling_curve(struct observer *observer, const struct value_
 static bool edge_matters(const struct value_findings *values, const struct method_setup *setup,
                          int side) {
     const bool *beyond = values->thickness.passes_beyond;
+    /* A solver puts sample beside the field wherever both edges are dim, even if they are level. */
+    if (setup->solver.kind && values->covered_edges[0] && values->covered_edges[1])
+        return true;
     if (setup->geometry.free_views)
         return beyond[0] && beyond[1];
     const double columns = (double)setup->geometry.columns;

@@ -78,6 +78,11 @@ def test_a_very_wide_sample_gets_no_rim_untold(program, orbit, ranks):
     assert middle == pytest.approx(0.02, rel=0.1)
 
 
+def test_level_edges_are_no_silent_guess(program):
+    words = write(program, FAN, 0.3 + 0.01 * lengths_in(FAN.views(), [(0, 0, 20, 1)]))
+    assert "wider than the field" in program.reconstruct(*words, "--algorithm", "cgls").log
+
+
 def test_views_are_continued_on_any_ranks_and_in_blocks(program):
     words = [*write_wide_cylinder(program, CONE), "--algorithm", "cgls", "--iterations", 4]
     whole = program.reconstruct(*words)
