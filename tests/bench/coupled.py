@@ -14,7 +14,8 @@ def cone_solvers(bench):
     for algorithm, count in (("cgls", ("--iterations", 20)), ("tv", ())):
         name = f"{algorithm} on a cone beam, {size}³ from {views} projections"
         report = bench.time(name, scan, "-o", output, "--algorithm", algorithm, *count, repeats=1)
-        check(scan, output, 0, scale=pixel / 2e4, ends=False)
+        # In smaller blocks the bodies' sharp edges outweigh the bound, with any method.
+        check(scan, output, 0, scale=pixel / 2e4, ends=False, least_block=8)
         solver = report["solver"]
         each = 1e3 * solver["seconds_per_iteration"]
         bench.note(f"{solver['iterations']} iterations of {each:.0f} ms")

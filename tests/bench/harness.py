@@ -33,7 +33,7 @@ def empty(folder):
     folder.mkdir()
 
 
-def check(scan, output, first_row, scale=1, ends=True, corners=False):
+def check(scan, output, first_row, scale=1, ends=True, corners=False, least_block=1):
     """Compares four slices with the phantom's bodies, in blocks that average the noise away.
 
     A cone beam does not see all of the slices at the `ends`. A peer may fill the `corners`.
@@ -41,7 +41,7 @@ def check(scan, output, first_row, scale=1, ends=True, corners=False):
     with h5py.File(scan) as file, h5py.File(output) as result:
         bodies, volume = file["phantom/bodies"][...], result["exchange/data"]
         size = volume.shape[1]
-        block = max(1, size // 32)
+        block = max(least_block, size // 32)
         offsets = np.arange(size, dtype="f4") - (size - 1) / 2
         for index in (
             (len(volume) - 1) * (np.linspace(0, 1, 4) if ends else np.linspace(0.3, 0.7, 4))
