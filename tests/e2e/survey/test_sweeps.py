@@ -109,7 +109,7 @@ def test_a_sweep_and_a_reconstruction_take_each_other_as_config(program):
     report, *_ = sweep(program, "--config", "out.h5", "--roll", "2:6:2")
     assert (report["center"], report["sharpest"]) == (24.2, 4)
     assert program.reconstruct(scan, "--config", "s.h5", "--roll", 4).report["center"] == 24.2
-    assert "--roll" not in program.reconstruct(scan, "--config", "s.h5").log
+    assert program.reconstruct(scan, "--config", "s.h5").report["geometry"]["roll"] == 0
 
     (program.folder / "a.ini").write_text("center = 24.2\nroll = 4\n")
     report, _, values, _ = sweep(program, "--config", "a.ini", "--row", 36)
