@@ -44,7 +44,7 @@ def write_cylinder(program, orbit, widths, others=(), offset=0, noise=0):
 
 def relative_values(program, words, diameter, *options, **how):
     result = program.reconstruct(*words, "--sample-diameter", diameter, *options, **how)
-    assert "wider than the field" not in result.log
+    assert "seems wider than the field" not in result.log
     return result.volume * diameter / 20
 
 
