@@ -29,8 +29,8 @@ static const double plain_shifts = 0.1;
 static const double finest_jitter = 0.03;
 /* Along a rod only the noise has slopes, and shifts of a pixel add less than this to the misfit. */
 static const double least_shifts_rise = 2;
-/* A level whose minimum is so much wider than another's has nothing to add. */
-static const double widest_minimum = 1.5;
+/* A level whose standard error is so many times another's has nothing to add. */
+static const double greatest_error = 1.5;
 /* Of the axis, whatever the noise. */
 static const double least_uncertainty = 0.1;
 /* A cycle that leaves more than this share of the misfit, and hardly moves a number, is the level's
@@ -96,17 +96,18 @@ static bool is_loose(const struct fit *fit, enum pose_number number) {
 static bool is_sharp(struct fitting *fitting, enum pose_number number, struct descent descent) {
     struct fit *fit = fitting->fit;
     const double chance = chance_of_number(&fitting->level);
-    double *width = &fit->widths[number];
+    const double error = descent.width * sqrt(chance);
+    double *least = &fit->errors[number];
     const double odds = is_changed(fit, number) ? further_odds : first_odds;
     if (fmax(descent.rise, descent.gain) < odds * chance ||
-        (*width > 0 && descent.width > widest_minimum * *width))
+        (*least > 0 && error > greatest_error * *least))
         return false;
-    *width = *width > 0 ? fmin(*width, descent.width) : descent.width;
+    *least = *least > 0 ? fmin(*least, error) : error;
     if (descent.rise < fmax(least_number_gain, first_odds * chance))
         return true;
     confirm(fit, number);
     if (number == POSE_AXIS)
-        fit->axis_uncertainty = hypot(descent.width * sqrt(chance), least_uncertainty);
+        fit->axis_uncertainty = hypot(error, least_uncertainty);
     return true;
 }
 

@@ -19,7 +19,7 @@ struct fit {
     struct pose pose;
     enum outcome outcomes[POSE_PARTS];
     bool trusts_axis; /* it comes from opposite views, which are the better judge of a right scan */
-    double widths[POSE_NUMBERS]; /* of each number's sharpest minimum so far; 0 if there is none */
+    double errors[POSE_NUMBERS]; /* each number's least standard error so far; 0 if there is none */
     double axis_uncertainty;     /* its standard error; 0 if it was not measured */
     double device_seconds;       /* in round trips, with their transfers */
     bool lacked_memory;          /* for the finer levels */
