@@ -5,9 +5,15 @@
 #include "gpu/runtime/device.cuh"
 
 constexpr int block_warps = 8, block_threads = block_warps * warp_size;
+// Enough to keep the memory busy. Turing holds only 1024 threads on a multiprocessor.
+#if __CUDA_ARCH__ == 750
+constexpr int resident_blocks = 4;
+#else
+constexpr int resident_blocks = 5;
+#endif
 
 template <typename Formula, terms (*function)(const Formula *, element)>
-__global__ void __launch_bounds__(block_threads, 5)
+__global__ void __launch_bounds__(block_threads, resident_blocks)
     formula_kernel(const __grid_constant__ Formula formula, space_piece own, int64_t lines,
                    double2 *block_totals) {
     __shared__ double2 warp_totals[block_warps];
