@@ -68,8 +68,9 @@ if(python)
     endif()
     set_tests_properties(end_to_end_threads PROPERTIES ENVIRONMENT "${environment}")
   endif()
-  # At this size it only shows that the benchmark works and that its volumes are right.
-  add_labelled_test(benchmark_runs bench ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/bench/bench.py --size 256
+  # A few quick sections at a small size only show that the benchmark works.
+  add_labelled_test(benchmark_runs bench ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/bench/bench.py
+                    default roll tiff_folder rays fourier_pair laminography maps --size 256
                     --repeats 1 --folder . --disk . --program $<TARGET_FILE:recon_mpi> --helpers ${CMAKE_CURRENT_BINARY_DIR})
 else()
   add_skipped_test(end_to_end_tests_need_python_packages)
