@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,6 +39,21 @@ def pytest_addoption(parser):
     parser.addoption("--backend", default="cpu", choices=["cpu", "gpu"])
     parser.addoption("--kills", type=int, default=6)
     parser.addoption("--public-data", default=str(ROOT.parent / "shared/data"))
+    parser.addoption("--slow", action="store_true", help="run every case of the slow tests")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow(cases): without --slow, only so many cases run")
+
+
+def pytest_collection_modifyitems(config, items):
+    seen = Counter()
+    for item in items:
+        mark = item.get_closest_marker("slow")
+        if mark and not config.getoption("slow"):
+            seen[item.function] += 1
+            if seen[item.function] > mark.kwargs["cases"]:
+                item.add_marker(pytest.mark.skip(reason="it is slow; give --slow"))
 
 
 def has_open_mpi():

@@ -300,6 +300,7 @@ ALL = ("--rings", "--zingers", "--air", 4, "--delta-beta", 8)
 
 
 @pytest.mark.parametrize("steps", [ALL, (*ALL, "--bin", 2), ALL[:1], ALL[1:4]])
+@pytest.mark.slow(cases=1)
 def test_no_seams(program, steps):
     program.run("phantom", "p.h5", "--shape", "61,150,70", "--stripes", 0.02, "--zingers", *SETUP)
     whole = program.reconstruct("p.h5", *steps).volume

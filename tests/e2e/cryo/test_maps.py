@@ -86,6 +86,7 @@ def test_noisy_ribosome_against_relion(program, ribosome):
 
 
 @pytest.mark.parametrize("group", ["C2", "C5", "D2", "D7", "T", "O", "I1", "I2", "I3", "I4"])
+@pytest.mark.slow(cases=3)
 def test_symmetry_against_relion(program, group):
     # Two atoms far out, whose copies stay apart even in the largest groups.
     particles = Gaussians(count=400, ctf=False)

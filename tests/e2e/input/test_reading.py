@@ -51,6 +51,7 @@ FILTERS = [
 
 
 @pytest.mark.parametrize("seed", range(24))
+@pytest.mark.slow(cases=12)
 def test_any_chunks_filter_order_and_ranks(program, plain, seed):
     random = np.random.default_rng(seed)
     order = [(0, 1, 2), (1, 0, 2), tuple(random.permutation(3))][seed % 3]
@@ -305,6 +306,7 @@ def test_bad_pixels_are_counted_and_do_not_spread(program, algorithm):
     assert error(np.delete(result.volume, 8, 0), np.delete(BLOBS.truth(), 8, 0)) < 0.02
 
 
+@pytest.mark.slow(cases=0)
 def test_rows_beyond_two_to_the_thirty_first_element(program):
     """The file is sparse: only the last two rows are ever written."""
     blobs = Blobs(64, 2, angles=np.arange(0, 180, 2.0))

@@ -50,6 +50,7 @@ def done_before(log):
 
 
 @pytest.mark.parametrize("form", FORMS)
+@pytest.mark.slow(cases=2)
 def test_stop_and_continue_with_other_ranks(program, slow, form):
     name, *options = FORMS[form]
     (program.folder / "whole").mkdir()
@@ -89,6 +90,7 @@ def test_random_kills(program, pytestconfig, slow):
 
 
 @pytest.mark.parametrize("form", ["single", "parts"])
+@pytest.mark.slow(cases=1)
 def test_slices_that_were_lost_are_redone_on_either_back_end(program, slow, form):
     name, *options = FORMS[form]
     expected = program.reconstruct(*slow, output="whole.h5").volume
@@ -110,6 +112,7 @@ def test_slices_that_were_lost_are_redone_on_either_back_end(program, slow, form
 
 
 @pytest.mark.parametrize("change", ["settings", "input"])
+@pytest.mark.slow(cases=1)
 def test_a_change_is_never_mixed_in(program, slow, change):
     arguments = (*slow, "--center", 132, "-o", "out.h5")
     interrupt(program, arguments, "out.h5")
@@ -125,6 +128,7 @@ def test_a_change_is_never_mixed_in(program, slow, change):
 
 
 @pytest.mark.parametrize("form", ["single", "collective", "parts", "folder"])
+@pytest.mark.slow(cases=1)
 def test_a_disk_that_fills_loses_nothing(program, slow, small_disk, form):
     """Another writer takes the space midway, even what was reserved, and later frees it."""
     name, *options = FORMS[form]

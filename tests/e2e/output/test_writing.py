@@ -46,6 +46,7 @@ def test_no_options(program, scan):
 
 @pytest.mark.parametrize("place", ["disk", "memory"])
 @pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.slow(cases=3)
 def test_every_route_gives_the_same_volume(program, large, route, place):
     expected = program.reconstruct(large, "--io", "collective").volume
     with tempfile.TemporaryDirectory(

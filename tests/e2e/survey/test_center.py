@@ -57,6 +57,7 @@ def test_to_a_fraction_of_a_pixel(program, arc, columns, center):
 
 
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.slow(cases=3)
 def test_noisy_striped_and_truncated(program, seed):
     """The sample is wider than the view, columns are faulty, and the top rows see no beam."""
     random = np.random.default_rng(seed)
