@@ -86,8 +86,9 @@ def test_level_edges_are_no_silent_guess(program):
 def test_views_are_continued_on_any_ranks_and_in_blocks(program):
     words = [*write_wide_cylinder(program, CONE), "--algorithm", "cgls", "--iterations", 4]
     whole = program.reconstruct(*words)
-    tight = "--gpu-memory" if program.backend == "gpu" else "--memory"
-    parts = program.reconstruct(*words, tight, "1M", ranks=3)
+    # A GPU's limit is strict, and its smallest buffers take 2 MB.
+    tight = ("--gpu-memory", "4M") if program.backend == "gpu" else ("--memory", "1M")
+    parts = program.reconstruct(*words, *tight, ranks=3)
     assert error(parts.volume, whole.volume) < 1e-4
 
 
