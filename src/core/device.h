@@ -52,6 +52,7 @@ struct backend {
     status (*transform)(struct device *device, struct array frames, bool inverse);
     status (*checksum)(struct device *device, struct array frames, uint64_t *checksums);
 
+    const struct encoder_backend *encoder; /* core/encoder.h */
     const struct passes *passes;           /* tomo/passes.h */
     const struct fbp_backend *fbp;         /* tomo/analytic/backend.h */
     const struct formulas *formulas;       /* solve/formulas.h */

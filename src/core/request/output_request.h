@@ -6,12 +6,14 @@
 
 enum layout { LAYOUT_SINGLE, LAYOUT_PARTS };
 enum io_mode { IO_AUTO, IO_COLLECTIVE, IO_INDEPENDENT };
+enum compression { COMPRESS_NONE, COMPRESS_LOSSLESS, COMPRESS_NOISE };
 
 struct output_request {
     const char *path;
     bool overwrite, sync;
     int layout;        /* an enum layout */
     int io;            /* an io_mode */
+    int compression;   /* an enum compression */
     const char *hints; /* for MPI-IO */
 };
 
