@@ -33,6 +33,7 @@ endif()
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 find_package(PNG REQUIRED)
+find_package(ZLIB REQUIRED)
 set(header_folders ${HDF5_INCLUDE_DIRS} ${MPI_C_INCLUDE_DIRS} ${PNG_INCLUDE_DIRS})
 
 # Finds a library through CMAKE_PREFIX_PATH, or through the variables that environment modules set.

@@ -28,7 +28,7 @@ target_link_libraries(parallel_hdf5 INTERFACE ${HDF5_C_LIBRARIES} MPI::MPI_C)
 add_layer(core FOLDERS src/core USES OpenMP::OpenMP_C m)
 add_layer(solve FOLDERS src/solve USES core)
 add_layer(math FOLDERS src/tomo src/particles USES solve core OpenMP::OpenMP_C plain::fftw3f)
-add_layer(cpu FOLDERS src/cpu USES math solve core OpenMP::OpenMP_C plain::fftw3f)
+add_layer(cpu FOLDERS src/cpu USES math solve core OpenMP::OpenMP_C plain::fftw3f ZLIB::ZLIB)
 if(RECON_CUDA)
   add_layer(gpu FOLDERS gpu WITHOUT "absent.c$" USES math solve core CUDA::cudart CUDA::cufft)
 else()
@@ -46,7 +46,7 @@ add_layer(cli FOLDERS src/cli WITHOUT "/main.c$" USES run options io ranks core 
 # Tests may look into any layer.
 add_library(all_layers INTERFACE)
 target_link_libraries(all_layers INTERFACE recon_flags cli run options io ranks gpu cpu math solve core
-                      parallel_hdf5 OpenMP::OpenMP_C Threads::Threads plain::fftw3f plain::deflate plain::lz4
+                      parallel_hdf5 OpenMP::OpenMP_C Threads::Threads ZLIB::ZLIB plain::fftw3f plain::deflate plain::lz4
                       plain::tiff plain::cfitsio plain::jansson)
 
 # Each description in share/scanners is built in, under its file's name.

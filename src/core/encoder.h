@@ -11,6 +11,8 @@ enum coding {
     CODING_DEFLATE
 };
 
+enum { MOST_CHUNK_BYTES = 1 << 30 };
+
 struct chunk_shape {
     int64_t frames, rows, columns;
 };
@@ -29,6 +31,19 @@ static inline int64_t chunks_in(struct box box, struct chunk_shape chunk) {
            divide_up(range_length(box.columns), chunk.columns);
 }
 
+/* Where one of those chunks lies. It may reach beyond the box. */
+FORMULA struct box chunk_box(struct box box, struct chunk_shape chunk, int64_t number) {
+    const int64_t across = divide_up(range_length(box.columns), chunk.columns);
+    const int64_t down = divide_up(range_length(box.rows), chunk.rows);
+    const int64_t frame = box.frames.start + number / across / down * chunk.frames;
+    const int64_t row = box.rows.start + number / across % down * chunk.rows;
+    const int64_t column = box.columns.start + number % across * chunk.columns;
+    const struct box place = {.frames = {frame, frame + chunk.frames},
+                              .rows = {row, row + chunk.rows},
+                              .columns = {column, column + chunk.columns}};
+    return place;
+}
+
 static inline int64_t chunk_bytes(struct chunk_shape chunk, enum sample_type type) {
     return chunk.frames * chunk.rows * chunk.columns * sample_bytes(type);
 }
@@ -44,7 +59,8 @@ struct encoder_backend {
     /* Allocates everything. Destroy the plan even after failure. */
     status (*plan)(struct device *device, const struct encoder_shape *shape, void **plan);
     /* Puts the chunks that cover `voxels` into `bytes`, one straight after another, with columns
-     * changing fastest. Both are the device's. What a chunk holds beyond the voxels is zeros.
+     * changing fastest. Both are the device's, and `bytes` has room for the most that each chunk
+     * can take. What a chunk holds beyond the voxels is zeros.
      * Chunk i ends at `ends[i]`, on the host. It waits, and adds the device's time to `seconds`. */
     status (*encode)(void *plan, struct array voxels, void *bytes, int64_t *ends, double *seconds);
     void (*destroy)(void *plan);

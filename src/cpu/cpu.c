@@ -7,6 +7,7 @@
 #include "cpu/particles/map.h"
 #include "cpu/runtime/arrays.h"
 #include "cpu/runtime/device.h"
+#include "cpu/runtime/encoder.h"
 #include "cpu/solve/formulas.h"
 #include "cpu/tomo/fourier_pair.h"
 #include "cpu/tomo/passes.h"
@@ -84,6 +85,7 @@ static const struct backend backend = {
     .copy = cpu_copy,
     .transform = cpu_transform,
     .checksum = cpu_checksum,
+    .encoder = &cpu_encoder,
     .passes = &cpu_passes,
     .fbp = &cpu_fbp,
     .formulas = &cpu_formulas,

@@ -25,6 +25,11 @@
     {.name = "range", .value = "LO:HI|auto", .fallback = "auto",
      .help = "the values that the integers span; auto takes them from a sample of the slices",
      .kind = OPTION_LIMITS, .commands = SLICES, .offset = AT(volume.range), .shapes_result = true},
+    {.name = "compress", .value = "none|lossless|noise", .fallback = "none",
+     .help = "lossless keeps every bit; noise stores uint16 in steps of half the noise, which is "
+             "about a tenth of the size",
+     .kind = OPTION_CHOICE, .commands = SLICES, .offset = AT(output.compression),
+     .shapes_result = true},
     {.name = "crop", .value = "Y0:Y1,X0:X1", .fallback = ":",
      .help = "a part of each slice, in its own pixels",
      .kind = OPTION_CROP, .commands = SLICES, .offset = AT(volume.crop), .shapes_result = true,
