@@ -23,11 +23,17 @@ struct particle_file {
     struct table *table, *optics; /* the second may be NULL */
     /* The count, box and type, and the pixel size that the images themselves state. */
     struct particle_set set;
+    int64_t *selected; /* each row's place in the file; NULL if all rows are used */
 
     struct particle_stacks stacks; /* STAR and MRC */
     struct stack images;           /* HDF5 */
     struct eman_file eman;
 };
+
+/* A row's number in the file, from 1, as messages give it. */
+static inline long long particle_file_row(const struct particle_file *file, int64_t row) {
+    return 1 + (file->selected ? file->selected[row] : row);
+}
 
 /* From a look at the file, or else its name; FORMAT_NONE if it holds no particles. */
 enum particle_format particle_format_of(const char *path);

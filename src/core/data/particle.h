@@ -31,6 +31,7 @@ struct particle_set {
     enum sample_type type; /* in which the images are handed over */
     double pixel_size;     /* Å; 0 where unknown */
     bool has_poses, has_ctf, has_halves;
+    char why_dependent[160]; /* why the halves share their noise, as a clause; else empty */
     struct particle *particles;
 };
 

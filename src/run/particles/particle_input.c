@@ -1,9 +1,9 @@
 #include "run/particles/particle_input.h"
 
 #include "core/observer.h"
-#include "core/random.h"
 #include "particles/ctf.h"
 #include "particles/pose.h"
+#include "run/particles/halves.h"
 
 #include <stdlib.h>
 
@@ -220,69 +220,12 @@ static void read_poses(struct reading *reading, const struct field *fields) {
     }
 }
 
-struct named_row {
-    const char *name;
-    int64_t row;
-};
-
-static int by_name(const void *left, const void *right) {
-    const struct named_row *a = left;
-    const struct named_row *b = right;
-    const int order = strcmp(a->name, b->name);
-    return order ? order : (a->row > b->row) - (a->row < b->row);
-}
-
-/* For each row, the first that names the same image; newly allocated, NULL when out of memory. */
-static int64_t *find_first_rows(const struct table *table) {
-    const struct column *names = table_find(table, "rlnImageName");
-    const int64_t named = names && names->texts ? table->rows : 0;
-    struct named_row *sorted = memory_zeroed(named, sizeof *sorted);
-    int64_t *firsts = sorted ? memory_zeroed(table->rows, sizeof *firsts) : NULL;
-    if (!firsts) {
-        free(sorted);
-        return NULL;
-    }
-    for (int64_t row = 0; row < table->rows; row++)
-        firsts[row] = row;
-    for (int64_t row = 0; row < named; row++)
-        sorted[row] = (struct named_row){.name = names->texts[row], .row = row};
-    qsort(sorted, (size_t)named, sizeof *sorted, by_name);
-    for (int64_t i = 1; i < named; i++)
-        if (strcmp(sorted[i].name, sorted[i - 1].name) == 0)
-            firsts[sorted[i].row] = firsts[sorted[i - 1].row];
-    free(sorted);
-    return firsts;
-}
-
-/* A seeded toss puts one of every two neighbouring images in each half. The rows of one image, as
- * after symmetry expansion, stay together: else the halves would share their noise. */
-static status split_in_halves(const struct reading *reading) {
-    const struct particle_set *set = &reading->file->set;
-    int64_t *firsts = find_first_rows(reading->file->table);
-    if (!firsts)
-        return fail_memory("the halves");
-    for (int64_t row = 0, image = 0; row < set->count; row++) {
-        if (firsts[row] != row) {
-            set->particles[row].half = set->particles[firsts[row]].half;
-            continue;
-        }
-        const uint32_t toss =
-            scramble(scramble((uint32_t)reading->settings->seed + 1) + (uint32_t)(image / 2)) >> 31;
-        set->particles[row].half = (toss + image) % 2 == 1;
-        image++;
-    }
-    free(firsts);
-    return STATUS_OK;
-}
-
 /* A column of zeros is none. */
 static void read_halves(struct reading *reading) {
     struct particle_set *set = &reading->file->set;
     const struct field field = field_named(reading, "rlnRandomSubset");
     for (int64_t row = 0; row < set->count && field.column && !set->has_halves; row++)
         set->has_halves = value_of(reading, &field, row, 0) != 0;
-    if (!set->has_halves && !reading->result)
-        reading->result = split_in_halves(reading);
     for (int64_t row = 0; row < set->count && set->has_halves && !reading->result; row++) {
         const double subset = value_of(reading, &field, row, 1);
         require(reading, subset == 1 || subset == 2, &field, row, "1 or 2");
@@ -348,6 +291,8 @@ static void read_table(struct observer *observer, struct reading *reading,
     if (needs == NEEDS_POSES)
         read_poses(reading, pose);
     read_halves(reading);
+    if (!reading->result)
+        reading->result = halves_complete(observer, (uint32_t)reading->settings->seed, file);
     if (!reading->result)
         warn_of_unapplied(observer, reading);
 }

@@ -7,6 +7,7 @@
 
 struct particle_settings {
     const char *symmetry;
+    const char *passthrough, *select;
     double angpix; /* 0: the table's */
     bool ctf, phase_flipped;
     int64_t seed;
