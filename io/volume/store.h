@@ -29,11 +29,19 @@ struct grain {
     bool is_for_one_thread; /* those slices are best written by one thread, piece after piece */
 };
 
+/* What a store is given of each batch. All but plain voxels are made on the device, by a coder
+ * (run/engine/slice_coder.h). */
+enum cargo {
+    CARGO_VOXELS, /* through `grain` and `write` */
+    CARGO_CHUNKS  /* deflated, cut as in slice_chunks.h; through `place` and `write_chunks` */
+};
+
 /* The calls are listed in the order in which they come. Those marked "optional" may be NULL. */
 struct volume_store {
     const char *format; /* for messages */
     bool (*fits_name)(const char *path);
     enum layout layout;
+    enum cargo cargo;
     bool is_collective;                     /* all ranks call `write` together, in rounds */
     const struct folder_contents *contents; /* NULL unless the output is a folder */
     size_t state_bytes;
@@ -61,6 +69,11 @@ struct volume_store {
     /* Any thread may call; but in a collective store only the main one does, with an empty piece
      * if its rank has run out. */
     status (*write)(const struct store *store, const struct piece *piece);
+    /* Collective. Finds room for this rank's next chunks, which may be none. `starts` says where
+     * each begins among the others, and then where the last ends. */
+    void (*place)(struct store *store, struct range chunks, const int64_t *starts);
+    /* Any thread may call. The chunks were placed together, and follow each other in `data`. */
+    status (*write_chunks)(const struct store *store, struct range chunks, const void *data);
     /* On all ranks, even if `open` failed or never came. Syncs, if it `is_whole` and that is asked.
      */
     status (*close)(struct store *store, bool is_whole, int threads);

@@ -100,7 +100,9 @@ static status start_afresh(struct volume_output *output) {
         if (result)
             return result;
     }
-    return file_system_check_room(claim->partial, volume_bytes(&output->volume) + MEBIBYTE / 16,
+    /* What compressed voxels will take is not known. */
+    const int64_t voxel_bytes = output->request.compression ? 0 : volume_bytes(&output->volume);
+    return file_system_check_room(claim->partial, voxel_bytes + MEBIBYTE / 16,
                                   output->request.path);
 }
 
@@ -213,6 +215,16 @@ status volume_output_note(struct volume_output *output, struct range slices) {
 status volume_output_write(const struct volume_output *output, const struct piece *piece) {
     assert(piece->count > 0 || output->form->is_collective);
     return output->form->write(&output->store, piece);
+}
+
+void volume_output_place(struct volume_output *output, struct range chunks, const int64_t *starts) {
+    output->form->place(&output->store, chunks, starts);
+}
+
+status volume_output_write_chunks(const struct volume_output *output, struct range chunks,
+                                  const void *data) {
+    assert(range_length(chunks) > 0);
+    return output->form->write_chunks(&output->store, chunks, data);
 }
 
 status volume_output_close(struct volume_output *output, status so_far, int threads) {

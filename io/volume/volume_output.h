@@ -46,6 +46,10 @@ status volume_output_note(struct volume_output *output, struct range slices);
 /* The piece lies within one grain's slices. Any thread may call; but if the form is collective, so
  * is this. */
 status volume_output_write(const struct volume_output *output, const struct piece *piece);
+/* For a store of chunks; see struct volume_store. The first is collective. */
+void volume_output_place(struct volume_output *output, struct range chunks, const int64_t *starts);
+status volume_output_write_chunks(const struct volume_output *output, struct range chunks,
+                                  const void *data);
 
 /* Collective. Ends the writing; if `so_far` is STATUS_OK, syncs. Gives the first failure. */
 status volume_output_close(struct volume_output *output, status so_far, int threads);

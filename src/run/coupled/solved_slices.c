@@ -73,7 +73,7 @@ static status plan(void *self, struct range *share) {
     do {
         maker->band_slices = maker->batch_slices = batch;
         maker->input_bytes = batch * slice_bytes(slices);
-        bytes = sink_device_bytes(maker, sink_volume(sink), sink->own_count);
+        bytes = sink_device_bytes(sink);
         batch = round_up(batch / 2, 2);
     } while (bytes > budget_device_left(budget) && maker->batch_slices > 2);
     slices->mask = mask_of(slices);

@@ -208,9 +208,13 @@ static void compute_next(struct pipeline *pipeline, bool absorbs, bool consumes)
     }
     /* Input may run ahead of the computation by its slots; output follows it. */
     input->opened_to = pipeline->consumed + input->slot_count;
-    output->opened_to = pipeline->computed;
     pthread_cond_broadcast(&input->opened);
-    pthread_cond_broadcast(&output->opened);
+    if (job->place) {
+        pthread_cond_broadcast(&pipeline->advanced);
+    } else {
+        output->opened_to = pipeline->computed;
+        pthread_cond_broadcast(&output->opened);
+    }
 }
 
 static void *run_computation(void *argument) {
@@ -272,6 +276,29 @@ static status agree_on_progress(struct pipeline *pipeline, const struct ranks *r
     return !agreement->all_done && counts[STOP_REQUESTS] > 0 ? stop_now() : STATUS_OK;
 }
 
+/* The caller holds the lock. */
+static bool awaits_place(const struct pipeline *pipeline) {
+    return !pipeline->stopping && pipeline->output.opened_to < pipeline->computed;
+}
+
+/* Collective. Places the batches that are computed by now, and lets the writers have them. */
+static void place_batches(struct pipeline *pipeline, const struct ranks *ranks) {
+    const struct pipeline_job *job = pipeline->job;
+    struct queue *output = &pipeline->output;
+    pthread_mutex_lock(&pipeline->lock);
+    const int64_t waiting = awaits_place(pipeline) ? pipeline->computed - output->opened_to : 0;
+    pthread_mutex_unlock(&pipeline->lock);
+    int64_t rounds = waiting;
+    ranks_reduce(ranks, &rounds, 1, SAMPLE_INT64, REDUCE_MAX);
+    for (int64_t round = 0; round < rounds; round++) {
+        job->place(job->self, round < waiting ? output->opened_to : PIPELINE_NO_BATCH);
+        pthread_mutex_lock(&pipeline->lock);
+        output->opened_to += round < waiting;
+        pthread_cond_broadcast(&output->opened);
+        pthread_mutex_unlock(&pipeline->lock);
+    }
+}
+
 static status wait_for_workers(struct pipeline *pipeline, const struct ranks *ranks,
                                struct progress *progress) {
     status result = STATUS_OK;
@@ -280,10 +307,13 @@ static status wait_for_workers(struct pipeline *pipeline, const struct ranks *ra
         const struct timespec until = next_tick();
         pthread_mutex_lock(&pipeline->lock);
         while (!pipeline->stopping && pipeline->output.finished < pipeline->job->batches &&
+               !awaits_place(pipeline) &&
                pthread_cond_timedwait(&pipeline->advanced, &pipeline->lock, &until) == 0) {
         }
         pthread_mutex_unlock(&pipeline->lock);
         result = agree_on_progress(pipeline, ranks, progress, true, &agreement);
+        if (!result && pipeline->job->place)
+            place_batches(pipeline, ranks);
     }
     return result;
 }

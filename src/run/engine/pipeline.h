@@ -13,7 +13,7 @@
 #include "mpi/ranks.h"
 
 enum stage { STAGE_READ, STAGE_UPLOAD, STAGE_COMPUTE, STAGE_DOWNLOAD, STAGE_WRITE, STAGE_COUNT };
-enum { PIPELINE_INPUT_SLOTS = 2, PIPELINE_MOST_OUTPUT_SLOTS = 4 };
+enum { PIPELINE_INPUT_SLOTS = 2, PIPELINE_MOST_OUTPUT_SLOTS = 4, PIPELINE_NO_BATCH = -1 };
 
 /* A piece is a range of bytes in a slot. */
 struct pipeline_job {
@@ -43,6 +43,9 @@ struct pipeline_job {
     status (*read)(void *self, int reader, int64_t batch, struct range piece, void *data);
     /* Sets `seconds` by the device's own clock. */
     status (*compute)(void *self, int64_t batch, const void *input, void *output, double *seconds);
+    /* May be NULL. Collective, on the main thread: finds a computed batch its place in the output,
+     * before any of it is written. A rank that has none waiting gives PIPELINE_NO_BATCH. */
+    void (*place)(void *self, int64_t batch);
     /* In lockstep, a rank that has run out is called with an empty piece. */
     status (*write)(void *self, int64_t batch, struct range piece, const void *data);
 

@@ -109,15 +109,23 @@ static void collect_layer(struct preview *preview, struct array slice, int64_t l
                      &along_column[y]);
 }
 
+static int64_t layer_of(const struct preview *preview, int64_t slice) {
+    return (slice - preview->first) / preview->stride;
+}
+
+bool preview_shows(const struct preview *preview, int64_t slice) {
+    const int64_t layer = layer_of(preview, slice);
+    if (slice < preview->first || slice % preview->stride != 0 || layer >= preview->layers)
+        return false;
+    return layer == preview->layers / 2 || layer % preview->layer_step == 0;
+}
+
 void preview_collect(struct preview *preview, struct array voxels) {
     assert(preview->values && voxels.type == preview->volume.type);
-    for (int64_t slice = voxels.box.frames.start; slice < voxels.box.frames.stop; slice++) {
-        const int64_t layer = (slice - preview->first) / preview->stride;
-        const bool is_shown =
-            slice >= preview->first && slice % preview->stride == 0 && layer < preview->layers;
-        if (is_shown)
-            collect_layer(preview, array_frames(voxels, (struct range){slice, slice + 1}), layer);
-    }
+    for (int64_t slice = voxels.box.frames.start; slice < voxels.box.frames.stop; slice++)
+        if (preview_shows(preview, slice))
+            collect_layer(preview, array_frames(voxels, (struct range){slice, slice + 1}),
+                          layer_of(preview, slice));
 }
 
 int64_t preview_shown_slice(const struct preview *preview) {

@@ -26,6 +26,8 @@ status preview_create(const struct volume *volume, struct preview *preview);
 int64_t preview_bytes(const struct preview *preview);
 void preview_destroy(struct preview *preview);
 
+/* False if it takes nothing of that slice. */
+bool preview_shows(const struct preview *preview, int64_t slice);
 /* Takes what it needs of a box of the volume. Any thread may call. */
 void preview_collect(struct preview *preview, struct array voxels);
 

@@ -6,6 +6,7 @@
 #include "core/version.h"
 #include "io/file/input_watch.h"
 
+#include "run/engine/chunk_coder.h"
 #include "run/engine/job_report.h"
 #include "run/engine/read_back.h"
 #include "run/engine/roster.h"
@@ -15,6 +16,9 @@
 #include "tomo/passes_run.h"
 
 #include <stdlib.h>
+
+static const struct slice_coder *const coders[] = {
+    [CARGO_VOXELS] = NULL, [CARGO_CHUNKS] = &chunk_coder};
 
 /* On rank 0. */
 static status check_paths(const struct sink *sink) {
@@ -179,16 +183,6 @@ struct range sink_own_rows(const struct sink *sink) {
     return rows;
 }
 
-int64_t sink_device_bytes(const struct slice_maker *maker, const struct volume *volume,
-                          int64_t own_count) {
-    const int64_t batches = divide_up(own_count, maker->batch_slices);
-    const int64_t input_slots =
-        maker->has_loads ? PIPELINE_INPUT_SLOTS : smaller(batches, PIPELINE_INPUT_SLOTS);
-    const int64_t output_slots = smaller(batches, maker->output_slots);
-    return slice_stream_unpacked_bytes(maker, volume) + input_slots * maker->input_bytes +
-           output_slots * maker->batch_slices * volume_slice_bytes(volume);
-}
-
 /* Collective. */
 static status find_range(struct sink *sink) {
     struct volume *volume = &sink->output.volume;
@@ -223,8 +217,7 @@ static status prepare(struct sink *sink) {
     return result ? result : volume_output_start(&sink->output, sink->own);
 }
 
-static status note_checksums(void *self, struct array slices, double *seconds) {
-    struct sink *sink = self;
+static status note_checksums(struct sink *sink, struct array slices, double *seconds) {
     struct device *device = sink->job->context->device;
     const struct range numbers = slices.box.frames;
     const double before = sink->checksum_seconds;
@@ -235,6 +228,14 @@ static status note_checksums(void *self, struct array slices, double *seconds) {
         result = passes_finish(device, &sink->checksum_seconds);
     *seconds += sink->checksum_seconds - before;
     return result ? result : volume_output_note(&sink->output, numbers);
+}
+
+static status inspect(void *self, struct array slices, double *seconds) {
+    struct sink *sink = self;
+    const status result = note_checksums(sink, slices, seconds);
+    if (result || !sink->glimpse.slice)
+        return result;
+    return glimpse_take(&sink->glimpse, sink->job->context->device, slices, seconds);
 }
 
 static struct grain grain_of_output(void *self, int64_t slice) {
@@ -251,26 +252,59 @@ static status write_piece(void *self, const struct piece *piece) {
     return volume_output_write(&sink->output, piece);
 }
 
+static struct slice_stream stream_into(struct sink *sink) {
+    const struct volume_store *form = sink->output.form;
+    const struct slice_coder *coder = coders[form->cargo];
+    return (struct slice_stream){.maker = &sink->maker,
+                                 .volume = *sink_volume(sink),
+                                 .crop = sink->job->settings->volume.crop,
+                                 .wanted = sink->own,
+                                 .batch_slices = sink->maker.batch_slices,
+                                 .noun = "slices",
+                                 .total = volume_count(sink_volume(sink)) - sink->resumed,
+                                 .lockstep = form->is_collective,
+                                 .coder = coder,
+                                 .output = &sink->output,
+                                 .self = sink,
+                                 .inspect = inspect,
+                                 .grain = coder ? NULL : grain_of_output,
+                                 .take = write_piece};
+}
+
+int64_t sink_device_bytes(struct sink *sink) {
+    const struct slice_stream stream = stream_into(sink);
+    return slice_stream_device_bytes(&stream, sink->job->context->device, sink->own_count);
+}
+
+/* Collective. */
+static status run_stream(struct sink *sink) {
+    struct job *job = sink->job;
+    const struct slice_stream stream = stream_into(sink);
+    if (!stream.coder)
+        return slice_stream_run(job, &stream, &sink->clipped);
+    const struct need room = {.host = volume_slice_bytes(&stream.volume)};
+    sink->glimpse = (struct glimpse){.preview = sink->preview.values ? &sink->preview : NULL,
+                                     .levels = range_was_given(sink) ? &sink->levels : NULL,
+                                     .slice = memory_zeroed(room.host, 1)};
+    budget_take(&job->budget, room);
+    status result =
+        ranks_agree(job->ranks, sink->glimpse.slice ? STATUS_OK : fail_memory("a slice"));
+    if (!result)
+        result = slice_stream_run(job, &stream, &sink->clipped);
+    budget_give_back(&job->budget, room);
+    free(sink->glimpse.slice);
+    sink->glimpse = (struct glimpse){0};
+    return result;
+}
+
 status sink_fill(struct sink *sink) {
     assert(sink->own);
     struct job *job = sink->job;
     used_levels_start(&sink->levels);
     status result = prepare(sink);
     job_end_phase(job, PHASE_PLAN);
-    const struct slice_stream stream = {.maker = &sink->maker,
-                                        .volume = *sink_volume(sink),
-                                        .crop = job->settings->volume.crop,
-                                        .wanted = sink->own,
-                                        .batch_slices = sink->maker.batch_slices,
-                                        .noun = "slices",
-                                        .total = volume_count(sink_volume(sink)) - sink->resumed,
-                                        .lockstep = sink->output.form->is_collective,
-                                        .self = sink,
-                                        .inspect = note_checksums,
-                                        .grain = grain_of_output,
-                                        .take = write_piece};
     if (!result)
-        result = slice_stream_run(job, &stream, &sink->clipped);
+        result = run_stream(sink);
     job_end_phase(job, PHASE_PIPELINE);
     result = volume_output_close(&sink->output, result, job->threads);
     return volume_output_confirm(&sink->output, result, &job->inputs);

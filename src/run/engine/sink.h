@@ -5,10 +5,9 @@
 #define RUN_ENGINE_SINK_H
 
 #include "io/volume/volume_output.h"
+#include "run/engine/glimpse.h"
 #include "run/engine/job.h"
-#include "run/engine/preview.h"
 #include "run/engine/slice_maker.h"
-#include "run/engine/used_levels.h"
 #include "tomo/passes.h"
 
 struct sink {
@@ -25,6 +24,7 @@ struct sink {
     int64_t own_count, resumed;
     int64_t clipped;
     struct used_levels levels; /* of integers in a range that the user gave */
+    struct glimpse glimpse;    /* has room only while a coder takes the slices */
     double checksum_seconds;
 };
 
@@ -48,10 +48,8 @@ status sink_open(struct sink *sink, const struct volume *volume, uint64_t input_
 /* The least range that holds this rank's slices, as places within a period. */
 struct range sink_own_rows(const struct sink *sink);
 
-/* What the sink and the pipeline take of the device, for the maker's sizes and a rank that makes so
- * many slices of the volume. */
-int64_t sink_device_bytes(const struct slice_maker *maker, const struct volume *volume,
-                          int64_t own_count);
+/* What the sink and the pipeline take of the device, for the maker's sizes. */
+int64_t sink_device_bytes(struct sink *sink);
 /* Collective. For a job whose ranks all work before any slice is made: waits for the device now,
  * and says which `share` of the input this rank reads. */
 status sink_take_device(struct sink *sink, struct range share);

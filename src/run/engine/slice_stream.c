@@ -10,6 +10,12 @@ struct batch {
     int64_t band;
 };
 
+/* On the device. */
+struct stream_bytes {
+    int64_t unpacked, uncoded;
+    struct coder_bytes output;
+};
+
 /* A stream while it runs. */
 struct streaming {
     const struct slice_stream *stream;
@@ -21,7 +27,9 @@ struct streaming {
     struct pipeline_job pipeline;
     struct reader *readers;
     float *unpacked; /* on the device; NULL if slices are made as they are handed over */
-    int64_t unpacked_bytes;
+    void *uncoded;   /* likewise, a batch as the coder gets it; NULL if there is no coder */
+    void *coder;
+    struct stream_bytes bytes;
     int64_t clipped;
 };
 
@@ -118,15 +126,18 @@ static status compute(void *self, int64_t number, const void *input, void *outpu
     const struct slice_stream *stream = run->stream;
     const struct slice_maker *maker = stream->maker;
     const struct batch batch = run->batches[number];
-    void *made = run->unpacked ? run->unpacked : output;
+    const struct array slices =
+        piece_slices(&stream->volume, batch.slices, run->uncoded ? run->uncoded : output);
+    void *made = run->unpacked ? run->unpacked : slices.data;
     status result =
         maker->make(maker->self, &run->bands[batch.band], batch.slices, input, made, seconds);
     if (!result && run->unpacked)
-        result = pack(run, (int)range_length(batch.slices), output, seconds);
-    if (result || !stream->inspect)
+        result = pack(run, (int)range_length(batch.slices), slices.data, seconds);
+    if (!result && stream->inspect)
+        result = stream->inspect(stream->self, slices, seconds);
+    if (result || !stream->coder)
         return result;
-    return stream->inspect(stream->self, piece_slices(&stream->volume, batch.slices, output),
-                           seconds);
+    return stream->coder->code(run->coder, number, slices, output, seconds);
 }
 
 static struct grain grain_at(const struct slice_stream *stream, int64_t slice) {
@@ -177,6 +188,21 @@ static status hand_over(void *self, int64_t batch, struct range bytes, const voi
     return stream->take(stream->self, &piece);
 }
 
+static void place_coded(void *self, int64_t batch) {
+    const struct streaming *run = self;
+    run->stream->coder->place(run->coder, batch);
+}
+
+static struct range coded_piece(void *self, int64_t batch, int64_t from) {
+    const struct streaming *run = self;
+    return run->stream->coder->piece(run->coder, batch, from, run->pipeline.transfer_bytes);
+}
+
+static status write_coded(void *self, int64_t batch, struct range bytes, const void *data) {
+    const struct streaming *run = self;
+    return run->stream->coder->write(run->coder, batch, bytes, data);
+}
+
 /* Fills in the bands and the batches, and tells the pipeline how many there are. */
 static void cut_into_batches(struct streaming *run) {
     const struct slice_stream *stream = run->stream;
@@ -214,11 +240,67 @@ static status plan_bands(struct streaming *run) {
     return result;
 }
 
-int64_t slice_stream_unpacked_bytes(const struct slice_maker *maker, const struct volume *volume) {
+/* The room for a batch that is still to be cropped or converted. */
+static int64_t unpacked_bytes(const struct slice_maker *maker, const struct volume *volume) {
     const bool is_whole = volume->rows == maker->rows && volume->columns == maker->columns;
     if (is_whole && volume->type == maker->type)
         return 0;
     return maker->batch_slices * maker->rows * maker->columns * (int64_t)sizeof(float);
+}
+
+static struct coder_task coder_task(const struct slice_stream *stream, struct device *device,
+                                    int64_t batch_slices) {
+    return (struct coder_task){.output = stream->output,
+                               .device = device,
+                               .own = stream->wanted,
+                               .batch_slices = batch_slices};
+}
+
+static struct stream_bytes count_bytes(const struct slice_stream *stream, struct device *device) {
+    const int64_t batch_bytes = stream->batch_slices * volume_slice_bytes(&stream->volume);
+    struct stream_bytes bytes = {.unpacked = unpacked_bytes(stream->maker, &stream->volume),
+                                 .output = {.slot = batch_bytes}};
+    if (stream->coder) {
+        const struct coder_task task = coder_task(stream, device, stream->batch_slices);
+        bytes.uncoded = batch_bytes;
+        bytes.output = stream->coder->bytes(&task);
+    }
+    return bytes;
+}
+
+static int64_t besides_slots(struct stream_bytes bytes) {
+    return bytes.unpacked + bytes.uncoded + bytes.output.workspace;
+}
+
+int64_t slice_stream_device_bytes(const struct slice_stream *stream, struct device *device,
+                                  int64_t slices) {
+    const struct slice_maker *maker = stream->maker;
+    const struct stream_bytes bytes = count_bytes(stream, device);
+    const int64_t batches = divide_up(slices, maker->batch_slices);
+    const int64_t input_slots =
+        maker->has_loads ? PIPELINE_INPUT_SLOTS : smaller(batches, PIPELINE_INPUT_SLOTS);
+    return besides_slots(bytes) + input_slots * maker->input_bytes +
+           smaller(batches, maker->output_slots) * bytes.output.slot;
+}
+
+static status allocate(struct streaming *run) {
+    run->readers = memory_zeroed(run->pipeline.readers, sizeof *run->readers);
+    status result = run->readers ? STATUS_OK : fail_memory("the readers");
+    if (!result && run->bytes.unpacked > 0)
+        result = device_allocate(run->device, run->bytes.unpacked, (void **)&run->unpacked);
+    if (!result && run->bytes.uncoded > 0)
+        result = device_allocate(run->device, run->bytes.uncoded, &run->uncoded);
+    return result;
+}
+
+static status plan_coder(struct streaming *run) {
+    const struct slice_stream *stream = run->stream;
+    const struct coder_task task =
+        coder_task(stream, run->device, run->pipeline.batches > 0 ? stream->batch_slices : 0);
+    run->pipeline.place = stream->coder->place ? place_coded : NULL;
+    run->pipeline.output_piece = coded_piece;
+    run->pipeline.write = write_coded;
+    return stream->coder->plan(&task, &run->coder);
 }
 
 static status plan(struct streaming *run) {
@@ -243,20 +325,16 @@ static status plan(struct streaming *run) {
     /* A rank whose slices are scattered has more batches than were budgeted for. */
     pipeline->output_slots =
         (int)smaller(maker->output_slots, divide_up(wanted, maker->batch_slices) + 1);
-    pipeline->output_bytes = stream->batch_slices * volume_slice_bytes(&stream->volume);
+    run->bytes = count_bytes(stream, run->device);
+    pipeline->output_bytes = run->bytes.output.slot;
     const int64_t grain_bytes = grain_at(stream, 0).voxels * sample_bytes(stream->volume.type);
-    transfers_choose(pipeline, run->device, larger(maker->least_transfer, grain_bytes));
-    run->readers = memory_zeroed(pipeline->readers, sizeof *run->readers);
-    if (!run->readers)
-        return fail_memory("the readers");
-    run->unpacked_bytes = slice_stream_unpacked_bytes(maker, &stream->volume);
-    if (run->unpacked_bytes == 0)
-        return STATUS_OK;
-    return device_allocate(run->device, run->unpacked_bytes, (void **)&run->unpacked);
+    const int64_t least_output = larger(grain_bytes, run->bytes.output.least_transfer);
+    transfers_choose(pipeline, run->device, larger(maker->least_transfer, least_output));
+    return allocate(run);
 }
 
 status slice_stream_run(struct job *job, const struct slice_stream *stream, int64_t *clipped) {
-    assert(stream->maker && stream->crop && stream->wanted && stream->take);
+    assert(stream->maker && stream->crop && stream->wanted && (stream->take || stream->coder));
     struct streaming run = {.stream = stream, .device = job->context->device};
     run.pipeline = (struct pipeline_job){.observer = job->observer,
                                          .budget = &job->budget,
@@ -274,16 +352,22 @@ status slice_stream_run(struct job *job, const struct slice_stream *stream, int6
                                          .tell = tell,
                                          .loads_before = loads_before,
                                          .absorb = absorb};
-    status result = ranks_agree(job->ranks, plan(&run));
-    const struct need unpacked = {.device = run.unpacked_bytes};
-    budget_take(&job->budget, unpacked);
+    status result = plan(&run);
+    if (!result && stream->coder)
+        result = plan_coder(&run);
+    result = ranks_agree(job->ranks, result);
+    const struct need buffers = {.device = besides_slots(run.bytes)};
+    budget_take(&job->budget, buffers);
     if (!result)
         result = pipeline_run(job->ranks, run.device, &run.pipeline, job->busy);
-    budget_give_back(&job->budget, unpacked);
+    budget_give_back(&job->budget, buffers);
     *clipped += run.clipped;
     for (int i = 0; i < run.pipeline.readers && run.readers; i++)
         reader_free(&run.readers[i]);
-    device_release(run.device, run.unpacked, run.unpacked_bytes);
+    if (run.coder)
+        stream->coder->destroy(run.coder);
+    device_release(run.device, run.unpacked, run.bytes.unpacked);
+    device_release(run.device, run.uncoded, run.bytes.uncoded);
     free(run.readers);
     free(run.bands);
     free(run.first_inputs);

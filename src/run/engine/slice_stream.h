@@ -1,10 +1,10 @@
 /* Slices through the pipeline. They are cut into bands and batches, made, cropped and converted on
- * the device, and handed over on the host in pieces. */
+ * the device, and handed over on the host in pieces: as voxels, or as a coder has made them. */
 #ifndef RUN_ENGINE_SLICE_STREAM_H
 #define RUN_ENGINE_SLICE_STREAM_H
 
-#include "io/volume/store.h"
 #include "run/engine/job.h"
+#include "run/engine/slice_coder.h"
 #include "run/engine/slice_maker.h"
 
 struct slice_stream {
@@ -17,6 +17,10 @@ struct slice_stream {
     int64_t total;
     bool lockstep;
 
+    /* With a coder, the output goes there, and `grain` and `take` are not used. */
+    const struct slice_coder *coder;
+    struct volume_output *output;
+
     void *self; /* the first argument of each function */
     /* May be NULL. Sees each finished batch on the device, and adds its time to `seconds`. */
     status (*inspect)(void *self, struct array slices, double *seconds);
@@ -27,8 +31,10 @@ struct slice_stream {
     status (*take)(void *self, const struct piece *piece);
 };
 
-/* The room on the device for a batch that is still to be cropped or converted to such a volume. */
-int64_t slice_stream_unpacked_bytes(const struct slice_maker *maker, const struct volume *volume);
+/* What the stream takes of the device, on a rank that makes so many slices. It reads the maker's
+ * sizes, the volume, the coder with its output, and `wanted`. Only a coder needs the `device`. */
+int64_t slice_stream_device_bytes(const struct slice_stream *stream, struct device *device,
+                                  int64_t slices);
 /* Collective. Adds the number of voxels that lay beyond the range of integers to `clipped`. */
 status slice_stream_run(struct job *job, const struct slice_stream *stream, int64_t *clipped);
 

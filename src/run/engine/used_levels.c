@@ -3,8 +3,11 @@
 #include "core/text.h"
 
 /* Half of the type's bits. */
-static bool are_few(const struct used_levels *used, enum sample_type type) {
-    return used->greatest - used->least + 1 < (type == SAMPLE_UINT8 ? 16 : 256);
+bool used_levels_are_few(struct used_levels *used, enum sample_type type) {
+    pthread_mutex_lock(&used->lock);
+    const int64_t count = used->greatest - used->least + 1;
+    pthread_mutex_unlock(&used->lock);
+    return count < (type == SAMPLE_UINT8 ? 16 : 256);
 }
 
 void used_levels_start(struct used_levels *used) {
@@ -13,10 +16,7 @@ void used_levels_start(struct used_levels *used) {
 
 void used_levels_note(struct used_levels *used, struct array voxels) {
     assert(volume_top_level(voxels.type) > 0);
-    pthread_mutex_lock(&used->lock);
-    const bool needs_more = are_few(used, voxels.type);
-    pthread_mutex_unlock(&used->lock);
-    if (!needs_more)
+    if (!used_levels_are_few(used, voxels.type))
         return;
     const int64_t count = box_size(voxels.box);
     const uint8_t *bytes = voxels.data;
@@ -38,7 +38,7 @@ void used_levels_warn(struct observer *observer, const struct ranks *ranks,
                       struct used_levels *used, const struct volume *volume) {
     ranks_reduce(ranks, &used->least, 1, SAMPLE_INT64, REDUCE_MIN);
     ranks_reduce(ranks, &used->greatest, 1, SAMPLE_INT64, REDUCE_MAX);
-    if (used->greatest < used->least || !are_few(used, volume->type))
+    if (used->greatest < used->least || !used_levels_are_few(used, volume->type))
         return;
     log_warning(observer,
                 "the volume uses only %s of %d, so its detail is lost: --range %g:%g does not suit "

@@ -15,6 +15,8 @@ struct used_levels {
 };
 
 void used_levels_start(struct used_levels *used);
+/* So far. Any thread may call. */
+bool used_levels_are_few(struct used_levels *used, enum sample_type type);
 /* Any thread may call. It reads no more voxels once enough levels have been seen. */
 void used_levels_note(struct used_levels *used, struct array voxels);
 /* Collective. */

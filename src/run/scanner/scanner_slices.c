@@ -65,7 +65,7 @@ static int64_t try_batches(struct scanner_slices *slices, int64_t sweeps) {
     maker->batch_slices = sweeps;
     maker->input_bytes = sweeps * scanner_input_sweep_bytes(slices->input, ROLE_PROJECTION);
     return own_bytes(slices) +
-           sink_device_bytes(maker, sink_volume(slices->sink), slices->sink->own_count);
+           sink_device_bytes(slices->sink);
 }
 
 static status fit_batches(struct scanner_slices *slices, struct budget *budget) {

@@ -1,5 +1,6 @@
 #include "run/tomo/tomo_sizes.h"
 
+#include "run/engine/slice_stream.h"
 #include "run/tomo/size_rules.h"
 #include "run/tomo/tomo_input.h"
 
@@ -59,8 +60,7 @@ static int64_t own_bytes(const struct tomo_work *work, const struct tomo_sizes *
            preparer_bytes(work->scan, &work->recipe->steps, tomo_preparer_sizes(sizes));
 }
 
-/* Gives the maker those sizes, and returns the bytes of everything. */
-static int64_t try_sizes(const struct tomo_work *work, const struct tomo_sizes *sizes,
+static void give_sizes(const struct tomo_work *work, const struct tomo_sizes *sizes,
                          struct slice_maker *maker) {
     const struct load load = work_largest_load(work, sizes->method.band);
     maker->band_slices = sizes->method.band_slices;
@@ -69,8 +69,13 @@ static int64_t try_sizes(const struct tomo_work *work, const struct tomo_sizes *
     maker->has_loads = work->recipe->is_prepared;
     maker->input_bytes = load_bytes(&load);
     maker->least_transfer = load_least_transfer(&load);
-    return own_bytes(work, sizes) +
-           sink_device_bytes(maker, &work->recipe->volume, work->own_count);
+}
+
+/* Gives the sink's maker those sizes, and returns the bytes of everything. */
+static int64_t try_sizes(const struct tomo_work *work, const struct tomo_sizes *sizes,
+                         struct sink *sink) {
+    give_sizes(work, sizes, &sink->maker);
+    return own_bytes(work, sizes) + sink_device_bytes(sink);
 }
 
 static const struct size_rules *rules_for(const struct tomo_work *work) {
@@ -84,9 +89,9 @@ status tomo_fit_sizes(const struct tomo_work *work, const struct budget *budget,
     assert(own_slices > 0 && work->frames > 0);
     const int64_t room = budget_device_left(budget);
     *sizes = rules->best(work, own_slices);
-    int64_t all_bytes = try_sizes(work, sizes, &sink->maker);
+    int64_t all_bytes = try_sizes(work, sizes, sink);
     while (all_bytes > room && rules->shrink(work, own_slices, room, sizes))
-        all_bytes = try_sizes(work, sizes, &sink->maker);
+        all_bytes = try_sizes(work, sizes, sink);
     sink->maker.sample_runs = rules->sample_runs(work);
     sizes->method.spare_bytes = larger(0, room - all_bytes);
     *bytes = own_bytes(work, sizes);
@@ -103,5 +108,8 @@ int64_t tomo_least_bytes(const struct tomo_work *work) {
     struct slice_maker maker = {.rows = (int)recipe->grid.rows,
                                 .columns = (int)recipe->grid.columns,
                                 .type = recipe->fbp.output_type};
-    return try_sizes(work, &sizes, &maker);
+    give_sizes(work, &sizes, &maker);
+    const struct slice_stream stream = {
+        .maker = &maker, .volume = recipe->volume, .batch_slices = maker.batch_slices};
+    return own_bytes(work, &sizes) + slice_stream_device_bytes(&stream, NULL, work->own_count);
 }
