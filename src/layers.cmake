@@ -37,7 +37,7 @@ endif()
 add_layer(ranks FOLDERS mpi USES core MPI::MPI_C)
 add_layer(io FOLDERS io
           USES ranks core parallel_hdf5 OpenMP::OpenMP_C Threads::Threads PNG::PNG Iconv::Iconv
-               plain::deflate plain::lz4 plain::tiff plain::cfitsio plain::jansson)
+               plain::deflate plain::lz4 plain::zstd plain::blosc plain::tiff plain::cfitsio plain::jansson)
 add_layer(options FOLDERS src/run/options USES core)
 add_layer(run FOLDERS src/run WITHOUT "^src/run/options/"
           USES options io ranks gpu cpu math solve core OpenMP::OpenMP_C Threads::Threads plain::jansson)
@@ -47,7 +47,7 @@ add_layer(cli FOLDERS src/cli WITHOUT "/main.c$" USES run options io ranks core 
 add_library(all_layers INTERFACE)
 target_link_libraries(all_layers INTERFACE recon_flags cli run options io ranks gpu cpu math solve core
                       parallel_hdf5 OpenMP::OpenMP_C Threads::Threads ZLIB::ZLIB plain::fftw3f plain::deflate plain::lz4
-                      plain::tiff plain::cfitsio plain::jansson)
+                      plain::zstd plain::blosc plain::tiff plain::cfitsio plain::jansson)
 
 # Each description in share/scanners is built in, under its file's name.
 file(GLOB scanner_files CONFIGURE_DEPENDS share/scanners/*.ini)

@@ -30,6 +30,8 @@ class ReconMpi(CMakePackage, CudaPackage):  # type: ignore[misc]
     depends_on("cfitsio")
     depends_on("lz4")
     depends_on("zlib-api")
+    depends_on("zstd")
+    depends_on("c-blosc@1.16:")
     depends_on("cuda@12:13", when="+cuda")
 
     conflicts("cuda_arch=none", when="+cuda", msg="name the GPUs, as in cuda_arch=80,90")
