@@ -241,9 +241,26 @@ static void destroy(void *made) {
     free(plan);
 }
 
+static status transform_cube(device *base, cube values, bool inverse) {
+    fft_cache *ffts = &gpu_of(base)->ffts;
+    const long long side = values.side;
+    const cufftType type = inverse ? CUFFT_C2R : CUFFT_R2C;
+    float2 *data = reinterpret_cast<float2 *>(values.data);
+    cufftHandle handle = 0;
+    status result = fft_cache_plan(
+        ffts, {.type = type, .rank = 3, .lengths = {side, side, side}, .batch = 1}, &handle);
+    if (result == STATUS_OK)
+        result = cufft_check(inverse ? cufftExecC2R(handle, data, &data->x)
+                                     : cufftExecR2C(handle, &data->x, data),
+                             "transforming a map");
+    fft_cache_free_workspace(ffts);
+    return result;
+}
+
 const map_backend gpu_map = {.workspace_bytes = workspace_bytes,
                              .plan = make_plan,
                              .insert = insert,
                              .sums = sums_of,
                              .transform = transform,
-                             .destroy = destroy};
+                             .destroy = destroy,
+                             .transform_cube = transform_cube};

@@ -33,6 +33,10 @@ struct map_backend {
     status (*transform)(void *plan, int first_half, int halves, const float *rotations, int order,
                         float *map, float *total);
     void (*destroy)(void *plan);
+
+    /* cube_forward or cube_backward for a cube on the device, in order with the passes. It needs no
+     * plan, and may take as much memory again as the cube while it runs. */
+    status (*transform_cube)(struct device *device, struct cube cube, bool inverse);
 };
 
 #endif

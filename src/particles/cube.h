@@ -11,6 +11,11 @@ struct cube {
     struct complex32 *data;
 };
 
+/* The frequency at a place of a transform of that length. */
+FORMULA int signed_frequency(int place, int length) {
+    return place < (length + 1) / 2 ? place : place - length;
+}
+
 static inline int64_t cube_bytes(int side) {
     return (int64_t)side * side * (side / 2 + 1) * (int64_t)sizeof(struct complex32);
 }

@@ -8,6 +8,7 @@
 
 #include "core/complex32.h"
 #include "particles/ctf.h"
+#include "particles/cube.h"
 
 struct __attribute__((aligned(16))) cell {
     float re, im, weight, unused;
@@ -25,11 +26,6 @@ FORMULA int64_t sums_cells(int box) {
 
 FORMULA int64_t sums_index(int box, int x, int y, int z) {
     return ((int64_t)(z + box + 1) * (2 * box + 3) + y + box + 1) * (box + 2) + x;
-}
-
-/* The frequency at a place of a transform of that length. */
-FORMULA int signed_frequency(int place, int length) {
-    return place < (length + 1) / 2 ? place : place - length;
 }
 
 /* True for one of each pair of opposite frequencies below the Nyquist frequency. */

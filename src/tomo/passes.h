@@ -7,6 +7,7 @@
 #define TOMO_PASSES_H
 
 #include "core/device.h"
+#include "particles/post/cube_passes.h"
 #include "tomo/analytic/cone_passes.h"
 #include "tomo/analytic/direct_passes.h"
 #include "tomo/analytic/helix_passes.h"
@@ -76,6 +77,8 @@ FORMULA int pack_at(const struct pack_pass *pass, int x, int y, int z) {
     DO(cylinder_fit) DO(cylinder_continue) DO(cylinder_peel) \
     DO(row_pack) DO(row_multiply) DO(row_unpack) DO(row_clear) DO(row_add) \
     DO(level_rows) DO(cut_square) DO(slab_cut) DO(solution_store) \
+    DO(cube_load) DO(cube_store) DO(cube_mask) DO(cube_rings) DO(cube_randomise) DO(cube_filter) \
+    DO(mask_seed) DO(mask_spread) DO(mask_soften) \
     DO(pack)
 // clang-format on
 

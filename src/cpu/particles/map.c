@@ -181,9 +181,14 @@ static void destroy(void *made) {
     free(plan);
 }
 
+static status transform_cube(struct device *device, struct cube cube, bool inverse) {
+    return inverse ? cube_backward(&cube, device->threads) : cube_forward(&cube, device->threads);
+}
+
 const struct map_backend cpu_map = {.workspace_bytes = workspace_bytes,
                                     .plan = make_plan,
                                     .insert = insert,
                                     .sums = sums_of,
                                     .transform = transform,
-                                    .destroy = destroy};
+                                    .destroy = destroy,
+                                    .transform_cube = transform_cube};

@@ -11,6 +11,8 @@ struct particle_settings {
     double angpix; /* 0: the table's */
     bool ctf, phase_flipped;
     int64_t seed;
+    const char *mask, *sharpen; /* as typed, or NULL */
+    double fit_from;            /* Å; 0: not given */
     struct {
         bool symmetry, seed;
     } given;
