@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "core/text.h"
+#include "mpi/placement.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -87,24 +88,61 @@ static void take_huge_pages(struct bulk_file *file, int64_t start, int64_t stop)
     }
 }
 
+/* Has the file's pages made and mapped. False if they cannot be had. */
+static bool take_pages(struct bulk_file *file, int64_t start, int64_t stop) {
+    const int64_t first = start - start % sysconf(_SC_PAGESIZE);
+    if (file->kind == FILE_SYSTEM_MEMORY)
+        take_huge_pages(file, start, stop);
+    return madvise(file->mapping + first, (size_t)(stop - first), ADVICE_POPULATE_WRITE) == 0;
+}
+
+/* The pages stay in the file, but leave this process's resident memory. */
+static void leave_pages(const struct bulk_file *file, int64_t start, int64_t stop) {
+    const int64_t first = start - start % sysconf(_SC_PAGESIZE);
+    madvise(file->mapping + first, (size_t)(stop - first), MADV_DONTNEED);
+}
+
 /* False if the pages cannot be had; pwrite then finds out why. */
 static bool copy_into_mapping(struct bulk_file *file, int64_t start, const char *data,
                               int64_t bytes) {
-    const int64_t page = sysconf(_SC_PAGESIZE);
     bool good = true;
     /* A huge page at a time, so that it is still in the cache from being cleared. */
     for (int64_t at = start, stop = 0; at < start + bytes && good; at = stop) {
         stop = smaller(start + bytes, round_up(at + 1, huge_page));
-        if (file->kind == FILE_SYSTEM_MEMORY)
-            take_huge_pages(file, at, stop);
-        good = madvise(file->mapping + at / page * page, (size_t)(stop - at / page * page),
-                       ADVICE_POPULATE_WRITE) == 0;
+        good = take_pages(file, at, stop);
         if (good)
             memcpy(file->mapping + at, data + (at - start), (size_t)(stop - at));
     }
-    /* The pages stay in the file, but leave this process's resident memory. */
-    madvise(file->mapping + start / page * page, (size_t)(start % page + bytes), MADV_DONTNEED);
+    leave_pages(file, start, start + bytes);
     return good;
+}
+
+/* False unless all the pages were had. */
+static bool take_pages_on_threads(struct bulk_file *file, struct range bytes, int threads) {
+    const int64_t step = 4 * huge_page;
+    bool good = true;
+#pragma omp parallel for num_threads(threads) schedule(dynamic) reduction(&& : good)
+    for (int64_t start = bytes.start; start < bytes.stop; start += step) {
+        const int64_t stop = smaller(bytes.stop, start + step);
+        good = good && take_pages(file, start, stop);
+        leave_pages(file, start, stop);
+    }
+    return good;
+}
+
+status bulk_reserve_together(const struct ranks *ranks, const char *path, int64_t file_bytes,
+                             int threads) {
+    bool is_reserved = false;
+    if (file_system_at(path) == FILE_SYSTEM_MEMORY) {
+        const struct range share = placement_slab(file_bytes, huge_page, ranks->rank, ranks->size);
+        struct bulk_file file;
+        is_reserved = !bulk_open(path, 0, file_bytes, true, false, &file) && file.mapping &&
+                      take_pages_on_threads(&file, share, threads);
+        bulk_close(&file, false);
+    }
+    const bool is_left = ranks_any(ranks, !is_reserved);
+    return ranks_agree(ranks,
+                       is_left && ranks->rank == 0 ? file_reserve(path, file_bytes) : STATUS_OK);
 }
 
 status bulk_write(struct bulk_file *file, int64_t at, const void *data, int64_t bytes) {

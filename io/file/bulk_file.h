@@ -2,11 +2,13 @@
  *
  * Writes to one local file queue on its inode lock, but copies into a mapping of it do not. Before
  * each copy the kernel is asked to back those pages (MADV_POPULATE_WRITE), so a full disk is an
- * error and never a SIGBUS. Where that is not to be had, it is pwrite. No call is collective. */
+ * error and never a SIGBUS. Where that is not to be had, it is pwrite. Only one call is collective.
+ */
 #ifndef IO_FILE_BULK_FILE_H
 #define IO_FILE_BULK_FILE_H
 
 #include "io/file/files.h"
+#include "mpi/ranks.h"
 
 struct bulk_file {
     char *path;
@@ -23,6 +25,11 @@ int64_t bulk_alignment(int64_t bytes);
 
 /* On one rank, before any writing: takes the file's space, unless bulk_write does that better. */
 status bulk_reserve(const char *path, int64_t file_bytes);
+/* Collective. Takes all the space of a file that has its length, and that something else will
+ * write. In memory every thread of every rank makes pages, which fallocate and pwrite do one by one
+ * under the file's lock. */
+status bulk_reserve_together(const struct ranks *ranks, const char *path, int64_t file_bytes,
+                             int threads);
 
 /* `crowded` says that several threads or ranks will write to it at once. Close it even after
  * failure. */

@@ -19,6 +19,7 @@ struct store {
     struct claim *claim;     /* the work is in claim->partial until it is published */
     bool is_resumed;         /* that work is an earlier job's, and stays */
     int64_t slices_per_part; /* for a store that chooses this; the ledger keeps it */
+    int threads;             /* of this rank, from `create` on */
     void *state;             /* the store's own, zeroed at first */
 };
 
@@ -57,7 +58,7 @@ struct volume_store {
     /* On rank 0, optional. Makes the files that are not there, and reserves their space. The state
      * is then copied to all ranks, so it must hold no pointers yet. */
     status (*create)(struct store *store, const struct record *record);
-    /* Collective, optional. The same for files that are too many for one rank. */
+    /* Collective, optional. The same for files that are too many or too large for one rank. */
     status (*create_together)(struct store *store);
 
     /* Any thread may call, from now until publishing. The box is whole slices, within one grain. */
@@ -67,7 +68,7 @@ struct volume_store {
     status (*open)(struct store *store, const unsigned char *own);
     struct grain (*grain)(const struct store *store, int64_t slice);
     /* Any thread may call; but in a collective store only the main one does, with an empty piece
-     * if its rank has run out. */
+     * if its rank has none ready. */
     status (*write)(const struct store *store, const struct piece *piece);
     /* Collective. Finds room for this rank's next chunks, which may be none. `starts` says where
      * each begins among the others, and then where the last ends. */

@@ -174,8 +174,10 @@ static status create_ledger(struct volume_output *output) {
     return result ? result : ledger_create(&output->ledger, &head);
 }
 
-status volume_output_create(struct volume_output *output, const struct record *record) {
+status volume_output_create(struct volume_output *output, const struct record *record,
+                            int threads) {
     struct store *store = &output->store;
+    store->threads = threads;
     const bool is_first = is_first_rank(output);
     status result = ranks_agree(store->ranks, is_first ? create_files(output, record) : STATUS_OK);
     if (result)

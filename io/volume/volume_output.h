@@ -33,7 +33,7 @@ status volume_output_check(const struct volume_output *output);
 status volume_output_claim(struct volume_output *output, const struct volume *volume,
                            struct signature signature);
 /* Collective. Makes the files that are not there, and reserves their space. */
-status volume_output_create(struct volume_output *output, const struct record *record);
+status volume_output_create(struct volume_output *output, const struct record *record, int threads);
 /* A slice as it is on the disk. Any thread may call, from now until finishing. */
 status volume_output_read(const struct volume_output *output, int64_t slice, void *data);
 /* Collective. Opens the files for writing; this rank will write the slices marked in `own`. */

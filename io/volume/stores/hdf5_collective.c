@@ -21,8 +21,14 @@ static status create(struct store *store, const struct record *record) {
     state->stripe = collective_stripe(partial, store->request->hints);
     if (bulk_alignment(bytes) % state->stripe == 0)
         state->stripe = bulk_alignment(bytes);
-    const status result = hdf5_create_single(store, record, state->stripe, &state->offset);
-    return result ? result : file_reserve(partial, state->offset + bytes);
+    return hdf5_create_single(store, record, state->stripe, &state->offset);
+}
+
+/* Some MPI libraries hide a full disk, or hang on it, so the space is always taken first. */
+static status reserve(struct store *store) {
+    const struct state *state = store->state;
+    return bulk_reserve_together(store->ranks, store->claim->partial,
+                                 state->offset + volume_bytes(store->volume), store->threads);
 }
 
 static status read_slices(const struct store *store, struct array slices) {
@@ -73,6 +79,7 @@ const struct volume_store hdf5_collective_store = {
     .clear = hdf5_clear,
     .apply_hints = apply_hints,
     .create = create,
+    .create_together = reserve,
     .read = read_slices,
     .open = open_file,
     .grain = grain,

@@ -24,6 +24,13 @@ struct queue {
     pthread_cond_t opened;
 };
 
+/* One transfer of the output, on the host. */
+struct part {
+    int64_t batch;
+    struct range bytes;
+    void *data;
+};
+
 struct pipeline {
     const struct pipeline_job *job;
     struct device *device;
@@ -31,6 +38,7 @@ struct pipeline {
     pthread_cond_t advanced;
     struct queue input, output;
     int64_t consumed, computed, items_done;
+    const struct part *offered; /* in lockstep, what a writer has for the next round; or NULL */
     bool stopping;
     struct failure failure;
     struct stopwatch busy[STAGE_COUNT];
@@ -134,24 +142,39 @@ static status read_piece(struct pipeline *pipeline, int channel, const struct ta
 
 /* Takes the next transfer off the task's piece, and brings it to the host. */
 static status download_part(struct pipeline *pipeline, int channel, struct task *task,
-                            struct range *part, void **data) {
+                            struct part *part) {
     struct device *device = pipeline->device;
-    *part = (struct range){
-        task->piece.start,
-        smaller(task->piece.stop, task->piece.start + pipeline->job->transfer_bytes)};
-    task->piece.start = part->stop;
+    const int64_t start = task->piece.start;
+    const int64_t bytes = smaller(range_length(task->piece), pipeline->job->transfer_bytes);
+    *part = (struct part){.batch = task->batch, .bytes = {start, start + bytes}};
+    task->piece.start += bytes;
     double seconds = 0;
-    const status result = device->backend->channels.download(
-        device, channel, task->slot + part->start, range_length(*part), data, &seconds);
+    const status result = device->backend->channels.download(device, channel, task->slot + start,
+                                                             bytes, &part->data, &seconds);
     add_time(pipeline, STAGE_DOWNLOAD, seconds);
     return result;
 }
 
-static status write_part(struct pipeline *pipeline, int64_t batch, struct range part,
-                         const void *data) {
+static status write_part(struct pipeline *pipeline, const struct part *part) {
+    const struct pipeline_job *job = pipeline->job;
     time_stage(pipeline, STAGE_WRITE, stopwatch_enter);
-    const status result = pipeline->job->write(pipeline->job->self, batch, part, data);
+    const status result = job->write(job->self, part->batch, part->bytes, part->data);
     time_stage(pipeline, STAGE_WRITE, stopwatch_leave);
+    return result;
+}
+
+/* In lockstep, a writer waits until the main thread has written its part. */
+static status offer_part(struct pipeline *pipeline, const struct part *part) {
+    pthread_mutex_lock(&pipeline->lock);
+    while (!pipeline->stopping && pipeline->offered)
+        pthread_cond_wait(&pipeline->advanced, &pipeline->lock);
+    if (!pipeline->stopping)
+        pipeline->offered = part;
+    pthread_cond_broadcast(&pipeline->advanced);
+    while (!pipeline->stopping && pipeline->offered == part)
+        pthread_cond_wait(&pipeline->advanced, &pipeline->lock);
+    const status result = pipeline->stopping ? STATUS_STOPPED : STATUS_OK;
+    pthread_mutex_unlock(&pipeline->lock);
     return result;
 }
 
@@ -168,15 +191,16 @@ static void *run_reader(void *argument) {
 static void *run_writer(void *argument) {
     const struct worker *worker = argument;
     struct pipeline *pipeline = worker->pipeline;
+    status (*deliver)(struct pipeline *, const struct part *) =
+        pipeline->job->lockstep ? offer_part : write_part;
     struct task task;
     while (next_task(pipeline, &pipeline->output, &task)) {
         status result = STATUS_OK;
         while (range_length(task.piece) > 0 && !result) {
-            struct range part;
-            void *data = NULL;
-            result = download_part(pipeline, worker->channel, &task, &part, &data);
+            struct part part;
+            result = download_part(pipeline, worker->channel, &task, &part);
             if (!result)
-                result = write_part(pipeline, task.batch, part, data);
+                result = deliver(pipeline, &part);
         }
         finish_task(pipeline, &pipeline->output, &task, result);
     }
@@ -250,18 +274,18 @@ static struct timespec next_tick(void) {
 /* What holds for all ranks together. */
 struct agreement {
     bool all_done;  /* none has work left */
-    bool all_ready; /* each can join a round of writing */
+    bool any_offer; /* some have a part for a round of writing */
 };
 
 /* Collective. Shares failures and progress. */
 static status agree_on_progress(struct pipeline *pipeline, const struct ranks *ranks,
-                                struct progress *progress, bool is_ready,
+                                struct progress *progress, bool has_offer,
                                 struct agreement *agreement) {
     pthread_mutex_lock(&pipeline->lock);
-    enum { ITEMS_DONE, RANKS_AT_WORK, RANKS_NOT_READY, STOP_REQUESTS, COUNTS };
+    enum { ITEMS_DONE, RANKS_AT_WORK, OFFERS, STOP_REQUESTS, COUNTS };
     int64_t counts[COUNTS] = {[ITEMS_DONE] = pipeline->items_done,
                               [RANKS_AT_WORK] = pipeline->output.finished < pipeline->job->batches,
-                              [RANKS_NOT_READY] = !is_ready,
+                              [OFFERS] = has_offer,
                               [STOP_REQUESTS] = stop_is_requested(pipeline->job->observer)};
     pthread_mutex_unlock(&pipeline->lock);
     const status result =
@@ -272,7 +296,7 @@ static status agree_on_progress(struct pipeline *pipeline, const struct ranks *r
         pipeline->job->tell(pipeline->job->self);
     progress_show(progress, counts[ITEMS_DONE]);
     agreement->all_done = counts[RANKS_AT_WORK] == 0;
-    agreement->all_ready = counts[RANKS_NOT_READY] == 0;
+    agreement->any_offer = counts[OFFERS] > 0;
     return !agreement->all_done && counts[STOP_REQUESTS] > 0 ? stop_now() : STATUS_OK;
 }
 
@@ -299,87 +323,51 @@ static void place_batches(struct pipeline *pipeline, const struct ranks *ranks) 
     }
 }
 
-static status wait_for_workers(struct pipeline *pipeline, const struct ranks *ranks,
-                               struct progress *progress) {
+/* Waits for at most one tick, or until there is something to do. Gives the part on offer, or an
+ * empty one. */
+static struct part wait_for_news(struct pipeline *pipeline) {
+    const struct timespec until = next_tick();
+    pthread_mutex_lock(&pipeline->lock);
+    while (!pipeline->stopping && !pipeline->offered && !awaits_place(pipeline) &&
+           pipeline->output.finished < pipeline->job->batches &&
+           pthread_cond_timedwait(&pipeline->advanced, &pipeline->lock, &until) == 0) {
+    }
+    const bool has_offer = pipeline->offered && !pipeline->stopping;
+    const struct part part = has_offer ? *pipeline->offered : (struct part){0};
+    pthread_mutex_unlock(&pipeline->lock);
+    return part;
+}
+
+/* Collective. A failure reaches the other ranks when they next agree. */
+static void write_round(struct pipeline *pipeline, const struct part *part) {
+    const status result = write_part(pipeline, part);
+    if (result) {
+        stop_workers(pipeline, result);
+    } else if (range_length(part->bytes) > 0) {
+        pthread_mutex_lock(&pipeline->lock);
+        pipeline->offered = NULL;
+        pthread_cond_broadcast(&pipeline->advanced);
+        pthread_mutex_unlock(&pipeline->lock);
+    }
+}
+
+/* Collective. The main thread's work. In lockstep, it writes while the writers fetch the next
+ * parts. The ranks agree before each round that none has failed, and one that still computes joins
+ * with nothing, so that it does not hold up the others. */
+static status attend_workers(struct pipeline *pipeline, const struct ranks *ranks,
+                             struct progress *progress) {
     status result = STATUS_OK;
     struct agreement agreement = {0};
     while (!agreement.all_done && !result) {
-        const struct timespec until = next_tick();
-        pthread_mutex_lock(&pipeline->lock);
-        while (!pipeline->stopping && pipeline->output.finished < pipeline->job->batches &&
-               !awaits_place(pipeline) &&
-               pthread_cond_timedwait(&pipeline->advanced, &pipeline->lock, &until) == 0) {
-        }
-        pthread_mutex_unlock(&pipeline->lock);
-        result = agree_on_progress(pipeline, ranks, progress, true, &agreement);
+        const struct part part = wait_for_news(pipeline);
+        const bool has_offer = range_length(part.bytes) > 0;
+        result = agree_on_progress(pipeline, ranks, progress, has_offer, &agreement);
+        if (!result && agreement.any_offer)
+            write_round(pipeline, &part);
         if (!result && pipeline->job->place)
             place_batches(pipeline, ranks);
     }
     return result;
-}
-
-static int64_t count_transfers(const struct pipeline_job *job) {
-    int64_t count = 0;
-    for (int64_t batch = 0; batch < job->batches; batch++)
-        for (struct range piece = job->output_piece(job->self, batch, 0); range_length(piece) > 0;
-             piece = job->output_piece(job->self, batch, piece.stop))
-            count += divide_up(range_length(piece), job->transfer_bytes);
-    return count;
-}
-
-/* Waits for at most one tick. True if next_task will then answer at once. */
-static bool wait_for_output(struct pipeline *pipeline) {
-    const struct timespec until = next_tick();
-    pthread_mutex_lock(&pipeline->lock);
-    while (must_wait(pipeline, &pipeline->output) &&
-           pthread_cond_timedwait(&pipeline->output.opened, &pipeline->lock, &until) == 0) {
-    }
-    const bool is_ready = !must_wait(pipeline, &pipeline->output);
-    pthread_mutex_unlock(&pipeline->lock);
-    return is_ready;
-}
-
-/* Collective. Returns once each rank has its next part on the host, or has run out. A rank that
- * still computes joins the others at each tick, so that one which has failed can reach it. */
-static status prepare_round(struct pipeline *pipeline, const struct ranks *ranks,
-                            struct progress *progress, struct task *task, struct range *part,
-                            void **data) {
-    status result = STATUS_OK;
-    struct agreement agreement = {0};
-    bool is_ready = false;
-    while (!agreement.all_ready && !result) {
-        const bool has_task = range_length(task->piece) > 0;
-        if (!is_ready && (has_task || wait_for_output(pipeline))) {
-            is_ready = true;
-            if (has_task || next_task(pipeline, &pipeline->output, task))
-                failure_record(&pipeline->failure,
-                               download_part(pipeline, pipeline->job->readers, task, part, data));
-        }
-        result = agree_on_progress(pipeline, ranks, progress, is_ready, &agreement);
-    }
-    return result;
-}
-
-/* The rounds are counted in advance, and the ranks agree before each that none has failed. */
-static status write_in_lockstep(struct pipeline *pipeline, const struct ranks *ranks,
-                                struct progress *progress) {
-    int64_t rounds = count_transfers(pipeline->job);
-    ranks_reduce(ranks, &rounds, 1, SAMPLE_INT64, REDUCE_MAX);
-    struct task task = {0};
-    for (int64_t round = 0; round < rounds; round++) {
-        struct range part = {0, 0};
-        void *data = NULL;
-        const status result = prepare_round(pipeline, ranks, progress, &task, &part, &data);
-        if (result)
-            return result;
-        failure_record(&pipeline->failure, write_part(pipeline, task.batch, part, data));
-        if (failure_happened(&pipeline->failure))
-            break;
-        if (range_length(part) > 0 && range_length(task.piece) == 0)
-            finish_task(pipeline, &pipeline->output, &task, STATUS_OK);
-    }
-    struct agreement agreement = {0};
-    return agree_on_progress(pipeline, ranks, progress, true, &agreement);
 }
 
 static status open_queue(struct device *device, struct queue *queue, int64_t slots, int64_t bytes) {
@@ -398,7 +386,7 @@ static void close_queue(struct device *device, struct queue *queue, int64_t byte
 }
 
 static int channel_count(const struct pipeline_job *job) {
-    return job->readers + (job->lockstep ? 1 : job->writers);
+    return job->readers + job->writers;
 }
 
 static struct need need_of(const struct pipeline_job *job, const struct device *device) {
@@ -468,8 +456,7 @@ status pipeline_run(const struct ranks *ranks, struct device *device,
         .advanced = PTHREAD_COND_INITIALIZER,
         .input = {.piece_at = job->input_piece, .count = pipeline_inputs(job)},
         .output = {.piece_at = job->output_piece, .count = job->batches}};
-    const int writers = job->lockstep ? 0 : job->writers;
-    const int count = job->batches > 0 ? job->readers + writers + 1 : 0;
+    const int count = job->batches > 0 ? channel_count(job) + 1 : 0;
     struct worker *workers = memory_zeroed(count, sizeof *workers);
     budget_take(job->budget, need_of(job, device));
     status result = allocate(&pipeline);
@@ -479,8 +466,7 @@ status pipeline_run(const struct ranks *ranks, struct device *device,
     if (!result && workers) {
         struct progress progress = progress_start(job->observer, job->noun, job->total);
         const int started = start_workers(&pipeline, workers, count);
-        result = job->lockstep ? write_in_lockstep(&pipeline, ranks, &progress)
-                               : wait_for_workers(&pipeline, ranks, &progress);
+        result = attend_workers(&pipeline, ranks, &progress);
         end_workers(&pipeline, ranks, workers, started, result);
     }
     close_queue(device, &pipeline.input, job->input_bytes);

@@ -28,7 +28,8 @@ struct pipeline_job {
     int output_slots; /* 0 for a job that accumulates on the device, and writes nothing */
     int readers, writers;
     int64_t transfer_bytes; /* the most that is read or written in one call */
-    /* Writing is collective: the calling thread does it all, in rounds that every rank joins. */
+    /* Writing is collective: the writers only bring the output to the host, and the calling
+     * thread writes it, in rounds that every rank joins. */
     bool lockstep;
     const char *noun; /* what progress counts */
     int64_t total;    /* how many of them all ranks have */
@@ -46,7 +47,7 @@ struct pipeline_job {
     /* May be NULL. Collective, on the main thread: finds a computed batch its place in the output,
      * before any of it is written. A rank that has none waiting gives PIPELINE_NO_BATCH. */
     void (*place)(void *self, int64_t batch);
-    /* In lockstep, a rank that has run out is called with an empty piece. */
+    /* In lockstep, a rank that has nothing for a round is called with an empty piece. */
     status (*write)(void *self, int64_t batch, struct range piece, const void *data);
 
     /* Called often, on the main thread, while batches are under way; may be NULL. */

@@ -110,7 +110,7 @@ static bool range_was_given(const struct sink *sink) {
 /* Collective. The files hold the volume's range, so that must be known. */
 static status create_files(struct sink *sink) {
     struct record record = make_record(sink);
-    const status result = volume_output_create(&sink->output, &record);
+    const status result = volume_output_create(&sink->output, &record, sink->job->threads);
     job_free_record(&record);
     return result;
 }

@@ -27,7 +27,7 @@ struct slice_stream {
     /* May be NULL, if any piece will do. */
     struct grain (*grain)(void *self, int64_t slice);
     /* Several threads call at once. In lockstep only the main one does, with an empty piece if its
-     * rank has run out. */
+     * rank has none ready. */
     status (*take)(void *self, const struct piece *piece);
 };
 

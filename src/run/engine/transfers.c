@@ -12,7 +12,8 @@ void transfers_choose(struct pipeline_job *job, const struct device *device,
     const struct tuning *tuning = &device->backend->tuning;
     int64_t readers =
         smaller(device->threads, job->output_slots > 0 ? tuning->readers : tuning->readers_alone);
-    int64_t writers = job->lockstep ? 1 : smaller(device->threads, tuning->writers);
+    /* In lockstep, one part is fetched while the other is written. */
+    int64_t writers = job->lockstep ? 2 : smaller(device->threads, tuning->writers);
     const int64_t moved =
         larger(pipeline_inputs(job) * job->input_bytes, job->batches * job->output_bytes);
     int64_t transfer = job->lockstep ? smaller(collective, moved) : smaller(longest, moved / 128);
