@@ -8,7 +8,8 @@
 struct particle_settings {
     const char *symmetry;
     const char *passthrough, *select;
-    double angpix; /* 0: the table's */
+    double angpix;        /* 0: the table's */
+    int64_t fourier_crop; /* the map's box; 0: that of the images */
     bool ctf, phase_flipped;
     int64_t seed;
     const char *mask, *sharpen; /* as typed, or NULL */
