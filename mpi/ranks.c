@@ -135,6 +135,12 @@ void ranks_reduce(const struct ranks *ranks, void *values, int count, enum sampl
                   native_all(ranks));
 }
 
+void ranks_sum_before(const struct ranks *ranks, const int64_t *own, int64_t *before, int count) {
+    MPI_Scan(own, before, count, MPI_INT64_T, MPI_SUM, native_all(ranks));
+    for (int i = 0; i < count; i++)
+        before[i] -= own[i];
+}
+
 void ranks_sum_to_first(const struct ranks *ranks, float *values, int count) {
     if (ranks->rank == 0)
         MPI_Reduce(MPI_IN_PLACE, values, count, MPI_FLOAT, MPI_SUM, 0, native_all(ranks));

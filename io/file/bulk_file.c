@@ -157,6 +157,16 @@ status bulk_write(struct bulk_file *file, int64_t at, const void *data, int64_t 
     return result;
 }
 
+/* A mapping cannot lengthen its file, but writing the last byte does. */
+status bulk_write_growing(struct bulk_file *file, int64_t at, const void *data, int64_t bytes) {
+    const int64_t last = bytes - 1;
+    status result = STATUS_OK;
+    if (file->mapping)
+        result = file_write_at(file->descriptor, file->path, (const char *)data + last, 1,
+                               file->offset + at + last);
+    return result ? result : bulk_write(file, at, data, bytes);
+}
+
 status bulk_close(struct bulk_file *file, bool complete) {
     int error = 0;
     if (file->mapping)
@@ -173,4 +183,12 @@ status bulk_close(struct bulk_file *file, bool complete) {
     free(file->path);
     *file = (struct bulk_file){0};
     return result;
+}
+
+status bulk_close_all(struct bulk_file *files, int64_t count, bool complete, int threads) {
+    struct failure first = {0};
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
+    for (int64_t i = 0; i < count; i++)
+        failure_record(&first, bulk_close(&files[i], complete));
+    return failure_adopt(&first);
 }

@@ -37,7 +37,11 @@ status bulk_open(const char *path, int64_t offset, int64_t bytes, bool crowded, 
                  struct bulk_file *file);
 /* `at` counts from the dataset's start. Any thread may call. */
 status bulk_write(struct bulk_file *file, int64_t at, const void *data, int64_t bytes);
+/* The same where the file may not reach so far yet. Its `bytes` are then only a limit. */
+status bulk_write_growing(struct bulk_file *file, int64_t at, const void *data, int64_t bytes);
 /* With `complete`, syncs first if that was asked for. */
 status bulk_close(struct bulk_file *file, bool complete);
+/* Several at once. Those that were never opened must be zeroed. */
+status bulk_close_all(struct bulk_file *files, int64_t count, bool complete, int threads);
 
 #endif

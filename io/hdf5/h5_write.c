@@ -101,6 +101,8 @@ int64_t h5_find_bulk(const char *path, const char *name) {
 hid_t h5_create_file(const char *path, int64_t alignment) {
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_alignment(access, (hsize_t)larger(alignment, 1 << 16), (hsize_t)alignment);
+    /* Each object in its oldest form, whatever this library's default: any reader opens that. */
+    H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST);
     H5Pset_fclose_degree(access, H5F_CLOSE_STRONG);
     const hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
     h5_close(access);

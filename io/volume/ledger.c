@@ -24,8 +24,12 @@ static uint64_t seal_of(const struct ledger_head *head) {
     return hash_bytes(format, head, sizeof *head);
 }
 
-static int64_t entry_offset(int64_t slice) {
-    return (int64_t)sizeof(struct sealed_head) + slice * (int64_t)sizeof(uint64_t);
+static int64_t place_offset(int64_t chunk) {
+    return (int64_t)sizeof(struct sealed_head) + chunk * (int64_t)sizeof(struct chunk_place);
+}
+
+static int64_t entry_offset(const struct ledger *ledger, int64_t slice) {
+    return place_offset(ledger->chunks) + slice * (int64_t)sizeof(uint64_t);
 }
 
 status ledger_name(const char *output, struct ledger *ledger) {
@@ -41,8 +45,11 @@ bool ledger_read_head(const struct ledger *ledger, struct ledger_head *head) {
     return is_there && stored.seal == seal_of(head);
 }
 
-void ledger_read_entries(const struct ledger *ledger, uint64_t *checksums, int64_t slices) {
-    file_read_part(ledger->path, checksums, slices * (int64_t)sizeof *checksums, entry_offset(0));
+void ledger_read_entries(const struct ledger *ledger, uint64_t *checksums,
+                         struct chunk_place *places) {
+    file_read_part(ledger->path, checksums, ledger->slices * (int64_t)sizeof *checksums,
+                   entry_offset(ledger, 0));
+    file_read_part(ledger->path, places, ledger->chunks * (int64_t)sizeof *places, place_offset(0));
 }
 
 static struct flock lock_on(int byte, short type) {
@@ -102,12 +109,12 @@ void ledger_discard(const struct ledger *ledger) {
 /* Written out in full, so that a full disk cannot refuse an entry later. */
 status ledger_create(struct ledger *ledger, const struct ledger_head *head) {
     const struct sealed_head sealed = {.head = *head, .seal = seal_of(head)};
-    char *contents = memory_zeroed(entry_offset(head->slices), 1);
+    const int64_t bytes = entry_offset(ledger, ledger->slices);
+    char *contents = memory_zeroed(bytes, 1);
     if (!contents)
         return fail_memory("the ledger");
     memcpy(contents, &sealed, sizeof sealed);
-    const status result =
-        file_write_part(ledger->path, contents, entry_offset(head->slices), 0, false);
+    const status result = file_write_part(ledger->path, contents, bytes, 0, false);
     free(contents);
     if (result)
         ledger_discard(ledger);
@@ -125,7 +132,14 @@ status ledger_join(struct ledger *ledger) {
 status ledger_note(const struct ledger *ledger, struct range slices, const uint64_t *checksums) {
     return file_write_at(ledger->descriptor, ledger->path, checksums,
                          range_length(slices) * (int64_t)sizeof *checksums,
-                         entry_offset(slices.start));
+                         entry_offset(ledger, slices.start));
+}
+
+status ledger_note_places(const struct ledger *ledger, struct range chunks,
+                          const struct chunk_place *places) {
+    return file_write_at(ledger->descriptor, ledger->path, places,
+                         range_length(chunks) * (int64_t)sizeof *places,
+                         place_offset(chunks.start));
 }
 
 void ledger_remove(const struct ledger *ledger) {

@@ -7,6 +7,7 @@
 
 #include "core/request/output_request.h"
 #include "io/file/claim.h"
+#include "io/hdf5/chunk_tree.h"
 #include "io/volume/piece.h"
 #include "io/volume/record.h"
 
@@ -20,7 +21,10 @@ struct store {
     bool is_resumed;         /* that work is an earlier job's, and stays */
     int64_t slices_per_part; /* for a store that chooses this; the ledger keeps it */
     int threads;             /* of this rank, from `create` on */
-    void *state;             /* the store's own, zeroed at first */
+    /* Of all chunks, where that is the cargo: each that is there, or that this rank has placed.
+     * The ledger keeps them. */
+    struct chunk_place *places;
+    void *state; /* the store's own, zeroed at first */
 };
 
 /* How the volume may be cut into pieces, around some slice. */
@@ -70,8 +74,8 @@ struct volume_store {
     /* Any thread may call; but in a collective store only the main one does, with an empty piece
      * if its rank has none ready. */
     status (*write)(const struct store *store, const struct piece *piece);
-    /* Collective. Finds room for this rank's next chunks, which may be none. `starts` says where
-     * each begins among the others, and then where the last ends. */
+    /* Collective. Finds room for this rank's next chunks, which may be none, and sets their
+     * `places`. `starts` says where each begins among the others, and then where the last ends. */
     void (*place)(struct store *store, struct range chunks, const int64_t *starts);
     /* Any thread may call. The chunks were placed together, and follow each other in `data`. */
     status (*write_chunks)(const struct store *store, struct range chunks, const void *data);

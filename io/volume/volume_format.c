@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "io/hdf5/h5.h"
 #include "io/hdf5/h5_write.h"
+#include "io/volume/slice_chunks.h"
 
 status volume_check_name(const char *path) {
     if (output_has_hdf5_ending(path))
@@ -72,6 +73,18 @@ status volume_create_single(const char *path, const struct volume *volume,
     if (file < 0)
         return h5_finish_file(file, path, false);
     const hid_t dataset = h5_create_bulk(file, VOLUME_DATASET, volume->type, rank, shape, &offset);
+    const bool good = volume_describe(file, dataset, volume, record);
+    h5_close(dataset);
+    return h5_finish_file(file, path, good);
+}
+
+status volume_create_chunked(const char *path, const struct volume *volume,
+                             const struct record *record) {
+    const struct chunked_shape shape = chunked_shape_of(volume);
+    const hid_t file = h5_create_file(path, 1);
+    if (file < 0)
+        return h5_finish_file(file, path, false);
+    const hid_t dataset = chunk_tree_create_dataset(file, VOLUME_DATASET, &shape);
     const bool good = volume_describe(file, dataset, volume, record);
     h5_close(dataset);
     return h5_finish_file(file, path, good);

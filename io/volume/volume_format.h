@@ -20,6 +20,9 @@ bool volume_describe(h5_handle file, h5_handle dataset, const struct volume *vol
 /* Makes a file that holds the whole volume, as yet unwritten. */
 status volume_create_single(const char *path, const struct volume *volume,
                             const struct record *record, int64_t alignment);
+/* The same with a dataset of deflated chunks, as yet with none. */
+status volume_create_chunked(const char *path, const struct volume *volume,
+                             const struct record *record);
 
 /* Selects, in the volume's dataspace, the largest box that starts at voxel `run.start` and lies
  * within the run. With `adds`, what was selected stays so. Gives the voxel after it. */

@@ -4,6 +4,7 @@
 #include "io/file/files.h"
 #include "io/file/input_watch.h"
 #include "io/volume/checkpoint.h"
+#include "io/volume/slice_chunks.h"
 #include "io/volume/stores/store_list.h"
 
 #include <stdlib.h>
@@ -79,7 +80,7 @@ static bool resume(struct volume_output *output) {
     if (output->form->resume && !output->form->resume(store))
         return false;
     memcpy(output->volume.range, head.range, sizeof head.range);
-    ledger_read_entries(&output->ledger, output->checksums, head.slices);
+    ledger_read_entries(&output->ledger, output->checksums, store->places);
     return true;
 }
 
@@ -142,7 +143,10 @@ status volume_output_claim(struct volume_output *output, const struct volume *vo
     output->volume = *volume;
     output->signature = signature;
     output->checksums = memory_zeroed(count, sizeof *output->checksums);
-    status result = output->checksums ? STATUS_OK : fail_memory("the checksums");
+    output->ledger.slices = count;
+    output->ledger.chunks = output->form->cargo == CARGO_CHUNKS ? chunks_in_volume(volume) : 0;
+    store->places = memory_zeroed(output->ledger.chunks, sizeof *store->places);
+    status result = output->checksums && store->places ? STATUS_OK : fail_memory("the checksums");
     if (!result && is_first_rank(output))
         result = take_or_resume(output);
     ranks_broadcast(store->ranks, &store->is_resumed, sizeof store->is_resumed);
@@ -152,6 +156,8 @@ status volume_output_claim(struct volume_output *output, const struct volume *vo
         return result;
     ranks_broadcast(store->ranks, output->volume.range, sizeof volume->range);
     ranks_broadcast(store->ranks, output->checksums, (size_t)count * sizeof(uint64_t));
+    ranks_broadcast(store->ranks, store->places,
+                    (size_t)output->ledger.chunks * sizeof *store->places);
     return STATUS_OK;
 }
 
@@ -196,8 +202,26 @@ status volume_output_read(const struct volume_output *output, int64_t slice, voi
         &output->store, piece_slices(&output->volume, (struct range){slice, slice + 1}, data));
 }
 
+/* Collective. */
+static void reduce_places(struct volume_output *output, enum reduction how) {
+    const size_t numbers = sizeof(struct chunk_place) / sizeof(int64_t);
+    ranks_reduce(output->store.ranks, output->store.places,
+                 (int)((size_t)output->ledger.chunks * numbers), SAMPLE_INT64, how);
+}
+
+/* Collective. Keeps the places of only the slices that no rank is to make: those were read back. */
+static void forget_stale_places(struct volume_output *output, const unsigned char *own) {
+    struct chunk_place *places = output->store.places;
+    const int64_t each = chunks_in_slice(&output->volume);
+    for (int64_t chunk = 0; chunk < output->ledger.chunks; chunk++)
+        if (own[chunk / each] || places[chunk].offset < 0 || places[chunk].bytes < 0)
+            places[chunk] = (struct chunk_place){0};
+    reduce_places(output, REDUCE_MIN);
+}
+
 status volume_output_start(struct volume_output *output, const unsigned char *own) {
     const struct ranks *ranks = output->store.ranks;
+    forget_stale_places(output, own);
     const status result = claim_agree_opened(ranks, &output->claim, ledger_join(&output->ledger));
     if (result)
         return result;
@@ -226,7 +250,9 @@ void volume_output_place(struct volume_output *output, struct range chunks, cons
 status volume_output_write_chunks(const struct volume_output *output, struct range chunks,
                                   const void *data) {
     assert(range_length(chunks) > 0);
-    return output->form->write_chunks(&output->store, chunks, data);
+    const status result =
+        ledger_note_places(&output->ledger, chunks, output->store.places + chunks.start);
+    return result ? result : output->form->write_chunks(&output->store, chunks, data);
 }
 
 status volume_output_close(struct volume_output *output, status so_far, int threads) {
@@ -269,6 +295,9 @@ static status publish(struct volume_output *output, const struct record *record)
     const struct ranks *ranks = output->store.ranks;
     ranks_reduce(ranks, output->checksums, (int)volume_count(&output->volume), SAMPLE_UINT64,
                  REDUCE_BITS);
+    reduce_places(output, REDUCE_MAX);
+    for (int64_t chunk = 0; chunk < output->ledger.chunks; chunk++)
+        output->stored_bytes += output->store.places[chunk].bytes;
     if (!is_first_rank(output))
         return ranks_agree(ranks, STATUS_OK);
     status result = claim_check_ready(&output->claim);
@@ -314,6 +343,7 @@ status volume_output_finish(struct volume_output *output, status so_far,
     ledger_close(&output->ledger);
     free(output->checksums);
     free(output->record_path);
+    free(output->store.places);
     free(output->store.state);
     output->checksums = NULL;
     output->record_path = NULL;

@@ -17,9 +17,10 @@ struct volume_output {
     struct claim claim;
     struct ledger ledger;
     struct signature signature;
-    char *record_path;   /* NULL unless the record is a file of its own */
-    uint64_t *checksums; /* of each slice that this rank answers for; 0 for the others */
-    bool has_work;       /* that is worth keeping if the run fails */
+    char *record_path;    /* NULL unless the record is a file of its own */
+    uint64_t *checksums;  /* of each slice that this rank answers for; 0 for the others */
+    int64_t stored_bytes; /* of compressed voxels, once they are published; else 0 */
+    bool has_work;        /* that is worth keeping if the run fails */
 };
 
 /* Collective. Chooses the store, and names the work files. Finish the output even after failure. */

@@ -15,6 +15,9 @@ FORMS = {
     "collective": ("out.h5", "--io", "collective"),
     "parts": ("out.h5", "--layout", "parts"),
     "uint16": ("out.h5", "--dtype", "uint16", "--rings"),
+    "lossless": ("out.h5", "--compress", "lossless"),
+    "noise": ("out.h5", "--compress", "noise", "--io", "collective"),
+    "compressed parts": ("out.h5", "--compress", "lossless", "--layout", "parts"),
     "tiff": ("out.tif",),
     "folder": ("out/",),
 }

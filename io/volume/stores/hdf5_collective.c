@@ -9,10 +9,6 @@ struct state {
     struct collective_file file;
 };
 
-static void apply_hints(const struct store *store) {
-    collective_create(store->observer, store->claim->partial, store->request->hints);
-}
-
 static status create(struct store *store, const struct record *record) {
     struct state *state = store->state;
     const char *partial = store->claim->partial;
@@ -77,7 +73,7 @@ const struct volume_store hdf5_collective_store = {
     .state_bytes = sizeof(struct state),
     .resume = hdf5_resume_single,
     .clear = hdf5_clear,
-    .apply_hints = apply_hints,
+    .apply_hints = hdf5_apply_hints,
     .create = create,
     .create_together = reserve,
     .read = read_slices,

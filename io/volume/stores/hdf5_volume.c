@@ -3,6 +3,7 @@
 #include "io/file/files.h"
 #include "io/hdf5/h5.h"
 #include "io/hdf5/h5_write.h"
+#include "io/volume/stores/collective_file.h"
 #include "io/volume/stores/part_files.h"
 
 bool hdf5_fits_name(const char *path) {
@@ -35,6 +36,10 @@ void hdf5_clear(const struct store *store) {
     struct parts stale;
     parts_find(store->claim->partial, store->request->path, &stale);
     parts_remove(store->request->path, &stale);
+}
+
+void hdf5_apply_hints(const struct store *store) {
+    collective_create(store->observer, store->claim->partial, store->request->hints);
 }
 
 static status write_checksums(const struct claim *claim, const uint64_t *checksums, int64_t count) {

@@ -16,6 +16,7 @@ bool hdf5_resume_single(struct store *store);
 status hdf5_create_single(const struct store *store, const struct record *record, int64_t alignment,
                           int64_t *offset);
 void hdf5_clear(const struct store *store);
+void hdf5_apply_hints(const struct store *store);
 status hdf5_publish(const struct store *store, const struct record *record,
                     const uint64_t *checksums);
 

@@ -7,6 +7,7 @@
 #include "io/hdf5/h5_items.h"
 #include "io/hdf5/h5_read.h"
 #include "io/hdf5/h5_write.h"
+#include "io/volume/slice_chunks.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -108,6 +109,13 @@ status parts_make_folder(const char *output, const struct parts *parts) {
     return result;
 }
 
+static status finish_part(hid_t file, const char *path, hid_t dataset, int64_t first_slice) {
+    const bool good =
+        dataset >= 0 && h5_set_numbers(dataset, "first_slice", H5T_NATIVE_INT64, 0, &first_slice);
+    h5_close(dataset);
+    return h5_finish_file(file, path, good);
+}
+
 status parts_create_one(const char *path, const struct parts *parts, const struct volume *volume,
                         int64_t part, int64_t *offset) {
     const struct range slices = parts_slices(parts, volume, part);
@@ -116,10 +124,18 @@ status parts_create_one(const char *path, const struct parts *parts, const struc
     if (file < 0)
         return h5_finish_file(file, path, false);
     const hid_t dataset = h5_create_bulk(file, VOLUME_DATASET, volume->type, 3, shape, offset);
-    const bool good =
-        dataset >= 0 && h5_set_numbers(dataset, "first_slice", H5T_NATIVE_INT64, 0, &slices.start);
-    h5_close(dataset);
-    return h5_finish_file(file, path, good);
+    return finish_part(file, path, dataset, slices.start);
+}
+
+status parts_create_chunked(const char *path, const struct parts *parts,
+                            const struct volume *volume, int64_t part) {
+    const struct volume own = parts_volume(parts, volume, part);
+    const struct chunked_shape shape = chunked_shape_of(&own);
+    const hid_t file = h5_create_file(path, 1);
+    if (file < 0)
+        return h5_finish_file(file, path, false);
+    const hid_t dataset = chunk_tree_create_dataset(file, VOLUME_DATASET, &shape);
+    return finish_part(file, path, dataset, parts_slices(parts, volume, part).start);
 }
 
 void parts_sync_folder(const char *output, const struct parts *parts) {

@@ -29,6 +29,15 @@ static inline struct range parts_slices(const struct parts *parts, const struct 
                           smaller((part + 1) * parts->slices_each, volume_count(volume))};
 }
 
+/* A part as a volume of its own, which has no axis of time. */
+static inline struct volume parts_volume(const struct parts *parts, const struct volume *volume,
+                                         int64_t part) {
+    struct volume own = *volume;
+    own.times = 0;
+    own.slices = range_length(parts_slices(parts, volume, part));
+    return own;
+}
+
 /* Newly allocated; NULL when out of memory. */
 char *parts_path(const char *output, const struct parts *parts, int64_t part);
 
@@ -40,6 +49,9 @@ status parts_make_folder(const char *output, const struct parts *parts);
 /* Makes one part, as yet unwritten from `offset` on. */
 status parts_create_one(const char *path, const struct parts *parts, const struct volume *volume,
                         int64_t part, int64_t *offset);
+/* The same with a dataset of deflated chunks, as yet with none. */
+status parts_create_chunked(const char *path, const struct parts *parts,
+                            const struct volume *volume, int64_t part);
 
 void parts_sync_folder(const char *output, const struct parts *parts);
 

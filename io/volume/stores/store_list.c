@@ -4,12 +4,12 @@
 #include "io/volume/stores/collective_file.h"
 
 extern const struct volume_store hdf5_single_store, hdf5_collective_store, hdf5_parts_store,
-    tiff_stack_store, tiff_folder_store;
+    hdf5_compressed_store, hdf5_compressed_parts_store, tiff_stack_store, tiff_folder_store;
 
 /* The first that fits is taken. */
-static const struct volume_store *const stores[] = {&tiff_folder_store, &tiff_stack_store,
-                                                    &hdf5_single_store, &hdf5_collective_store,
-                                                    &hdf5_parts_store};
+static const struct volume_store *const stores[] = {
+    &tiff_folder_store, &tiff_stack_store,      &hdf5_single_store,          &hdf5_collective_store,
+    &hdf5_parts_store,  &hdf5_compressed_store, &hdf5_compressed_parts_store};
 
 enum { NO_STORE = -1 };
 
@@ -18,6 +18,16 @@ static int find(const char *path, int layout, bool is_collective) {
         const struct volume_store *store = stores[number];
         if (store->fits_name(path) && (int)store->layout == layout &&
             store->is_collective == is_collective)
+            return number;
+    }
+    return NO_STORE;
+}
+
+/* Only a coder compresses. Such a store's ranks write by themselves, whatever --io says. */
+static int find_compressing(const char *path, int layout) {
+    for (int number = 0; number < (int)COUNT_OF(stores); number++) {
+        const struct volume_store *store = stores[number];
+        if (store->fits_name(path) && (int)store->layout == layout && store->cargo != CARGO_VOXELS)
             return number;
     }
     return NO_STORE;
@@ -32,6 +42,9 @@ static status check_options(const struct output_request *request) {
                           path);
     if (find(path, request->layout, false) == NO_STORE)
         return fail_input("--layout parts applies to HDF5 output, not to %s",
+                          stores[plain]->format);
+    if (request->compression && find_compressing(path, request->layout) == NO_STORE)
+        return fail_input("--compress applies to HDF5 and Zarr output, not to %s",
                           stores[plain]->format);
     if (request->io != IO_COLLECTIVE)
         return STATUS_OK;
@@ -55,6 +68,8 @@ status store_choose(const struct output_request *request, const char *folder, in
         *number = find(request->path, request->layout, false);
     if (request->hints && !stores[*number]->is_collective)
         return fail_input("--io-hints applies to collective writing; add --io collective");
+    if (request->compression)
+        *number = find_compressing(request->path, request->layout);
     return collective_check_hints(request->hints);
 }
 

@@ -361,6 +361,16 @@ static void tell_range(const struct sink *sink) {
                     text_counted(sink->clipped, "voxel").text, 100 * share);
 }
 
+/* As in "3.1 GB" or "340 MB compressed from 3.1 GB". */
+static struct phrase size_of_output(const struct volume_output *output) {
+    const int64_t plain = volume_bytes(&output->volume);
+    if (output->stored_bytes == 0)
+        return text_from_bytes(plain);
+    struct phrase size = text_from_bytes(output->stored_bytes);
+    text_append(size.text, sizeof size.text, " compressed from %s", text_from_bytes(plain).text);
+    return size;
+}
+
 json_t *sink_report(struct sink *sink, int64_t input_bytes_per_slice) {
     struct job *job = sink->job;
     const struct volume *volume = sink_volume(sink);
@@ -382,16 +392,18 @@ json_t *sink_report(struct sink *sink, int64_t input_bytes_per_slice) {
         text_append(times, sizeof times, "%s of ", text_counted(volume->times, "time").text);
     log_info(job->observer, "wrote %s: %s%s of %lld x %lld in %s, %s, in %.2f s (%.1f slices/s)",
              path, times, text_counted(volume->slices, "slice").text, (long long)volume->rows,
-             (long long)volume->columns, volume_units(volume),
-             text_from_bytes(volume_bytes(volume)).text, seconds, made / seconds);
+             (long long)volume->columns, volume_units(volume), size_of_output(&sink->output).text,
+             seconds, made / seconds);
     if (preview)
         log_info(job->observer, "preview: %s", preview);
 
+    const int64_t stored =
+        sink->output.stored_bytes > 0 ? sink->output.stored_bytes : volume_bytes(volume);
     json_t *output =
         json_merged(record_describe_volume(volume),
-                    json_pack("{s:o, s:o, s:o?, s:I}", "path", json_from_text(path), "preview",
+                    json_pack("{s:o, s:o, s:o?, s:I, s:I}", "path", json_from_text(path), "preview",
                               json_from_text(preview), "range", describe_range(volume), "clipped",
-                              (json_int_t)sink->clipped));
+                              (json_int_t)sink->clipped, "stored_bytes", (json_int_t)stored));
     json_t *rates =
         json_pack("{s:f, s:f, s:f, s:f}", "slices_per_second", made / seconds,
                   "compute_ms_per_slice", 1e3 * slice_seconds, "read_bytes_per_second",

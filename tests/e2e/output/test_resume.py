@@ -127,7 +127,9 @@ def test_a_change_is_never_mixed_in(program, slow, change):
     assert same_volume(read_volume(program.folder / "out.h5"), expected)
 
 
-@pytest.mark.parametrize("form", ["single", "collective", "parts", "folder"])
+@pytest.mark.parametrize(
+    "form", ["single", "lossless", "collective", "parts", "compressed parts", "folder"]
+)
 @pytest.mark.slow(cases=1)
 def test_a_disk_that_fills_loses_nothing(program, slow, small_disk, form):
     """Another writer takes the space midway, even what was reserved, and later frees it."""
@@ -135,7 +137,7 @@ def test_a_disk_that_fills_loses_nothing(program, slow, small_disk, form):
     script = f"""
         (until [ "$(du -k disk | tail -n 1 | cut -f 1)" -gt 6000 ] && grep -qs 'back end' log
          do sleep 0.01; done
-         sleep 0.2; [ {form} != collective ] || fallocate -p -o 16m -l 9m disk/out.h5.partial
+         sleep 0.2; [ "{form}" != collective ] || fallocate -p -o 16m -l 9m disk/out.h5.partial
          cat /dev/zero > disk/rival) 2>/dev/null &
         "$@" 2>log; echo "status $?" >> log; wait; ls disk >> log; rm disk/rival
         "$@" 2>>log && cp -r disk kept"""
