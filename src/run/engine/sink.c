@@ -253,8 +253,9 @@ static status write_piece(void *self, const struct piece *piece) {
 }
 
 static struct slice_stream stream_into(struct sink *sink) {
+    /* A sink that was never named has no store, and only lends its maker. */
     const struct volume_store *form = sink->output.form;
-    const struct slice_coder *coder = coders[form->cargo];
+    const struct slice_coder *coder = form ? coders[form->cargo] : NULL;
     return (struct slice_stream){.maker = &sink->maker,
                                  .volume = *sink_volume(sink),
                                  .crop = sink->job->settings->volume.crop,
@@ -262,7 +263,7 @@ static struct slice_stream stream_into(struct sink *sink) {
                                  .batch_slices = sink->maker.batch_slices,
                                  .noun = "slices",
                                  .total = volume_count(sink_volume(sink)) - sink->resumed,
-                                 .lockstep = form->is_collective,
+                                 .lockstep = form && form->is_collective,
                                  .coder = coder,
                                  .output = &sink->output,
                                  .self = sink,
