@@ -1,5 +1,7 @@
 #include "run/option_record.h"
 
+#include "core/checksum.h"
+#include "core/version.h"
 #include "io/volume/record.h"
 #include "run/options/option_values.h"
 
@@ -56,4 +58,8 @@ bool option_record_same(const struct option *option, const char *text, const cha
     json_decref(value);
     json_decref(other);
     return is_same;
+}
+
+uint64_t option_record_signature(const struct record_settings *record) {
+    return option_record_hash(hash_bytes(0, RECON_MPI_VERSION, sizeof RECON_MPI_VERSION), record);
 }

@@ -17,5 +17,8 @@ const char *option_record_read(const json_t *recorded, const struct option *opti
 bool option_record_same(const struct option *option, const char *text, const char *other_text);
 /* Adds to a hash the options that decide the result, however they were spelt. */
 uint64_t option_record_hash(uint64_t hash, const struct record_settings *record);
+/* The same with the program's version: another release may compute other values, so its unfinished
+ * work is not taken up. */
+uint64_t option_record_signature(const struct record_settings *record);
 
 #endif

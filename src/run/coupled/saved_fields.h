@@ -24,13 +24,9 @@ struct saved_part {
     struct box box;
 };
 
-enum saved_state { SAVED_ABSENT, SAVED_DAMAGED, SAVED_WHOLE };
-
 /* Sets the head's checksum. The signature counts on rank 0. */
 status saved_fields_write(const struct job *job, const char *path, struct saved_head *head,
                           const struct saved_part *parts, int count);
-enum saved_state saved_fields_read_head(const struct ranks *ranks, const char *path,
-                                        struct saved_head *head);
 /* False if the file is damaged; the fields may then hold anything. */
 bool saved_fields_read(const struct ranks *ranks, const char *path, const struct saved_head *head,
                        const struct saved_part *parts, int count);

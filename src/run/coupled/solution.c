@@ -9,10 +9,6 @@
 
 #include <unistd.h>
 
-/* The work between two checkpoints lasts so many times as long as saving one, and at least so many
- * seconds. Before the first is saved, a disk is taken to write so many bytes a second. */
-static const double work_for_saving = 25, least_interval = 1, usual_disk_rate = 500e6;
-
 struct solving {
     struct job *job;
     struct volume_output *output;
@@ -37,10 +33,11 @@ static void warn_of_damage(const struct solving *run, const char *path) {
 
 /* Collective. False if the file is not there, or is not of this solution. */
 static bool read_head(const struct solving *run, const char *path, struct saved_head *head) {
-    const enum saved_state state = saved_fields_read_head(run->job->ranks, path, head);
-    if (state == SAVED_DAMAGED)
+    const enum checkpoint_state state =
+        checkpoint_read_head(run->job->ranks, path, head, sizeof *head);
+    if (state == CHECKPOINT_DAMAGED)
         warn_of_damage(run, path);
-    return state == SAVED_WHOLE && head->number == run->number &&
+    return state == CHECKPOINT_WHOLE && head->number == run->number &&
            head->signature.input == run->signature.input &&
            head->signature.settings == run->signature.settings;
 }
@@ -117,7 +114,7 @@ static double expected_saving(const struct solving *run) {
     int64_t floats = 0;
     for (int i = list_kept_fields(run, parts) - 1; i >= 0; i--)
         floats += box_size(parts[i].box);
-    return (double)floats * sizeof(float) / usual_disk_rate;
+    return checkpoint_usual_seconds(floats * (int64_t)sizeof(float));
 }
 
 /* Collective. Gives the seconds that it took. A checkpoint that cannot be saved is no reason to end
@@ -146,7 +143,7 @@ static status iterate(struct solving *run) {
         solver_account_note(run->plan->account, &run->solver);
         solver_account_tell(run->plan->account);
         const bool stops = ranks_any(ranks, stop_is_requested(run->job->observer));
-        const double interval = fmax(least_interval, work_for_saving * saving);
+        const double interval = checkpoint_interval(saving);
         if (!ranks_any(ranks, stops || clock_seconds() - saved_at > interval))
             continue;
         result = confirm_output(run);

@@ -1,9 +1,7 @@
 #include "run/engine/sink.h"
 
-#include "core/checksum.h"
 #include "core/observer.h"
 #include "core/text.h"
-#include "core/version.h"
 #include "io/file/input_watch.h"
 
 #include "run/engine/chunk_coder.h"
@@ -115,12 +113,6 @@ static status create_files(struct sink *sink) {
     return result;
 }
 
-/* Another release may compute other values, so its work is not taken up. */
-static uint64_t settings_signature(const struct settings *settings) {
-    return option_record_hash(hash_bytes(0, RECON_MPI_VERSION, sizeof RECON_MPI_VERSION),
-                              &settings->record);
-}
-
 /* Collective. Shares out the slices that an earlier job has not left whole. */
 static status share_out(struct sink *sink) {
     struct job *job = sink->job;
@@ -161,7 +153,7 @@ status sink_open(struct sink *sink, const struct volume *volume, uint64_t input_
                  bool collects_preview) {
     const struct settings *settings = sink->job->settings;
     const struct signature signature = {.input = input_signature,
-                                        .settings = settings_signature(settings)};
+                                        .settings = option_record_signature(&settings->record)};
     /* The signature must be that of the files which were opened. */
     status result =
         ranks_agree(sink->job->ranks, watch_check(sink->job->observer, &sink->job->inputs));
