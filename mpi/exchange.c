@@ -51,3 +51,12 @@ void exchange_round(const struct ranks *ranks, int step, struct array outgoing,
     ranks_wait(&receiving);
     ranks_wait(&sending);
 }
+
+/* It spins, as between the ranks of a node both ends do the copying. */
+void exchange_down(const struct ranks *ranks, const float *outgoing, int64_t sent, float *incoming,
+                   int64_t received) {
+    assert(sent <= INT_MAX && received <= INT_MAX);
+    MPI_Sendrecv(outgoing, (int)sent, MPI_FLOAT, sent > 0 ? ranks->rank - 1 : MPI_PROC_NULL, 0,
+                 incoming, (int)received, MPI_FLOAT, received > 0 ? ranks->rank + 1 : MPI_PROC_NULL,
+                 0, native_all(ranks), MPI_STATUS_IGNORE);
+}

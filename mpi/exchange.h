@@ -15,4 +15,9 @@ status exchange_bytes(const struct ranks *ranks, const char *outgoing, const int
 void exchange_round(const struct ranks *ranks, int step, struct array outgoing,
                     struct array incoming);
 
+/* A step of a chain: sends floats to the rank before, and gets floats from the rank after. Both
+ * sides know the count, and with 0 there need be no such rank. */
+void exchange_down(const struct ranks *ranks, const float *outgoing, int64_t sent, float *incoming,
+                   int64_t received);
+
 #endif

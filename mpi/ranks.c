@@ -141,13 +141,6 @@ void ranks_sum_before(const struct ranks *ranks, const int64_t *own, int64_t *be
         before[i] -= own[i];
 }
 
-void ranks_sum_to_first(const struct ranks *ranks, float *values, int count) {
-    if (ranks->rank == 0)
-        MPI_Reduce(MPI_IN_PLACE, values, count, MPI_FLOAT, MPI_SUM, 0, native_all(ranks));
-    else
-        MPI_Reduce(values, NULL, count, MPI_FLOAT, MPI_SUM, 0, native_all(ranks));
-}
-
 bool ranks_any(const struct ranks *ranks, bool own) {
     MPI_Allreduce(MPI_IN_PLACE, &own, 1, MPI_C_BOOL, MPI_LOR, native_all(ranks));
     return own;

@@ -38,8 +38,6 @@ void ranks_reduce(const struct ranks *ranks, void *values, int count, enum sampl
                   enum reduction how);
 /* Collective. Gives the sums over the lower ranks: zeros on rank 0. */
 void ranks_sum_before(const struct ranks *ranks, const int64_t *own, int64_t *before, int count);
-/* Collective. Rank 0 alone gets the sums. */
-void ranks_sum_to_first(const struct ranks *ranks, float *values, int count);
 /* Collective. True if it is true on any rank. */
 bool ranks_any(const struct ranks *ranks, bool own);
 /* Collective. How many ranks of this node give true. */

@@ -243,7 +243,7 @@ status align_round(struct job *job, struct particle_file *particles, struct alig
     if (target->space.shape.has_map) {
         for (int64_t row = 0; row < set->count; row++)
             particle_set_pose(&set->particles[row], &found->poses[row]);
-        result = map_make(job, particles, &target->symmetry, target->map_batch, &found->maps);
+        result = map_make(job, particles, &target->symmetry, target->map_batch, NULL, &found->maps);
         if (!result)
             log_info(job->observer, "round %d: mean score %.4f, %s", round, score,
                      map_resolution_text(&found->maps).text);

@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "core/observer.h"
+#include "io/volume/checkpoint.h"
 #include "run/engine/job_report.h"
 #include "run/engine/roster.h"
 #include "run/option_record.h"
@@ -92,6 +93,8 @@ static status write_outputs(struct map_run *run) {
     job_free_record(&record);
     if (!result)
         result = file_set_publish(&run->outputs, settings->output.sync);
+    if (!result)
+        checkpoint_remove(run->outputs.claims->path);
     run->job->busy[STAGE_WRITE] += clock_seconds() - start;
     const bool has_preview = !result && settings->reporting.preview &&
                              !map_preview_save(&run->result, run->preview_path);
@@ -151,7 +154,7 @@ status map_job_run(struct job *job, const char *input) {
     if (!result)
         result = roster_gather(job, particle_slab(set, job->ranks), batch);
     if (!result)
-        result = map_make(job, &run.file, &run.symmetry, batch, &run.result);
+        result = map_make(job, &run.file, &run.symmetry, batch, run.outputs.claims, &run.result);
     if (!result)
         result = ranks_agree(job->ranks, job->ranks->rank == 0 ? write_outputs(&run) : STATUS_OK);
     job_end_phase(job, PHASE_FINISH);

@@ -4,10 +4,9 @@
 #include "core/observer.h"
 #include "particles/backend.h"
 #include "particles/map.h"
+#include "run/particles/map_checkpoint.h"
 
 #include <stdio.h>
-
-static const int64_t reduce_bytes = 16 * MEBIBYTE;
 
 struct maker {
     const struct job *job;
@@ -67,46 +66,16 @@ static status insert(void *self, struct range rows, const void *images, double *
     return result;
 }
 
-/* Collective over `workers`. The sums go through a channel in pieces. A rank whose copy fails
- * keeps its place in the rounds, and says so at the end. */
-static status reduce_sums(struct job *job, const struct ranks *workers, char *sums, int64_t bytes) {
-    struct device *device = job->context->device;
-    const struct channels *channels = &device->backend->channels;
-    const bool is_root = job->ranks->rank == 0;
-    struct failure failure = {0};
-    for (int64_t at = 0; at < bytes; at += reduce_bytes) {
-        const int64_t length = smaller(reduce_bytes, bytes - at);
-        void *piece = channels->upload_buffer(device, 0, sums + at);
-        double seconds[2] = {0, 0};
-        failure_record(&failure,
-                       channels->download(device, 0, sums + at, length, &piece, &seconds[0]));
-        ranks_sum_to_first(workers, piece, (int)(length / (int64_t)sizeof(float)));
-        if (is_root)
-            failure_record(&failure, channels->upload(device, 0, sums + at, length, &seconds[1]));
-        job->busy[STAGE_DOWNLOAD] += seconds[0];
-        job->busy[STAGE_UPLOAD] += seconds[1];
-    }
-    return failure_adopt(&failure);
-}
-
-/* Collective. Adds every rank's sums to rank 0's. */
-static status gather_sums(struct job *job, const struct maker *maker) {
-    const struct ranks *ranks = job->ranks;
-    struct device *device = job->context->device;
-    if (ranks->size == 1)
-        return STATUS_OK;
-    status result =
-        maker->plan ? device->backend->channels.reserve(device, 1, reduce_bytes) : STATUS_OK;
-    result = ranks_agree(ranks, result);
-    if (result)
-        return result;
-    struct ranks workers;
-    ranks_split(ranks, maker->plan ? 0 : 1, &workers);
-    if (maker->plan)
-        result = reduce_sums(job, &workers, (char *)maker->backend->sums(maker->plan),
-                             2 * sums_cells(maker->file->set.box) * (int64_t)sizeof(struct cell));
-    ranks_close(&workers);
-    return ranks_agree(ranks, result);
+/* Collective. Leaves the sums of all ranks with rank 0. */
+static status add_particles(struct job *job, const struct maker *maker,
+                            const struct particle_feed *feed, const struct claim *output) {
+    const struct map_sums sums = {.job = job,
+                                  .box = maker->file->set.box,
+                                  .cells = maker->plan ? maker->backend->sums(maker->plan) : NULL};
+    const status result =
+        output ? map_checkpoint_feed(&sums, feed, output) : particle_feed_run(job, feed);
+    job_end_phase(job, PHASE_PIPELINE);
+    return result ? result : map_sums_gather(&sums);
 }
 
 static status transform_sums(const struct maker *maker, const struct symmetry *symmetry,
@@ -145,7 +114,7 @@ static status compare_halves(int threads, struct map_result *result) {
 }
 
 status map_make(struct job *job, const struct particle_file *file, const struct symmetry *symmetry,
-                int batch, struct map_result *result) {
+                int batch, const struct claim *output, struct map_result *result) {
     const struct particle_set *set = &file->set;
     struct maker maker = {.job = job, .file = file};
     const struct particle_feed feed = {.file = file,
@@ -166,10 +135,7 @@ status map_make(struct job *job, const struct particle_file *file, const struct 
     made = ranks_agree(job->ranks, made);
     job_end_phase(job, PHASE_PLAN);
     if (!made)
-        made = particle_feed_run(job, &feed);
-    job_end_phase(job, PHASE_PIPELINE);
-    if (!made)
-        made = gather_sums(job, &maker);
+        made = add_particles(job, &maker, &feed, output);
     const bool has_sums = maker.backend && job->ranks->rank == 0;
     const double start = clock_seconds();
     if (!made && has_sums)

@@ -18,9 +18,9 @@ struct step_size map_fit(const struct job *job, const struct particle_file *file
 status map_check_memory(const struct budget *budget, int box, struct need need);
 
 /* Collective. Fills `result` on rank 0. Free it even after failure. `batch` is map_fit's, or 0 on a
- * rank with no particles. */
+ * rank with no particles. Checkpoints are kept beside the `output`, unless that is NULL. */
 status map_make(struct job *job, const struct particle_file *file, const struct symmetry *symmetry,
-                int batch, struct map_result *result);
+                int batch, const struct claim *output, struct map_result *result);
 /* Frees the full map, and keeps the halves. */
 void map_result_keep_halves(struct map_result *result);
 void map_result_free(struct map_result *result);

@@ -16,7 +16,13 @@ struct feeding {
 };
 
 struct range particle_slab(const struct particle_set *set, const struct ranks *ranks) {
-    return placement_slab(set->count, FEWEST_FOR_A_RANK, ranks->rank, ranks->size);
+    return particle_share((struct range){0, set->count}, ranks);
+}
+
+struct range particle_share(struct range rows, const struct ranks *ranks) {
+    return range_moved(
+        placement_slab(range_length(rows), FEWEST_FOR_A_RANK, ranks->rank, ranks->size),
+        rows.start);
 }
 
 int particle_batch(const struct job *job, const struct particle_set *set, struct range slab) {
@@ -64,8 +70,8 @@ status particle_feed_run(struct job *job, const struct particle_feed *feed) {
         .self = &feeding,
         .batches = divide_up(range_length(feed->slab), larger(1, feed->batch)),
         .input_bytes = feed->batch * feeding.image_bytes,
-        .noun = "particles",
-        .total = set->count,
+        .noun = feed->done_before > 0 ? "remaining particles" : "particles",
+        .total = set->count - feed->done_before,
         .input_piece = input_piece,
         .items = count_images,
         .read = read_piece,

@@ -10,7 +10,8 @@
 struct particle_feed {
     const struct particle_file *file;
     struct range slab;
-    int batch; /* images */
+    int batch;           /* images */
+    int64_t done_before; /* rows of all ranks that the progress leaves out */
     /* Takes the images of these rows, which are on the device. */
     status (*take)(void *self, struct range rows, const void *images, double *seconds);
     void *self;
@@ -18,6 +19,8 @@ struct particle_feed {
 
 /* A rank's rows. Ranks that would get only a handful stay idle. */
 struct range particle_slab(const struct particle_set *set, const struct ranks *ranks);
+/* The same of some rows. A rank that has no slab gets none of these. */
+struct range particle_share(struct range rows, const struct ranks *ranks);
 /* The images that make a good batch on this job's device. */
 int particle_batch(const struct job *job, const struct particle_set *set, struct range slab);
 

@@ -1,0 +1,265 @@
+#include "run/particles/map_checkpoint.h"
+
+#include "core/checksum.h"
+#include "core/clock.h"
+#include "core/memory.h"
+#include "io/file/files.h"
+#include "io/volume/checkpoint.h"
+#include "io/volume/ledger.h"
+#include "run/option_record.h"
+
+#include <stdlib.h>
+
+/* The file has this head, then the sums, and then the rows' marks. */
+struct sums_head {
+    struct signature signature;
+    int64_t rows, box;
+    uint64_t checksum;
+};
+
+/* The mark of a row that is done is ROW_DONE plus its image's fault. */
+enum { ROW_TO_DO, ROW_DONE };
+
+struct resuming {
+    struct job *job;
+    const struct map_sums *sums;
+    const struct particle_feed *feed;
+    const struct particle_set *set;
+    const struct claim *output;
+    struct path path;
+    int64_t floats; /* of the sums */
+    uint8_t *marks;
+    int64_t rows_done; /* by all ranks, when the marks were last shared */
+
+    struct range slab;      /* the rows that this rank has still to feed */
+    double due;             /* the time of the next checkpoint */
+    struct failure failure; /* of this rank's insertion, which may have spoilt its sums */
+};
+
+/* A file that is being read or written. */
+struct sums_file {
+    const char *path;
+    uint64_t checksum;
+};
+
+static int64_t offset_of(int64_t floats) {
+    return CHECKPOINT_HEAD_BYTES + floats * (int64_t)sizeof(float);
+}
+
+static void add_to_checksum(struct sums_file *file, const void *data, int64_t count, int64_t size) {
+    const uint64_t checksum = checksum_of(data, count, size);
+    file->checksum = hash_bytes(file->checksum, &checksum, sizeof checksum);
+}
+
+static status write_sums(void *self, struct range places, float *values) {
+    struct sums_file *file = self;
+    add_to_checksum(file, values, range_length(places), sizeof *values);
+    return file_write_part(file->path, values, range_length(places) * (int64_t)sizeof *values,
+                           offset_of(places.start), false);
+}
+
+static status read_sums(void *self, struct range places, float *values) {
+    struct sums_file *file = self;
+    const status result =
+        file_read_part(file->path, values, range_length(places) * (int64_t)sizeof *values,
+                       offset_of(places.start));
+    add_to_checksum(file, values, range_length(places), sizeof *values);
+    return result;
+}
+
+/* On rank 0. */
+static struct sums_head head_of(const struct resuming *run) {
+    json_t *fingerprint = inputs_fingerprint(&run->job->inputs);
+    char *text = json_dumps(fingerprint, JSON_COMPACT);
+    const struct signature signature = {.input = text ? hash_bytes(0, text, strlen(text)) : 0,
+                                        .settings =
+                                            option_record_signature(&run->job->settings->record)};
+    free(text);
+    json_decref(fingerprint);
+    return (struct sums_head){
+        .signature = signature, .rows = run->set->count, .box = run->sums->box};
+}
+
+/* On rank 0. Reads the marks, and only checks the sums. */
+static bool is_whole(const struct resuming *run, const struct sums_head *head) {
+    const struct map_sums no_cells = {.job = run->job, .box = run->sums->box};
+    struct sums_file file = {.path = run->path.text};
+    if (map_sums_import(&no_cells, read_sums, &file) ||
+        file_read_part(file.path, run->marks, head->rows, offset_of(run->floats)))
+        return false;
+    add_to_checksum(&file, run->marks, head->rows, 1);
+    return file.checksum == head->checksum;
+}
+
+/* On rank 0. NULL if the checkpoint can be used. */
+static const char *objection_to(const struct resuming *run, enum checkpoint_state state,
+                                const struct sums_head *head) {
+    if (state == CHECKPOINT_DAMAGED)
+        return "is damaged";
+    const struct sums_head own = head_of(run);
+    if (head->signature.settings != own.signature.settings)
+        return "was made with other settings, or by another release";
+    if (head->signature.input != own.signature.input || head->rows != own.rows ||
+        head->box != own.box)
+        return "was made from another input, or before it changed";
+    return is_whole(run, head) ? NULL : "is damaged";
+}
+
+/* On rank 0. */
+static status load(const struct resuming *run, enum checkpoint_state state,
+                   const struct sums_head *head) {
+    const char *objection = objection_to(run, state, head);
+    struct sums_file file = {.path = run->path.text};
+    if (!objection)
+        return map_sums_import(run->sums, read_sums, &file);
+    log_warning(run->job->observer, "starting afresh: the checkpoint %s %s", file.path, objection);
+    checkpoint_remove(run->output->path);
+    memset(run->marks, ROW_TO_DO, (size_t)run->set->count);
+    return STATUS_OK;
+}
+
+/* Collective. */
+static void share_marks(struct resuming *run) {
+    ranks_reduce(run->job->ranks, run->marks, (int)run->set->count, SAMPLE_UINT8, REDUCE_MAX);
+    run->rows_done = 0;
+    for (int64_t row = 0; row < run->set->count; row++)
+        run->rows_done += run->marks[row] != ROW_TO_DO;
+}
+
+/* Collective. */
+static status resume(struct resuming *run) {
+    const struct ranks *ranks = run->job->ranks;
+    struct sums_head head;
+    const enum checkpoint_state state =
+        checkpoint_read_head(ranks, run->path.text, &head, sizeof head);
+    if (state == CHECKPOINT_ABSENT)
+        return STATUS_OK;
+    const status result =
+        ranks_agree(ranks, ranks->rank == 0 ? load(run, state, &head) : STATUS_OK);
+    if (result)
+        return result;
+    share_marks(run);
+    for (int64_t row = 0; row < run->set->count; row++)
+        if (run->marks[row] != ROW_TO_DO)
+            run->set->particles[row].fault = run->marks[row] - ROW_DONE;
+    if (run->rows_done > 0)
+        log_info(run->job->observer,
+                 "resuming from the checkpoint %s: %lld of %lld particles are done", run->path.text,
+                 (long long)run->rows_done, (long long)run->set->count);
+    return STATUS_OK;
+}
+
+/* Collective. */
+static status save(const struct resuming *run) {
+    const struct ranks *ranks = run->job->ranks;
+    const struct path unfinished = checkpoint_unfinished(run->path.text);
+    struct sums_file file = {.path = unfinished.text};
+    struct sums_head head = {0};
+    status result = checkpoint_begin(ranks, run->path.text);
+    if (!result)
+        result = map_sums_export(run->sums, write_sums, &file);
+    if (!result && ranks->rank == 0) {
+        add_to_checksum(&file, run->marks, run->set->count, 1);
+        head = head_of(run);
+        head.checksum = file.checksum;
+        result =
+            file_write_part(file.path, run->marks, run->set->count, offset_of(run->floats), false);
+    }
+    return checkpoint_finish(ranks, result, run->path.text, &head, sizeof head,
+                             run->job->settings->output.sync);
+}
+
+/* Collective. A checkpoint that cannot be saved is no reason to end the work, but it is not tried
+ * again. If the output has come to be another job's, so has its checkpoint. */
+static status save_and_schedule(struct resuming *run) {
+    const struct ranks *ranks = run->job->ranks;
+    status own = failure_adopt(&run->failure);
+    if (!own && ranks->rank == 0)
+        own = claim_confirm(run->output);
+    const status result = ranks_agree(ranks, own);
+    if (result)
+        return result;
+    const double began = clock_seconds();
+    share_marks(run);
+    if (run->rows_done > 0 && save(run)) {
+        log_warning(run->job->observer, "no more checkpoints are saved: %s", status_message());
+        run->due = INFINITY;
+    } else {
+        run->due = clock_seconds() + checkpoint_interval(clock_seconds() - began);
+    }
+    return STATUS_OK;
+}
+
+/* Stops the pipelines of all ranks when a checkpoint is due. */
+static status take_and_mark(void *self, struct range rows, const void *images, double *seconds) {
+    struct resuming *run = self;
+    const status result = run->feed->take(run->feed->self, rows, images, seconds);
+    failure_record(&run->failure, result);
+    if (result)
+        return result;
+    assert(rows.start == run->slab.start);
+    for (int64_t row = rows.start; row < rows.stop; row++)
+        run->marks[row] = (uint8_t)(ROW_DONE + run->set->particles[row].fault);
+    run->slab.start = rows.stop;
+    return range_length(run->slab) > 0 && clock_seconds() > run->due ? stop_now() : STATUS_OK;
+}
+
+/* Collective. All ranks share these rows. */
+static status feed_rows(struct resuming *run, struct range rows) {
+    const struct ranks *ranks = run->job->ranks;
+    struct particle_feed feed = *run->feed;
+    feed.take = take_and_mark;
+    feed.self = run;
+    run->slab = particle_share(rows, ranks);
+    for (;;) {
+        feed.slab = run->slab;
+        feed.done_before = run->rows_done;
+        status result = particle_feed_run(run->job, &feed);
+        if (result != STATUS_STOPPED)
+            return result;
+        result = save_and_schedule(run);
+        if (result)
+            return result;
+        if (ranks_any(ranks, stop_is_requested(run->job->observer)))
+            return stop_now();
+    }
+}
+
+/* The first rows to do from that one on, as far as they adjoin. */
+static struct range next_rows(const struct resuming *run, int64_t from) {
+    while (from < run->set->count && run->marks[from] != ROW_TO_DO)
+        from++;
+    int64_t stop = from;
+    while (stop < run->set->count && run->marks[stop] == ROW_TO_DO)
+        stop++;
+    return (struct range){from, stop};
+}
+
+status map_checkpoint_feed(const struct map_sums *sums, const struct particle_feed *feed,
+                           const struct claim *output) {
+    const struct particle_set *set = &feed->file->set;
+    struct resuming run = {.job = sums->job,
+                           .sums = sums,
+                           .feed = feed,
+                           .set = set,
+                           .output = output,
+                           .path = checkpoint_of_sums(output->path),
+                           .floats = map_sums_floats(sums->box),
+                           .marks = memory_zeroed(set->count, 1)};
+    status result = ranks_agree(run.job->ranks, run.marks ? STATUS_OK : fail_memory("the rows"));
+    if (!result && run.marks)
+        result = resume(&run);
+    run.due =
+        clock_seconds() + checkpoint_interval(checkpoint_usual_seconds(offset_of(run.floats)));
+    for (int64_t from = 0; !result && run.marks;) {
+        const struct range rows = next_rows(&run, from);
+        if (range_length(rows) == 0)
+            break;
+        result = feed_rows(&run, rows);
+        from = rows.stop;
+        if (!result && from < set->count)
+            share_marks(&run);
+    }
+    free(run.marks);
+    return result;
+}
