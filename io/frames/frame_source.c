@@ -23,6 +23,7 @@ void frame_source_close(struct frame_source *source) {
     frame_source_let_go(source);
     if (source->self)
         source->format->close(source);
+    free(source->blocks);
     free(source->path);
     *source = (struct frame_source){.descriptor = -1};
 }

@@ -16,12 +16,18 @@ struct frame_source {
     void *self; /* the format's own state */
     int64_t shape[3];
     enum sample_type type;
-    /* The least box that can be read alone. With CODEC_NONE it is a line, or a part of one. */
+    /* The least box that is stored alone. With CODEC_NONE it is a line, or a part of one. */
     int64_t grain[3];
     enum codec codec;
+    struct block_index *blocks; /* NULL unless a grain's lines can be decoded without the rest */
     char *path;     /* NULL if it is from no file */
     int descriptor; /* of that file; −1 unless it is held open */
 };
+
+/* Otherwise, only whole grains can be read. */
+static inline bool frame_source_reads_lines(const struct frame_source *source) {
+    return source->codec == CODEC_NONE || source->blocks;
+}
 
 /* A thread's buffers for reading. Zero it first. */
 struct reader {
@@ -33,9 +39,9 @@ struct reader {
 };
 
 struct frame_format {
-    /* Gives a dense array in this machine's byte order. The box is a single grain or, with
-     * CODEC_NONE, a stack of grains that is one wide. The last grain may reach past the source's
-     * end. Any thread may call. */
+    /* Gives a dense array in this machine's byte order. The box is a single grain or, if the
+     * source reads lines, a stack of lines that is one grain wide. The last grain may reach past the
+     * source's end. Any thread may call. */
     status (*read)(const struct frame_source *source, struct box box, struct reader *reader,
                    void *target);
     /* Adds to a hash what would show that the source has changed, from about so many samples. */

@@ -272,7 +272,18 @@ enum codec stack_codec(const struct stack *stack) {
     return slowest;
 }
 
+bool stack_reads_rows(const struct stack *stack) {
+    /* Unless the columns come last, a block has bits of many rows or frames. */
+    const bool rows_are_lines = stack->order[AXIS_COLUMN] == 2;
+    for (int64_t i = 0; i < stack->source_count; i++)
+        if (stack->sources[i].codec != CODEC_NONE && !(stack->sources[i].blocks && rows_are_lines))
+            return false;
+    return true;
+}
+
 int64_t stack_grain(const struct stack *stack, enum stack_axis axis) {
+    if (stack_reads_rows(stack))
+        return 1;
     int64_t grain = 1;
     for (int64_t i = 0; i < stack->source_count; i++)
         if (stack->sources[i].codec != CODEC_NONE)

@@ -107,6 +107,8 @@ const char *stack_hole_at(const struct stack *stack, int64_t frame);
 int64_t stack_content_bytes(const struct stack *stack, int64_t frame);
 /* The slowest way in which any part is stored. */
 enum codec stack_codec(const struct stack *stack);
+/* Whether a band of rows can be read without decoding much of the others. */
+bool stack_reads_rows(const struct stack *stack);
 /* The length of the largest grain that must be decoded whole; 1 if none must. */
 int64_t stack_grain(const struct stack *stack, enum stack_axis axis);
 /* How far the first such grain reaches below position 0, as it can on a mirrored axis. */

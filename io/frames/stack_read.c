@@ -132,7 +132,8 @@ struct walk {
 /* Moves the block, along one axis, to the grain that holds this pick. */
 static void move_to_grain(const struct walk *walk, int axis, int64_t pick, struct block *block) {
     const struct picks *picks = &walk->request->picks[axis];
-    const int64_t length = walk->source->grain[axis];
+    const bool is_by_line = axis < 2 && frame_source_reads_lines(walk->source);
+    const int64_t length = is_by_line ? 1 : walk->source->grain[axis];
     const int64_t shift = walk->segment->shift[axis];
     const int64_t start = (picks_at(picks, pick) - shift) / length * length;
     block->in_source[axis] = (struct range){start, start + length};
@@ -164,7 +165,7 @@ static status read_layer(const struct walk *walk, struct block block) {
         move_to_grain(walk, 2, k, &block);
         for (int64_t j = walk->inside[1].start; j < walk->inside[1].stop; j = block.part[1].stop) {
             move_to_grain(walk, 1, j, &block);
-            if (walk->source->codec == CODEC_NONE)
+            if (frame_source_reads_lines(walk->source))
                 add_following_lines(walk, &block);
             const status result = read_block(walk->request, walk->source, &block);
             if (result)

@@ -23,7 +23,7 @@ void chunk_index_read_sizes(hid_t dataset, struct h5_grid *grid) {
     for (int64_t at[3] = {0}; at[0] < grid->shape[0]; step_to_next_chunk(grid, at)) {
         hsize_t start[4];
         h5_grid_unfold_position(grid, at, start);
-        *extent++ = (struct extent){.bytes = h5_chunk_bytes(dataset, start), .needs_library = true};
+        *extent++ = (struct extent){.bytes = h5_chunk_bytes(dataset, start), .skipped = ~0U};
     }
 }
 
@@ -38,7 +38,7 @@ static int note_chunk(const hsize_t *start, unsigned skipped_filters, haddr_t of
         if (at[axis] >= grid->shape[axis])
             return H5_ITER_CONT;
     *h5_grid_extent(grid, at) = (struct extent){
-        .offset = (int64_t)offset, .bytes = (int64_t)bytes, .needs_library = skipped_filters != 0};
+        .offset = (int64_t)offset, .bytes = (int64_t)bytes, .skipped = skipped_filters};
     return H5_ITER_CONT;
 }
 
@@ -184,7 +184,7 @@ bool chunk_index_read(hid_t dataset, const char *path, const char *name, struct 
         if (H5Dread_chunk(dataset, H5P_DEFAULT, start, &skipped_filters, &probed) >= 0)
             *extent = (struct extent){.offset = probed.offset,
                                       .bytes = probed.bytes,
-                                      .needs_library = skipped_filters != 0};
+                                      .skipped = skipped_filters};
         extent++;
         step_to_next_chunk(grid, at);
     }

@@ -1,6 +1,7 @@
 /* Starting HDF5, its errors and its types. */
 #include "io/hdf5/h5.h"
 
+#include "io/hdf5/h5_decoders.h"
 #include "core/text.h"
 
 #include <assert.h>
@@ -59,6 +60,7 @@ void h5_start(void) {
     H5open();
     H5Eset_auto2(H5E_DEFAULT, note_error, NULL);
     mend_plugin_path();
+    h5_decoders_register();
 }
 
 const char *h5_version(void) {

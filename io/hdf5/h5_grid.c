@@ -49,6 +49,13 @@ void h5_grid_unfold_lengths(const struct h5_grid *grid, const int64_t folded[3],
     }
 }
 
+int64_t h5_grid_chunks(const struct h5_grid *grid) {
+    int64_t chunks = 1;
+    for (int axis = 0; axis < 3; axis++)
+        chunks = checked_product(chunks, (grid->shape[axis] - 1) / grid->chunk[axis] + 1);
+    return chunks;
+}
+
 struct extent *h5_grid_extent(const struct h5_grid *grid, const int64_t position[3]) {
     assert(grid->extents);
     int64_t number = 0;

@@ -12,7 +12,7 @@
 struct extent {
     int64_t offset;
     int64_t bytes;      /* 0 for a chunk that was never written */
-    bool needs_library; /* HDF5 must decode it, as when its writer skipped a filter */
+    unsigned skipped; /* a bit for each filter that its writer left out; all if that is unknown */
 };
 
 struct h5_grid {
@@ -30,6 +30,7 @@ void h5_grid_fold_lengths(const struct h5_grid *grid, const hsize_t *own, int64_
 void h5_grid_unfold_position(const struct h5_grid *grid, const int64_t folded[3], hsize_t own[4]);
 void h5_grid_unfold_lengths(const struct h5_grid *grid, const int64_t folded[3], hsize_t own[4]);
 
+int64_t h5_grid_chunks(const struct h5_grid *grid);
 /* Of the chunk that holds the element at this position. */
 struct extent *h5_grid_extent(const struct h5_grid *grid, const int64_t position[3]);
 

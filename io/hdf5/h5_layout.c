@@ -6,15 +6,6 @@
 
 #include <stdlib.h>
 
-enum {
-    FILTER_BZIP2 = 307,
-    FILTER_LZF = 32000,
-    FILTER_BLOSC = 32001,
-    FILTER_LZ4 = 32004,
-    FILTER_BITSHUFFLE = 32008,
-    FILTER_ZSTANDARD = 32015
-};
-enum { BITSHUFFLE_WITH_LZ4 = 2 };
 static const int64_t most_chunks = (int64_t)1 << 26;
 
 static void forget_extents(struct h5_grid *grid) {
@@ -74,78 +65,17 @@ static status read_type(hid_t dataset, const struct h5_location *location,
     return STATUS_OK;
 }
 
-static const char *plugin_advice(H5Z_filter_t filter) {
-    switch (filter) {
-    case FILTER_BLOSC:
-        return "Blosc; Debian's package is hdf5-filter-plugin-blosc-serial";
-    case FILTER_BZIP2:
-    case FILTER_LZ4:
-        return "bzip2 or LZ4; Debian's package is hdf5-filter-plugin";
-    case FILTER_BITSHUFFLE:
-        return "bitshuffle; Debian's package is bitshuffle";
-    case FILTER_LZF:
-        return "LZF, from h5py; Debian's package is hdf5-plugin-lzf";
-    default:
-        return "Python's hdf5plugin package has most filters";
-    }
-}
-
-/* `values` are the last filter's parameters. */
-static enum codec codec_of(const H5Z_filter_t *filters, int count, const unsigned *values) {
-    if (count == 0)
-        return CODEC_NONE;
-    if (count == 1 && filters[0] == H5Z_FILTER_DEFLATE)
-        return CODEC_DEFLATE;
-    if (count == 2 && filters[0] == H5Z_FILTER_SHUFFLE && filters[1] == H5Z_FILTER_DEFLATE)
-        return CODEC_SHUFFLE_DEFLATE;
-    if (count == 1 && filters[0] == FILTER_BITSHUFFLE && values[4] == BITSHUFFLE_WITH_LZ4)
-        return CODEC_BITSHUFFLE_LZ4;
-    return CODEC_LIBRARY;
-}
-
-/* Bitshuffle compresses only if it is given LZ4 or Zstandard. */
-static bool is_compressor(H5Z_filter_t filter, const unsigned *values) {
-    return filter == H5Z_FILTER_DEFLATE || filter == FILTER_BZIP2 || filter == FILTER_LZF ||
-           filter == FILTER_BLOSC || filter == FILTER_LZ4 || filter == FILTER_ZSTANDARD ||
-           (filter == FILTER_BITSHUFFLE && values[4] != 0);
-}
-
 static status choose_codec(hid_t properties, const struct h5_location *location,
                            struct h5_layout *layout) {
-    const int count = H5Pget_nfilters(properties);
-    H5Z_filter_t filters[H5Z_MAX_NFILTERS] = {0};
-    unsigned values[8] = {0};
-    bool shuffles_whole_elements = true;
-    for (int i = 0; i < count && i < H5Z_MAX_NFILTERS; i++) {
-        size_t value_count = COUNT_OF(values);
-        filters[i] =
-            H5Pget_filter2(properties, (unsigned)i, NULL, &value_count, values, 0, NULL, NULL);
-        layout->shrinks_zeros |= is_compressor(filters[i], values);
-        if (filters[i] == H5Z_FILTER_SHUFFLE)
-            shuffles_whole_elements &= values[0] == sample_bytes(layout->type);
-        if (filters[i] == FILTER_BITSHUFFLE)
-            shuffles_whole_elements &= values[2] == sample_bytes(layout->type);
+    layout->filters = h5_filters_of(properties, sample_bytes(layout->type));
+    const enum codec compressor = layout->filters.compressor;
+    if (layout->codec == CODEC_LIBRARY || compressor == CODEC_LIBRARY) {
+        h5_layout_leave_to_library(layout, layout->type);
+        return h5_filters_check(properties, location->path, location->name);
     }
-    const enum codec codec = codec_of(filters, count, values);
-    if (layout->codec != CODEC_LIBRARY && codec != CODEC_LIBRARY && shuffles_whole_elements) {
-        layout->codec = codec;
-        return STATUS_OK;
-    }
-    h5_layout_leave_to_library(layout, layout->type);
-    for (int i = 0; i < count; i++)
-        if (H5Zfilter_avail(filters[i]) <= 0)
-            return fail_input(
-                "%s: %s is compressed with HDF5 filter %d, whose plugin was not found "
-                "(%s). Install it, or set HDF5_PLUGIN_PATH to its folder",
-                location->path, location->name, (int)filters[i], plugin_advice(filters[i]));
+    const bool is_shuffled_gzip = compressor == CODEC_DEFLATE && layout->filters.has_shuffle;
+    layout->codec = is_shuffled_gzip ? CODEC_SHUFFLE_DEFLATE : compressor;
     return STATUS_OK;
-}
-
-static int64_t count_chunks(const struct h5_grid *grid) {
-    int64_t chunks = 1;
-    for (int axis = 0; axis < 3; axis++)
-        chunks = checked_product(chunks, (grid->shape[axis] - 1) / grid->chunk[axis] + 1);
-    return chunks;
 }
 
 /* Without filters, a chunk's stored size shows whether the header has its shape and type right. */
@@ -155,7 +85,7 @@ static status check_chunk_sizes(hid_t dataset, const struct h5_location *locatio
     const int64_t bytes = checked_product(grid->chunk[0] * grid->chunk[1] * grid->chunk[2],
                                           (int64_t)H5Tget_size(type));
     h5_close(type);
-    const int64_t chunks = count_chunks(grid);
+    const int64_t chunks = h5_grid_chunks(grid);
     for (int64_t i = 0; i < chunks; i++)
         if (grid->extents[i].bytes != 0 && grid->extents[i].bytes != bytes)
             return fail_input("%s: %s is damaged: a chunk has %lld bytes instead of %lld",
@@ -185,7 +115,7 @@ static status read_chunked(hid_t dataset, hid_t properties, const struct h5_loca
     struct h5_grid *grid = &layout->grid;
     layout->is_chunked = true;
     const bool are_runs = read_chunk_shape(properties, grid);
-    const int64_t chunks = count_chunks(grid);
+    const int64_t chunks = h5_grid_chunks(grid);
     if (chunks > most_chunks)
         return fail_input("%s: %s is cut into %lld chunks; the limit is %lld", location->path,
                           location->name, (long long)chunks, (long long)most_chunks);

@@ -3,7 +3,7 @@
 #ifndef IO_HDF5_H5_LAYOUT_H
 #define IO_HDF5_H5_LAYOUT_H
 
-#include "io/frames/codec.h"
+#include "io/hdf5/h5_filters.h"
 #include "io/hdf5/h5_grid.h"
 #include "io/hdf5/h5_virtual.h"
 
@@ -12,7 +12,7 @@ struct h5_layout {
     enum sample_type type;
     bool swapped; /* stored in the other byte order */
     enum codec codec;
-    bool shrinks_zeros; /* its filters are known to store a chunk of zeros in little room */
+    struct h5_filters filters;
     bool is_chunked, is_virtual;
     bool is_external; /* its values are in files of raw data */
 };

@@ -1,5 +1,6 @@
 #include "io/hdf5/h5_source.h"
 
+#include "io/frames/block_index.h"
 #include "io/hdf5/h5_read.h"
 #include "io/hdf5/h5_write.h"
 
@@ -7,6 +8,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+
+/* About the fewest rows in a band. A block that is longer would be decoded for several bands. */
+enum { BAND_LINES = 32 };
 
 struct h5_source {
     struct h5_layout layout;
@@ -19,15 +23,37 @@ static status fail_unwritten(const struct frame_source *source) {
     return fail_input("%s: part of %s was never written", source->path, self->name);
 }
 
-static status fail_damaged(const struct frame_source *source, const int64_t corner[3],
+/* `position` is that of any element of the chunk. */
+static status fail_damaged(const struct frame_source *source, const int64_t position[3],
                            const char *detail) {
     const struct h5_source *self = source->self;
+    long long corner[3];
+    for (int axis = 0; axis < 3; axis++)
+        corner[axis] = position[axis] - position[axis] % self->layout.grid.chunk[axis];
     return fail_input("%s: the chunk of %s at (%lld, %lld, %lld) is damaged: %s", source->path,
-                      self->name, (long long)corner[0], (long long)corner[1], (long long)corner[2],
-                      detail);
+                      self->name, corner[0], corner[1], corner[2], detail);
 }
 
-/* One pread for the lines of a frame that lie in one chunk. */
+/* Gives these bytes of the chunk that holds the element at `position`. */
+static status read_part(const struct frame_source *source, const int64_t position[3],
+                        struct range part, struct reader *reader, char *target) {
+    const struct h5_layout *layout = h5_source_layout(source);
+    const struct extent *extent = h5_grid_extent(&layout->grid, position);
+    if (extent->bytes == 0)
+        return fail_unwritten(source);
+    if (source->blocks && (extent->skipped & 1) == 0) {
+        const struct stored_chunk chunk = {.number = extent - layout->grid.extents,
+                                           .offset = extent->offset,
+                                           .bytes = extent->bytes};
+        const status result = block_index_read(source, chunk, part, reader, target);
+        return result == STATUS_BAD_INPUT ? fail_damaged(source, position, status_message()) : result;
+    }
+    if (extent->bytes != h5_layout_chunk_bytes(layout))
+        return fail_damaged(source, position, "it is not compressed, and has the wrong size");
+    return reader_fetch(reader, source, extent->offset + part.start, range_length(part), target);
+}
+
+/* The lines of a frame that lie in one chunk are read together. */
 static status read_lines(const struct frame_source *source, struct box box, struct reader *reader,
                          char *target) {
     const struct h5_grid *grid = &h5_source_layout(source)->grid;
@@ -36,13 +62,10 @@ static status read_lines(const struct frame_source *source, struct box box, stru
     for (int64_t frame = box.frames.start; frame < box.frames.stop; frame++) {
         for (int64_t row = box.rows.start; row < box.rows.stop;) {
             const int64_t position[3] = {frame, row, box.columns.start};
-            const struct extent *extent = h5_grid_extent(grid, position);
-            if (extent->bytes == 0)
-                return fail_unwritten(source);
             const int64_t line = frame % chunk[0] * chunk[1] + row % chunk[1];
             const int64_t count = smaller(box.rows.stop - row, chunk[1] - row % chunk[1]);
-            const status result = reader_fetch(reader, source, extent->offset + line * line_bytes,
-                                               count * line_bytes, target);
+            const struct range part = {line * line_bytes, (line + count) * line_bytes};
+            const status result = read_part(source, position, part, reader, target);
             if (result)
                 return result;
             target += count * line_bytes;
@@ -66,9 +89,10 @@ static status decode_chunk(const struct frame_source *source, const int64_t corn
         result = reader_fetch(reader, source, extent->offset, extent->bytes, reader->stored.data);
     if (result)
         return result;
-    if (!codec_decode(source->codec, reader->stored.data, extent->bytes, sample_bytes(source->type),
-                      reader->spare.data, target, bytes))
-        return fail_damaged(source, corner, "it does not decompress");
+    const struct filtered_chunk chunk = {
+        .data = reader->stored.data, .bytes = extent->bytes, .skipped = extent->skipped};
+    if (h5_filters_undo(&layout->filters, chunk, reader->spare.data, target, bytes))
+        return fail_damaged(source, corner, status_message());
     return STATUS_OK;
 }
 
@@ -132,11 +156,10 @@ static status read_box(const struct frame_source *source, struct box box, struct
     const struct extent *extent = h5_grid_extent(&layout->grid, corner);
     if (extent->bytes == 0)
         return fail_unwritten(source);
-    const bool is_coded = source->codec != CODEC_NONE;
-    if (source->codec == CODEC_LIBRARY || (is_coded && extent->needs_library))
+    if (source->codec == CODEC_LIBRARY)
         return read_with_library(source, corner, target);
-    const status result = is_coded ? decode_chunk(source, corner, reader, target)
-                                   : read_lines(source, box, reader, target);
+    const status result = frame_source_reads_lines(source) ? read_lines(source, box, reader, target)
+                                   : decode_chunk(source, corner, reader, target);
     if (!result && layout->swapped)
         samples_swap_bytes(source->type, target, box_size(box));
     return result;
@@ -161,7 +184,7 @@ static bool is_written(const struct frame_source *source, struct box box) {
 
 static int64_t content_bytes(const struct frame_source *source, struct box box) {
     const struct h5_layout *layout = h5_source_layout(source);
-    if (!layout->shrinks_zeros || !layout->grid.extents)
+    if (!layout->filters.shrink_zeros || !layout->grid.extents)
         return 0;
     const int64_t corner[3] = {box.frames.start, box.rows.start, box.columns.start};
     for (int axis = 0; axis < 3; axis++) {
@@ -171,7 +194,7 @@ static int64_t content_bytes(const struct frame_source *source, struct box box) 
     }
     const struct extent *extent = h5_grid_extent(&layout->grid, corner);
     const int64_t most_for_zeros = h5_layout_chunk_bytes(layout) / 4 + 128;
-    return !extent->needs_library && extent->bytes > most_for_zeros ? extent->bytes : 0;
+    return extent->skipped == 0 && extent->bytes > most_for_zeros ? extent->bytes : 0;
 }
 
 static void let_go(struct frame_source *source) {
@@ -211,6 +234,16 @@ static void follow_layout(struct frame_source *source) {
         source->grain[0] = source->grain[1] = 1;
 }
 
+static bool is_worth_reading_by_blocks(const struct h5_layout *layout) {
+    if (!codec_shuffles_bits(layout->codec) || layout->filters.block_bytes == 0)
+        return false;
+    const int64_t *chunk = layout->grid.chunk;
+    const int64_t chunk_bytes = h5_layout_chunk_bytes(layout);
+    const int64_t band_bytes = smaller(chunk[1], BAND_LINES) * chunk[2] * sample_bytes(layout->type);
+    return smaller(layout->filters.block_bytes, chunk_bytes) <= band_bytes &&
+           block_index_can_hold(h5_grid_chunks(&layout->grid), chunk_bytes);
+}
+
 status h5_source_open(hid_t dataset, const struct h5_location *location, bool folds,
                       struct frame_source *source) {
     struct h5_source *self = malloc(sizeof *self);
@@ -223,7 +256,10 @@ status h5_source_open(hid_t dataset, const struct h5_location *location, bool fo
         return fail_memory("a dataset's name");
     const status result = h5_layout_read(dataset, location, folds, &self->layout);
     follow_layout(source);
-    return result;
+    if (result || !is_worth_reading_by_blocks(&self->layout))
+        return result;
+    source->blocks = block_index_create(h5_grid_chunks(&self->layout.grid), h5_layout_chunk_bytes(&self->layout));
+    return source->blocks ? STATUS_OK : fail_memory("the table of blocks");
 }
 
 void h5_source_read_as(struct frame_source *source, enum sample_type type) {
@@ -231,6 +267,8 @@ void h5_source_read_as(struct frame_source *source, enum sample_type type) {
     struct h5_source *self = source->self;
     h5_layout_leave_to_library(&self->layout, type);
     follow_layout(source);
+    free(source->blocks);
+    source->blocks = NULL;
 }
 
 status h5_source_hold(struct frame_source *source) {

@@ -4,7 +4,7 @@
  *   bench_frames decode PACKED.h5                     prints the seconds to decode it once */
 #include "core/clock.h"
 #include "io/frames/stack_read.h"
-#include "io/hdf5/h5.h"
+#include "io/hdf5/h5_filters.h"
 #include "io/hdf5/h5_write.h"
 #include "io/scan/scan_file.h"
 #include "io/scan/scan_open.h"
@@ -14,7 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { BLOCK_ELEMENTS = 4096, FILTER_BITSHUFFLE = 32008 };
+enum { BLOCK_ELEMENTS = 4096 };
 
 static void require(bool good, const char *what) {
     if (!good) {
@@ -115,7 +115,8 @@ static void pack(const struct scan_file *file, bool gzip, const char *path) {
     const hsize_t count = (hsize_t)file->scan.frames[ROLE_PROJECTION];
     require(file->scan.types[ROLE_PROJECTION] == SAMPLE_UINT16 && file->scan.columns % 8 == 0,
             "pack this scan");
-    /* An installed plugin would rewrite the filter's parameters. */
+    /* The program's own filter cannot write, and a plugin would rewrite the parameters. */
+    H5Zunregister(FILTER_BITSHUFFLE);
     H5PLset_loading_state(0);
     const hid_t output = h5_create_file(path, 1);
     for (int role = 0; role < ROLE_COUNT; role++)

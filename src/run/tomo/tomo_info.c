@@ -93,7 +93,7 @@ static int64_t staging_bytes(const struct scan_file *file, const struct tomo_rec
     const int64_t rows = range_length(recipe->rows) * recipe->steps.row_bin;
     int64_t bytes = 0;
     for (int role = 0; role < ROLE_COUNT; role++)
-        if (stack_codec(&file->stacks[role]) != CODEC_NONE)
+        if (!stack_reads_rows(&file->stacks[role]))
             bytes += scan->frames[role] * rows * scan->columns * sample_bytes(scan->types[role]);
     return bytes;
 }

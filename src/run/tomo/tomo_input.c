@@ -1,6 +1,7 @@
 #include "run/tomo/tomo_input.h"
 
 #include "io/file/paths.h"
+#include "run/engine/block_marks.h"
 #include "run/engine/staging.h"
 
 #include <stdlib.h>
@@ -75,7 +76,7 @@ void tomo_input_open(const struct scan_file *file, struct tomo_input *input) {
             .stack = &file->stacks[role],
             .frames = file->frames[role],
             .columns = {.start = file->columns.start, .count = file->scan.columns}};
-        input->is_compressed |= stack_codec(&file->stacks[role]) != CODEC_NONE;
+        input->needs_staging |= !stack_reads_rows(&file->stacks[role]);
     }
 }
 
@@ -94,19 +95,16 @@ static int64_t memory_for_staging(const struct budget *budget, const struct scan
     return left - smaller(left / 2, for_batches);
 }
 
-static status stage_roles(struct tomo_input *input, const struct ranks *ranks,
-                          struct staging_plan *plan) {
-    for (int role = 0; role < ROLE_COUNT; role++) {
-        struct selection *selection = &input->selections[role];
-        if (selection->frames.count == 0 || stack_codec(selection->stack) == CODEC_NONE)
-            continue;
-        input->is_staged = true;
-        const char *noun = role == ROLE_PROJECTION ? "frames decoded" : NULL;
-        const status result = staging_run(ranks, plan, noun, selection);
-        if (result)
-            return result;
-    }
-    return STATUS_OK;
+static status stage_role(struct tomo_input *input, const struct job *job, int role,
+                         struct staging_plan *plan) {
+    struct selection *selection = &input->selections[role];
+    if (selection->frames.count == 0 || stack_codec(selection->stack) == CODEC_NONE)
+        return STATUS_OK;
+    if (stack_reads_rows(selection->stack))
+        return block_marks_find(job, plan->slabs, selection);
+    input->is_staged = true;
+    const char *noun = role == ROLE_PROJECTION ? "frames decoded" : NULL;
+    return staging_run(job->ranks, plan, noun, selection);
 }
 
 status tomo_input_stage(struct tomo_input *input, struct job *job, struct range rows,
@@ -122,10 +120,10 @@ status tomo_input_stage(struct tomo_input *input, struct job *job, struct range 
                                 .threads = job->threads};
     status result =
         ranks_agree(job->ranks, beside_output && slabs ? STATUS_OK : fail_memory("staging"));
-    if (!result) {
+    if (!result)
         ranks_gather(job->ranks, &rows, sizeof rows, slabs);
-        result = stage_roles(input, job->ranks, &plan);
-    }
+    for (int role = 0; role < ROLE_COUNT && !result; role++)
+        result = stage_role(input, job, role, &plan);
     input->budget = &job->budget;
     input->taken.host = offered - plan.memory;
     budget_take(input->budget, input->taken);

@@ -29,7 +29,7 @@ struct load load_with_calibration(struct load load);
 struct tomo_input {
     const struct scan_file *file;
     struct selection selections[ROLE_COUNT];
-    bool is_compressed;
+    bool needs_staging;
     bool is_staged, is_spilled; /* decoded beforehand; into a scratch file */
     struct budget *budget;      /* NULL until it has been asked to stage */
     struct need taken;
@@ -39,7 +39,7 @@ struct tomo_input {
 void tomo_input_open(const struct scan_file *file, struct tomo_input *input);
 void tomo_input_close(struct tomo_input *input);
 
-/* Collective. Decodes compressed frames once, and keeps this rank's `rows` of them. `margin` is
+/* Collective. Decodes the frames that cannot be read by rows, and keeps this rank's `rows` of them. `margin` is
  * that of the steps. Scratch files go beside `output`, unless the settings name a folder. */
 status tomo_input_stage(struct tomo_input *input, struct job *job, struct range rows,
                         int64_t margin, const char *output);

@@ -200,7 +200,7 @@ void tomo_slices_begin(const struct tomo_recipe *recipe, const struct tomo_input
                                        .columns = (int)recipe->grid.columns,
                                        .type = recipe->fbp.output_type,
                                        .period = recipe->volume.slices,
-                                       .shares_by_row = input->is_compressed,
+                                       .shares_by_row = input->needs_staging,
                                        .describe_settings = describe_settings,
                                        .describe_input = describe_input};
 }
