@@ -1,6 +1,7 @@
 #include "io/hdf5/h5_source.h"
 
 #include "io/frames/block_index.h"
+#include "io/frames/blocks.h"
 #include "io/hdf5/h5_read.h"
 #include "io/hdf5/h5_write.h"
 
@@ -239,8 +240,12 @@ static bool is_worth_reading_by_blocks(const struct h5_layout *layout) {
         return false;
     const int64_t *chunk = layout->grid.chunk;
     const int64_t chunk_bytes = h5_layout_chunk_bytes(layout);
-    const int64_t band_bytes = smaller(chunk[1], BAND_LINES) * chunk[2] * sample_bytes(layout->type);
-    return smaller(layout->filters.block_bytes, chunk_bytes) <= band_bytes &&
+    const int64_t size = sample_bytes(layout->type);
+    int64_t longest_block = smaller(chunk[1], BAND_LINES) * chunk[2] * size;
+    /* Frames that are so narrow that the usual block is too long cost little in any case. */
+    if (chunk[0] == 1 && chunk[2] >= layout->grid.shape[2])
+        longest_block = larger(longest_block, blocks_default_bytes(size));
+    return smaller(layout->filters.block_bytes, chunk_bytes) <= longest_block &&
            block_index_can_hold(h5_grid_chunks(&layout->grid), chunk_bytes);
 }
 

@@ -1,4 +1,5 @@
-/* libFuzzer's entry point for frames in files, and for their names; tests/fuzz/run builds it. */
+/* libFuzzer's entry point for frames in files, their names, and chunks; tests/fuzz/run builds it. */
+#include "chunks.h"
 #include "io/frames/files/frame_files.h"
 #include "io/frames/files/series.h"
 #include "io/frames/stack_read.h"
@@ -60,6 +61,8 @@ static bool names_survive(const uint8_t *data, size_t length) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length) {
     if (length > 0 && !(file_survives(data, length) && names_survive(data, length)))
+        abort();
+    if (!chunk_survives(data, length))
         abort();
     return 0;
 }

@@ -1,8 +1,10 @@
-"""Writes a few small files of frames into a folder, for the fuzzer to start from."""
+"""Writes a few small files of frames, and chunks, into a folder, for the fuzzer to start from."""
 
 import sys
 from pathlib import Path
 
+import h5py
+import hdf5plugin
 import numpy as np
 
 sys.path.append(str(Path(__file__).parents[1] / "e2e"))
@@ -17,5 +19,15 @@ seeds = {
     "packed": plain_tiff(packed(frame, 12), frame.shape, 12, ">", backwards=True),
     "names": b"s_-0.5deg_1.tif\ns_90deg_2.tif\ns_10deg_3.tif\npostFlat_1.tif\n",
 }
+filters = [
+    hdf5plugin.Zstd(),
+    hdf5plugin.LZ4(200),
+    *(hdf5plugin.Bitshuffle(64, cname=name) for name in ("lz4", "zstd")),
+    *(hdf5plugin.Blosc(name) for name in ("blosclz", "lz4", "zstd")),
+]
+with h5py.File("chunks", "w", driver="core", backing_store=False) as file:
+    for number, storage in enumerate(filters):
+        chunked = file.create_dataset(None, data=np.tile(frame, 27), chunks=(3, 135), **storage)
+        seeds[f"chunk{number}"] = chunked.id.read_direct_chunk((0, 0))[1]
 for name, data in seeds.items():
     (Path(sys.argv[1]) / name).write_bytes(data)

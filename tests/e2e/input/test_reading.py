@@ -93,14 +93,14 @@ def test_bitshuffle_as_its_own_plugin_writes_it(program, dtype, block):
 
 
 def test_other_filters_go_through_plugins(program, plain):
-    if not h5py.h5z.filter_avail(32004):
-        pytest.skip("h5py has no LZ4 plugin to write with")
+    if not h5py.h5z.filter_avail(307):
+        pytest.skip("h5py has no bzip2 plugin to write with")
     scan = write_frames(
-        program.folder / "s.h5", FRAMES, BLOBS.angles, "u2", chunks=(1, 11, 53), compression=32004
+        program.folder / "s.h5", FRAMES, BLOBS.angles, "u2", chunks=(1, 11, 53), compression=307
     )
     assert error(program.reconstruct(scan, *GIVEN, ranks=2).volume, plain) < 1e-5
     no_plugins = {"HDF5_PLUGIN_PATH": str(program.folder)}
-    program.refuses(scan, saying=["filter 32004", "hdf5-filter-plugin"], env=no_plugins)
+    program.refuses(scan, saying=["filter 307", "hdf5-filter-plugin"], env=no_plugins)
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
