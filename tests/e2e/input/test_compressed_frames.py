@@ -96,7 +96,7 @@ def test_what_hdf5_reads_itself_needs_no_plugin(program):
     ("axes", "chunks", "staging"),
     [
         ("theta:y:x", (3, 400, 96), "none"),
-        ("y:theta:x", (2, 45, 96), "none"),
+        ("y:theta:x", (1, 45, 96), "none"),
         ("theta:x:y", (1, 96, 400), "memory"),
         ("theta:y:x", (45, 8, 8), "memory"),
     ],
