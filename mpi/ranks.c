@@ -118,9 +118,10 @@ status ranks_broadcast_copy(const struct ranks *ranks, char **data, size_t *byte
 }
 
 static MPI_Datatype native_type(enum sample_type type) {
-    const MPI_Datatype types[] = {[SAMPLE_UINT8] = MPI_UINT8_T, [SAMPLE_INT32] = MPI_INT32_T, [SAMPLE_UINT32] = MPI_UINT32_T,
-                                  [SAMPLE_FLOAT32] = MPI_FLOAT, [SAMPLE_UINT64] = MPI_UINT64_T,
-                                  [SAMPLE_INT64] = MPI_INT64_T, [SAMPLE_FLOAT64] = MPI_DOUBLE};
+    const MPI_Datatype types[] = {[SAMPLE_UINT8] = MPI_UINT8_T,   [SAMPLE_INT32] = MPI_INT32_T,
+                                  [SAMPLE_UINT32] = MPI_UINT32_T, [SAMPLE_FLOAT32] = MPI_FLOAT,
+                                  [SAMPLE_UINT64] = MPI_UINT64_T, [SAMPLE_INT64] = MPI_INT64_T,
+                                  [SAMPLE_FLOAT64] = MPI_DOUBLE};
     assert(type < COUNT_OF(types) && types[type]);
     return types[type];
 }

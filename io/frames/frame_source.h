@@ -20,8 +20,8 @@ struct frame_source {
     int64_t grain[3];
     enum codec codec;
     struct block_index *blocks; /* NULL unless a grain's lines can be decoded without the rest */
-    char *path;     /* NULL if it is from no file */
-    int descriptor; /* of that file; −1 unless it is held open */
+    char *path;                 /* NULL if it is from no file */
+    int descriptor;             /* of that file; −1 unless it is held open */
 };
 
 /* Otherwise, only whole grains can be read. */
@@ -40,8 +40,8 @@ struct reader {
 
 struct frame_format {
     /* Gives a dense array in this machine's byte order. The box is a single grain or, if the
-     * source reads lines, a stack of lines that is one grain wide. The last grain may reach past the
-     * source's end. Any thread may call. */
+     * source reads lines, a stack of lines that is one grain wide. The last grain may reach past
+     * the source's end. Any thread may call. */
     status (*read)(const struct frame_source *source, struct box box, struct reader *reader,
                    void *target);
     /* Adds to a hash what would show that the source has changed, from about so many samples. */

@@ -182,9 +182,8 @@ bool chunk_index_read(hid_t dataset, const char *path, const char *name, struct 
         h5_grid_unfold_position(grid, at, start);
         probed = (struct extent){0};
         if (H5Dread_chunk(dataset, H5P_DEFAULT, start, &skipped_filters, &probed) >= 0)
-            *extent = (struct extent){.offset = probed.offset,
-                                      .bytes = probed.bytes,
-                                      .skipped = skipped_filters};
+            *extent = (struct extent){
+                .offset = probed.offset, .bytes = probed.bytes, .skipped = skipped_filters};
         extent++;
         step_to_next_chunk(grid, at);
     }

@@ -1,8 +1,8 @@
 /* Starting HDF5, its errors and its types. */
 #include "io/hdf5/h5.h"
 
-#include "io/hdf5/h5_decoders.h"
 #include "core/text.h"
+#include "io/hdf5/h5_decoders.h"
 
 #include <assert.h>
 #include <pthread.h>

@@ -34,7 +34,8 @@ static bool decode(const struct h5_filter *filter, const void *stored, int64_t s
         return unshuffle_blocks(&blocks, stored, decoded);
     }
     void *spare = malloc((size_t)bytes);
-    const bool good = spare && codec_decode(codec, stored, stored_bytes, size, spare, decoded, bytes);
+    const bool good =
+        spare && codec_decode(codec, stored, stored_bytes, size, spare, decoded, bytes);
     free(spare);
     return good;
 }
@@ -63,9 +64,10 @@ static size_t undo_filter(H5Z_filter_t number, unsigned flags, size_t count, con
 }
 
 /* HDF5 does not tell a filter its own number. */
-#define DECODER(name, number) \
-    static size_t name(unsigned flags, size_t count, const unsigned *values, size_t stored_bytes, size_t *room, void **buffer) { \
-        return undo_filter(number, flags, count, values, stored_bytes, room, buffer); \
+#define DECODER(name, number)                                                                     \
+    static size_t name(unsigned flags, size_t count, const unsigned *values, size_t stored_bytes, \
+                       size_t *room, void **buffer) {                                             \
+        return undo_filter(number, flags, count, values, stored_bytes, room, buffer);             \
     }
 
 DECODER(undo_blosc, FILTER_BLOSC)

@@ -1,5 +1,5 @@
-/* Lends our decoders to HDF5, so that it needs no plugin for what it reads itself: angles, keys, and
- * frames that are stored in unusual ways. */
+/* Lends our decoders to HDF5, so that it needs no plugin for what it reads itself: angles, keys,
+ * and frames that are stored in unusual ways. */
 #ifndef IO_HDF5_H5_DECODERS_H
 #define IO_HDF5_H5_DECODERS_H
 

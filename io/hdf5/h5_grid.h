@@ -11,7 +11,7 @@
 /* Where a chunk is in its file. */
 struct extent {
     int64_t offset;
-    int64_t bytes;      /* 0 for a chunk that was never written */
+    int64_t bytes;    /* 0 for a chunk that was never written */
     unsigned skipped; /* a bit for each filter that its writer left out; all if that is unknown */
 };
 

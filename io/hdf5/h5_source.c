@@ -47,7 +47,8 @@ static status read_part(const struct frame_source *source, const int64_t positio
                                            .offset = extent->offset,
                                            .bytes = extent->bytes};
         const status result = block_index_read(source, chunk, part, reader, target);
-        return result == STATUS_BAD_INPUT ? fail_damaged(source, position, status_message()) : result;
+        return result == STATUS_BAD_INPUT ? fail_damaged(source, position, status_message())
+                                          : result;
     }
     if (extent->bytes != h5_layout_chunk_bytes(layout))
         return fail_damaged(source, position, "it is not compressed, and has the wrong size");
@@ -159,8 +160,9 @@ static status read_box(const struct frame_source *source, struct box box, struct
         return fail_unwritten(source);
     if (source->codec == CODEC_LIBRARY)
         return read_with_library(source, corner, target);
-    const status result = frame_source_reads_lines(source) ? read_lines(source, box, reader, target)
-                                   : decode_chunk(source, corner, reader, target);
+    const status result = frame_source_reads_lines(source)
+                              ? read_lines(source, box, reader, target)
+                              : decode_chunk(source, corner, reader, target);
     if (!result && layout->swapped)
         samples_swap_bytes(source->type, target, box_size(box));
     return result;
@@ -263,7 +265,8 @@ status h5_source_open(hid_t dataset, const struct h5_location *location, bool fo
     follow_layout(source);
     if (result || !is_worth_reading_by_blocks(&self->layout))
         return result;
-    source->blocks = block_index_create(h5_grid_chunks(&self->layout.grid), h5_layout_chunk_bytes(&self->layout));
+    source->blocks = block_index_create(h5_grid_chunks(&self->layout.grid),
+                                        h5_layout_chunk_bytes(&self->layout));
     return source->blocks ? STATUS_OK : fail_memory("the table of blocks");
 }
 

@@ -1,4 +1,5 @@
-/* What must hold of the decoders of chunks for any bytes. The fuzzer and the unit tests share it. */
+/* What must hold of the decoders of chunks for any bytes. The fuzzer and the unit tests share it.
+ */
 #ifndef TESTS_FUZZ_CHUNKS_H
 #define TESTS_FUZZ_CHUNKS_H
 
@@ -49,7 +50,8 @@ static inline bool chunk_survives(const void *stored, size_t length) {
             continue;
         char *spare = malloc((size_t)bytes);
         char *whole = malloc((size_t)bytes);
-        const bool is_decoded = codec_decode(codec, stored, (int64_t)length, 2, spare, whole, bytes);
+        const bool is_decoded =
+            codec_decode(codec, stored, (int64_t)length, 2, spare, whole, bytes);
         if (codec_shuffles_bits(codec))
             good &= parts_agree(codec, stored, (int64_t)length, is_decoded ? whole : NULL, bytes);
         free(whole);

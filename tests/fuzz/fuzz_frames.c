@@ -1,4 +1,5 @@
-/* libFuzzer's entry point for frames in files, their names, and chunks; tests/fuzz/run builds it. */
+/* libFuzzer's entry point for frames in files, their names, and chunks; tests/fuzz/run builds it.
+ */
 #include "chunks.h"
 #include "io/frames/files/frame_files.h"
 #include "io/frames/files/series.h"

@@ -26,8 +26,8 @@ static int encode_bitshuffle(const uint8_t *plain, int count, int block, uint8_t
             for (int i = 0; i < length; i++)
                 planes[(bit * length + i) / 8] |=
                     (uint8_t)((plain[(first + i) * ELEMENT + bit / 8] >> bit % 8 & 1) << i % 8);
-        const int bytes =
-            LZ4_compress_default((char *)planes, (char *)end + 4, length * ELEMENT, LZ4_compressBound(length * ELEMENT));
+        const int bytes = LZ4_compress_default((char *)planes, (char *)end + 4, length * ELEMENT,
+                                               LZ4_compressBound(length * ELEMENT));
         end = put_32(end, bytes) + bytes;
     }
     for (int i = first * ELEMENT; i < count * ELEMENT; i++)
@@ -113,10 +113,10 @@ static void all_codecs_survive_damage(void **state) {
     for (int i = 0; i < BYTES; i++)
         plain[i] = (uint8_t)random_below(&seed, i % 2 ? 2 : 16);
     uint8_t packed[3][4 * BYTES];
-    const int lengths[] = {
-        encode_bitshuffle(plain, COUNT, BLOCK, packed[0]),
-        blosc_compress_ctx(5, BLOSC_SHUFFLE, ELEMENT, BYTES, plain, packed[1], sizeof packed[1], "lz4", 0, 1),
-        (int)ZSTD_compress(packed[2], sizeof packed[2], plain, BYTES, 3)};
+    const int lengths[] = {encode_bitshuffle(plain, COUNT, BLOCK, packed[0]),
+                           blosc_compress_ctx(5, BLOSC_SHUFFLE, ELEMENT, BYTES, plain, packed[1],
+                                              sizeof packed[1], "lz4", 0, 1),
+                           (int)ZSTD_compress(packed[2], sizeof packed[2], plain, BYTES, 3)};
     for (int trial = 0; trial < 1500; trial++) {
         const int length = lengths[trial % 3] - (trial % 5 == 0 ? random_below(&seed, 20) : 0);
         uint8_t *exact = memcpy(malloc((size_t)length), packed[trial % 3], (size_t)length);

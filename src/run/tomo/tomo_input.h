@@ -39,8 +39,9 @@ struct tomo_input {
 void tomo_input_open(const struct scan_file *file, struct tomo_input *input);
 void tomo_input_close(struct tomo_input *input);
 
-/* Collective. Decodes the frames that cannot be read by rows, and keeps this rank's `rows` of them. `margin` is
- * that of the steps. Scratch files go beside `output`, unless the settings name a folder. */
+/* Collective. Decodes the frames that cannot be read by rows, and keeps this rank's `rows` of them.
+ * `margin` is that of the steps. Scratch files go beside `output`, unless the settings name a
+ * folder. */
 status tomo_input_stage(struct tomo_input *input, struct job *job, struct range rows,
                         int64_t margin, const char *output);
 /* Any thread may call. */
