@@ -59,7 +59,7 @@ void unshuffle_bytes(const void *planes, int64_t count, int64_t element_bytes, v
 /* Works in stretches that stay in the first-level cache. */
 void unshuffle_bits(const void *planes, int64_t count, int64_t element_bytes, void *elements) {
     assert(count % 8 == 0 && element_bytes <= UNSHUFFLE_LONGEST_ELEMENT);
-    _Alignas(64) uint8_t bytes[8 * UNSHUFFLE_LONGEST_ELEMENT];
+    static _Thread_local _Alignas(64) uint8_t bytes[8 * UNSHUFFLE_LONGEST_ELEMENT];
     const int64_t stretch = UNSHUFFLE_LONGEST_ELEMENT / element_bytes * 8;
     for (int64_t first = 0; first < count; first += stretch) {
         const int64_t length = smaller(stretch, count - first);

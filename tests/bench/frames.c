@@ -1,7 +1,7 @@
 /* The benchmark's helper for compressed input.
  *
- *   bench_frames gzip|bitshuffle PLAIN.h5 PACKED.h5   one compressed chunk per frame
- *   bench_frames decode PACKED.h5                     prints the seconds to decode it once */
+ *   bench_frames CODEC PLAIN.h5 PACKED.h5   a chunk per frame, by bitshuffle, blosc, zstd or gzip
+ *   bench_frames decode PACKED.h5           prints the seconds to decode it once */
 #include "core/clock.h"
 #include "io/frames/stack_read.h"
 #include "io/hdf5/h5_filters.h"
@@ -9,10 +9,12 @@
 #include "io/scan/scan_file.h"
 #include "io/scan/scan_open.h"
 
+#include <blosc.h>
 #include <libdeflate.h>
 #include <lz4.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <zstd.h>
 
 enum { BLOCK_ELEMENTS = 4096 };
 
@@ -65,36 +67,76 @@ static size_t pack_bitshuffle(const uint16_t *values, int64_t count, uint8_t *pa
     return (size_t)(end - packed);
 }
 
-static void pack_role(const struct scan_file *file, int role, bool gzip, hid_t output) {
+static size_t pack_blosc(const uint16_t *values, int64_t count, uint8_t *packed) {
+    const size_t bytes = 2 * (size_t)count;
+    return (size_t)blosc_compress_ctx(5, BLOSC_SHUFFLE, 2, bytes, values, packed, 2 * bytes, "lz4",
+                                      0, 1);
+}
+
+static size_t pack_zstd(const uint16_t *values, int64_t count, uint8_t *packed) {
+    return ZSTD_compress(packed, 4 * (size_t)count, values, 2 * (size_t)count, 1);
+}
+
+static size_t pack_gzip(const uint16_t *values, int64_t count, uint8_t *packed) {
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(1);
+    require(compressor, "allocate");
+    const size_t bytes = 2 * (size_t)count;
+    const size_t length = libdeflate_zlib_compress(compressor, values, bytes, packed, 2 * bytes);
+    libdeflate_free_compressor(compressor);
+    return length;
+}
+
+static const struct packer {
+    const char *name;
+    struct h5_filter filter;
+    size_t value_count;
+    /* `packed` has room for twice the values. */
+    size_t (*pack)(const uint16_t *values, int64_t count, uint8_t *packed);
+} packers[] = {
+    {.name = "bitshuffle",
+     .filter = {.number = FILTER_BITSHUFFLE, .values = {0, 4, 2, BLOCK_ELEMENTS, 2}},
+     .value_count = 5,
+     .pack = pack_bitshuffle},
+    {.name = "blosc", .filter = {.number = FILTER_BLOSC}, .pack = pack_blosc},
+    {.name = "zstd", .filter = {.number = FILTER_ZSTANDARD}, .pack = pack_zstd},
+    {.name = "gzip",
+     .filter = {.number = H5Z_FILTER_DEFLATE, .values = {1}},
+     .value_count = 1,
+     .pack = pack_gzip},
+};
+
+static const struct packer *packer_named(const char *name) {
+    size_t i = 0;
+    while (i < COUNT_OF(packers) && strcmp(packers[i].name, name) != 0)
+        i++;
+    require(i < COUNT_OF(packers), "find that codec");
+    return &packers[i];
+}
+
+static void pack_role(const struct scan_file *file, int role, const struct packer *packer,
+                      hid_t output) {
     const struct scan *scan = &file->scan;
     const hsize_t shape[3] = {(hsize_t)scan->frames[role], (hsize_t)scan->rows,
                               (hsize_t)scan->columns};
     const hsize_t chunk[3] = {1, shape[1], shape[2]};
-    const unsigned parameters[] = {0, 4, 2, BLOCK_ELEMENTS, 2};
     const hid_t space = H5Screate_simple(3, shape, NULL);
     const hid_t properties = H5Pcreate(H5P_DATASET_CREATE);
     H5Pset_chunk(properties, 3, chunk);
-    if (gzip)
-        H5Pset_deflate(properties, 1);
-    else
-        H5Pset_filter(properties, FILTER_BITSHUFFLE, H5Z_FLAG_OPTIONAL, COUNT_OF(parameters),
-                      parameters);
+    H5Pset_filter(properties, packer->filter.number, H5Z_FLAG_OPTIONAL, packer->value_count,
+                  packer->filter.values);
     const hid_t dataset =
         h5_create_dataset(output, file->stacks[role].label, H5T_NATIVE_UINT16, space, properties);
 #pragma omp parallel
     {
         const size_t bytes = (size_t)frame_bytes(scan);
-        struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(1);
         struct reader reader = {0};
         uint16_t *values = malloc(bytes);
         uint8_t *packed = malloc(2 * bytes + 64);
-        require(compressor && values && packed, "allocate");
+        require(values && packed, "allocate");
 #pragma omp for schedule(dynamic)
         for (int64_t frame = 0; frame < scan->frames[role]; frame++) {
             read_frame(file, role, frame, &reader, values);
-            const size_t length =
-                gzip ? libdeflate_zlib_compress(compressor, values, bytes, packed, 2 * bytes)
-                     : pack_bitshuffle(values, scan->rows * scan->columns, packed);
+            const size_t length = packer->pack(values, scan->rows * scan->columns, packed);
             const hsize_t corner[3] = {(hsize_t)frame, 0, 0};
             h5_lock();
             require(H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, corner, length, packed) >= 0,
@@ -104,23 +146,23 @@ static void pack_role(const struct scan_file *file, int role, bool gzip, hid_t o
         free(packed);
         free(values);
         reader_free(&reader);
-        libdeflate_free_compressor(compressor);
     }
     h5_close(dataset);
     h5_close(properties);
     h5_close(space);
 }
 
-static void pack(const struct scan_file *file, bool gzip, const char *path) {
+static void pack(const struct scan_file *file, const struct packer *packer, const char *path) {
     const hsize_t count = (hsize_t)file->scan.frames[ROLE_PROJECTION];
     require(file->scan.types[ROLE_PROJECTION] == SAMPLE_UINT16 && file->scan.columns % 8 == 0,
             "pack this scan");
-    /* The program's own filter cannot write, and a plugin would rewrite the parameters. */
-    H5Zunregister(FILTER_BITSHUFFLE);
+    /* The program's own filters cannot write, and a plugin would rewrite the parameters. */
+    if (packer->filter.number >= H5Z_FILTER_RESERVED)
+        H5Zunregister(packer->filter.number);
     H5PLset_loading_state(0);
     const hid_t output = h5_create_file(path, 1);
     for (int role = 0; role < ROLE_COUNT; role++)
-        pack_role(file, role, gzip, output);
+        pack_role(file, role, packer, output);
     for (hsize_t i = 0; i < count; i++)
         file->scan.angles[i] *= 180 / PI;
     require(!h5_finish_file(output, path,
@@ -155,7 +197,7 @@ int main(int count, char **words) {
     require(!scan_file_open(&(struct observer){0}, words[2], &(struct scan_request){0}, &file),
             "open the scan");
     if (count == 4)
-        pack(&file, strcmp(words[1], "gzip") == 0, words[3]);
+        pack(&file, packer_named(words[1]), words[3]);
     else
         decode(&file);
     scan_file_close(&file);

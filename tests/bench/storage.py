@@ -1,6 +1,7 @@
 """The benchmark's sections on the ways in which a scan's frames may be stored."""
 
 import shutil
+import sys
 
 import h5py
 from harness import run
@@ -35,11 +36,23 @@ def virtual(bench):
     shutil.rmtree(folder)
 
 
+def streamed(bench, packed):
+    """Fails unless bitshuffled frames need neither much memory nor scratch space."""
+    report = bench.volume(
+        "the same, with `--memory 2G`", "--memory", "2G", source=packed, repeats=1
+    )
+    if report["staging"] != "none" or report["peak_memory_bytes"] > 2 << 30:
+        sys.exit("the bitshuffled frames were not streamed within 2 GB")
+    bench.volume("the same on 8 ranks", source=packed, ranks=8, repeats=1)
+
+
 def compressed(bench):
     helper, packed = bench.options.helpers / "bench_frames", bench.folder / "packed.h5"
-    for codec in ("bitshuffle", "gzip"):
+    for codec in ("bitshuffle", "blosc", "zstd", "gzip"):
         run([helper, codec, bench.scan, packed])
         decoding = float(run([helper, "decode", packed])[1])
         bench.volume(f"frames compressed with {codec}", source=packed, repeats=1)
         bench.note(f"decoding alone takes {decoding:.2f} s")
+        if codec == "bitshuffle":
+            streamed(bench, packed)
         packed.unlink()
