@@ -51,10 +51,9 @@ status gpu_array(gpu_device *gpu, T **array, int64_t count, const T *values = nu
     status result = device_allocate(&gpu->base, bytes, reinterpret_cast<void **>(array));
     if (result != STATUS_OK || !values)
         return result;
-    const cudaError_t error =
-        cudaMemcpyAsync(*array, values, count * sizeof(T), cudaMemcpyHostToDevice, gpu->compute);
-    return cuda_check(error == cudaSuccess ? cudaStreamSynchronize(gpu->compute) : error,
-                      "receiving a table");
+    if (count > 0)
+        device_copy_bytes(&gpu->base, *array, values, bytes);
+    return cuda_check(cudaGetLastError(), "receiving a table");
 }
 
 template <typename T> status gpu_zeroed_array(gpu_device *gpu, T **array, int64_t count) {

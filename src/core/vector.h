@@ -40,6 +40,11 @@ static inline double vector_length(struct vector a) {
     return sqrt(vector_dot(a, a));
 }
 
+/* Seen from above. */
+static inline double vector_level_length(struct vector a) {
+    return hypot(a.x, a.y);
+}
+
 static inline struct vector vector_unit(struct vector a) {
     return vector_scaled(a, 1 / vector_length(a));
 }

@@ -111,9 +111,9 @@ FORMULA int scan_flat_means(const struct scan *scan) {
 
 /* The flat before which a mean ends; 0 for the one before the first. */
 FORMULA int scan_flat_stop(const struct scan *scan, int series) {
-    return series < 0              ? 0
-           : scan->flat_series > 1 ? scan->flat_stops[series]
-                                   : (int)scan->frames[ROLE_FLAT];
+    if (series < 0)
+        return 0;
+    return scan->flat_series > 1 ? scan->flat_stops[series] : (int)scan->frames[ROLE_FLAT];
 }
 
 static inline float scan_flat_mix(const struct scan *scan, int64_t projection) {

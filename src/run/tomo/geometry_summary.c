@@ -21,7 +21,7 @@ static double central_row_of(const struct scan *scan) {
 }
 
 /* Without the noise of the way through radians, so that 5 degrees come back as 5. */
-static double in_degrees(double radians) {
+static double round_degrees(double radians) {
     return round(radians / DEGREE * 1e10) / 1e10;
 }
 
@@ -37,9 +37,9 @@ struct geometry_words geometry_in_words(const struct scan_file *file) {
         text_append(text, size, ", a pitch of %g mm (%.4g rows) for each turn", file->pitch,
                     1e3 * fabs(file->pitch) / (scan_voxel_size(scan) * scan_pixel_aspect(scan)));
     if (scan->laminography != 0)
-        text_append(text, size, ", rays tilted by %g degrees", in_degrees(scan->laminography));
+        text_append(text, size, ", rays tilted by %g degrees", round_degrees(scan->laminography));
     if (scan->roll != 0)
-        text_append(text, size, ", a roll of %g degrees", in_degrees(scan->roll));
+        text_append(text, size, ", a roll of %g degrees", round_degrees(scan->roll));
     if (scan->central_row_offset != 0)
         text_append(text, size, ", the central plane at row %g", central_row_of(scan));
     if (scan->shifts) {
@@ -73,8 +73,8 @@ json_t *geometry_as_json(const struct scan_file *file, double center) {
         {"beam", json_string(beam_of(scan))},
         {"center", of_orbit(scan, center)},
         {"central_row", of_orbit(scan, central_row_of(scan))},
-        {"roll", of_orbit(scan, in_degrees(scan->roll))},
-        {"laminography", of_orbit(scan, in_degrees(scan->laminography))},
+        {"roll", of_orbit(scan, round_degrees(scan->roll))},
+        {"laminography", of_orbit(scan, round_degrees(scan->laminography))},
         {"pitch", of_orbit(scan, file->pitch)},
         {"reverse", json_boolean(file->is_reversed)},
         {"shifts", json_from_text(scan->shifts ? file->list_origin : NULL)},

@@ -82,15 +82,6 @@ FORMULA int helix_aim_at(const struct helix_aim_pass *pass, int x, int y, int z)
     return COUNT_NOTHING;
 }
 
-/* Catmull and Rom's cubic, between the second and the third value. */
-FORMULA float cubic_between(const float values[4], float t) {
-    const float a = values[0];
-    const float b = values[1];
-    const float c = values[2];
-    const float d = values[3];
-    return b + t / 2 * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)));
-}
-
 /* Over the grid of the pairs. */
 struct helix_rebin_pass {
     struct cone_frames views;

@@ -11,18 +11,15 @@ static double distance_of(int sample, int samples) {
     return sample - (samples - 1) / 2.0;
 }
 
-/* By Catmull and Rom's cubic, in the row that begins at `first`. Beyond its ends it goes on level.
- */
+/* In the row that begins at `first`. Beyond its ends it goes on level. */
 static inline float value_in_row(const float *frame, int first, int columns, float column) {
     const float place = confined(column, 0, (float)(columns - 1));
     const int left = (int)place;
-    const float t = place - (float)left;
-    const float a = frame[first + left - (left > 0)];
-    const float b = frame[first + left];
     const int right = left + (left + 1 < columns);
-    const float c = frame[first + right];
-    const float d = frame[first + right + (right + 1 < columns)];
-    return b + t / 2 * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)));
+    const float *row = frame + first;
+    const float values[4] = {row[left - (left > 0)], row[left], row[right],
+                             row[right + (right + 1 < columns)]};
+    return cubic_between(values, place - (float)left);
 }
 
 /* Without branches, so that it vectorises. */

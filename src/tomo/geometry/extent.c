@@ -34,10 +34,6 @@ static struct view view_at_origin(const struct geometry *geometry, int64_t index
     return view;
 }
 
-static double level_length(struct vector vector) {
-    return hypot(vector.x, vector.y);
-}
-
 static struct extent extent_of_free_views(const struct geometry *geometry) {
     struct extent extent = {0};
     double mean_offset = 0;
@@ -45,10 +41,11 @@ static struct extent extent_of_free_views(const struct geometry *geometry) {
         const struct view view = view_at_origin(geometry, index);
         const struct vector row = vector_scaled(view.column_step, (double)geometry->columns);
         const struct vector column = vector_scaled(view.row_step, (double)geometry->rows);
-        extent.diameter = fmax(extent.diameter, fmax(level_length(row), level_length(column)));
+        extent.diameter =
+            fmax(extent.diameter, fmax(vector_level_length(row), vector_level_length(column)));
         extent.height = fmax(extent.height, fmax(fabs(row.z), fabs(column.z)));
         extent.height = fmax(extent.height, 2 * fabs(view.middle.z));
-        mean_offset += level_length(view.middle) / (double)geometry->count;
+        mean_offset += vector_level_length(view.middle) / (double)geometry->count;
     }
     if (mean_offset > wide_offset * extent.diameter)
         extent.diameter += 2 * mean_offset;

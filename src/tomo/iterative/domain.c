@@ -61,10 +61,6 @@ struct domain domain_for_output(const struct geometry *geometry, const struct vo
     return domain;
 }
 
-static double level_length(struct vector vector) {
-    return hypot(vector.x, vector.y);
-}
-
 static struct line ray_at(const struct geometry *geometry, const struct view *view, double row,
                           double column) {
     struct vector pixel =
@@ -72,7 +68,8 @@ static struct line ray_at(const struct geometry *geometry, const struct view *vi
     pixel = vector_moved(pixel, view->column_step, column - (double)(geometry->columns - 1) / 2);
     const struct vector along = vector_unit(
         geometry->beam == BEAM_CONE ? vector_difference(pixel, view->source) : view->source);
-    const struct vector direction = vector_scaled(along, 1 / fmax(level_length(along), 1e-9));
+    const struct vector direction =
+        vector_scaled(along, 1 / fmax(vector_level_length(along), 1e-9));
     const double beyond = pixel.x * direction.x + pixel.y * direction.y;
     return (struct line){.point = vector_moved(pixel, direction, -beyond), .direction = direction};
 }
@@ -154,7 +151,8 @@ static double shadow_radius(const struct geometry *views, const struct sample_sh
     for (int64_t index = 0; index < views->count; index++) {
         const struct view view = geometry_view(views, index);
         for (int corner = 0; corner < 4; corner++)
-            radius = fmax(radius, level_length(corner_ray(views, &view, sample, corner).point));
+            radius =
+                fmax(radius, vector_level_length(corner_ray(views, &view, sample, corner).point));
     }
     return radius;
 }
@@ -163,14 +161,15 @@ static double shadow_radius(const struct geometry *views, const struct sample_sh
 static bool is_wider_than_field(const struct geometry *views, const struct sample_shadow *sample) {
     const struct view view = geometry_view(views, views->count / 2);
     const bool *passes = rows_rise(&view) ? sample->passes_columns : sample->passes_rows;
-    const double first = level_length(corner_ray(views, &view, sample, 0).point);
-    const double last = level_length(corner_ray(views, &view, sample, 3).point);
+    const double first = vector_level_length(corner_ray(views, &view, sample, 0).point);
+    const double last = vector_level_length(corner_ray(views, &view, sample, 3).point);
     return (passes[0] && first > last / 2) || (passes[1] && last > first / 2);
 }
 
 static double radius_clear_of_sources(const struct geometry *views, double radius) {
     for (int64_t index = 0; index < views->count && views->beam == BEAM_CONE; index++)
-        radius = fmin(radius, most_source_share * level_length(geometry_view(views, index).source));
+        radius = fmin(radius,
+                      most_source_share * vector_level_length(geometry_view(views, index).source));
     return radius;
 }
 

@@ -18,10 +18,6 @@ FORMULA float hardening_corrected(struct hardening curve, float p) {
     return p + p * p * (curve.square + p * curve.cube);
 }
 
-FORMULA float hardening_slope(struct hardening curve, float p) {
-    return 1 + p * (2 * curve.square + 3 * p * curve.cube);
-}
-
 /* The least attenuation above 0 at which the slope is 0; infinite if it always rises. */
 static inline double hardening_turning_point(struct hardening curve) {
     const double discriminant = (double)curve.square * curve.square - 3.0 * curve.cube;
