@@ -19,7 +19,7 @@ struct signature {
 
 struct ledger_head {
     struct signature signature;
-    double range[2];
+    double range[2], noise;
     int64_t slices, part_slices;
 };
 

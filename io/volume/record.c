@@ -87,6 +87,8 @@ static json_t *describe_attributes(const struct volume *volume) {
     if (volume_top_level(volume->type) > 0)
         json_merged(all, json_pack("{s:f, s:f}", "scale_factor", volume_scale(volume), "add_offset",
                                    volume_offset(volume)));
+    if (volume->noise > 0)
+        json_object_set_new(all, "noise", json_real(volume->noise));
     return all;
 }
 

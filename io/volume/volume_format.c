@@ -49,6 +49,8 @@ static bool set_attributes(hid_t dataset, const struct volume *volume) {
     if (good && volume_top_level(volume->type) > 0)
         good = set_real(dataset, "scale_factor", volume_scale(volume)) &&
                set_real(dataset, "add_offset", volume_offset(volume));
+    if (good && volume->noise > 0)
+        good = set_real(dataset, "noise", volume->noise);
     return good;
 }
 

@@ -80,6 +80,7 @@ static bool resume(struct volume_output *output) {
     if (output->form->resume && !output->form->resume(store))
         return false;
     memcpy(output->volume.range, head.range, sizeof head.range);
+    output->volume.noise = head.noise;
     ledger_read_entries(&output->ledger, output->checksums, store->places);
     return true;
 }
@@ -155,6 +156,7 @@ status volume_output_claim(struct volume_output *output, const struct volume *vo
     if (result || !store->is_resumed)
         return result;
     ranks_broadcast(store->ranks, output->volume.range, sizeof volume->range);
+    ranks_broadcast(store->ranks, &output->volume.noise, sizeof volume->noise);
     ranks_broadcast(store->ranks, output->checksums, (size_t)count * sizeof(uint64_t));
     ranks_broadcast(store->ranks, store->places,
                     (size_t)output->ledger.chunks * sizeof *store->places);
@@ -174,6 +176,7 @@ static status create_ledger(struct volume_output *output) {
     const struct volume *volume = &output->volume;
     const struct ledger_head head = {.signature = output->signature,
                                      .range = {volume->range[0], volume->range[1]},
+                                     .noise = volume->noise,
                                      .slices = volume_count(volume),
                                      .part_slices = output->store.slices_per_part};
     const status result = claim_confirm(&output->claim);

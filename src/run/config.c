@@ -77,10 +77,25 @@ static bool suits_algorithm(const struct option *option, int algorithm) {
     return !is_for_solvers || algorithm_is_solver(algorithm);
 }
 
+/* --compress noise chooses the type and the range itself, and floats have no range. */
+static bool suits_voxels(const struct option *option, const char *text,
+                         const struct settings *settings) {
+    const struct volume_settings *volume = &settings->volume;
+    const bool follows_noise = settings->output.compression == COMPRESS_NOISE;
+    const bool is_float = volume->dtype == OUTPUT_FLOAT32 || volume->dtype == OUTPUT_FLOAT16;
+    if (strcmp(option->name, "dtype") == 0)
+        return !follows_noise;
+    if (strcmp(option->name, "range") == 0)
+        return !follows_noise && !(volume->given.dtype && is_float);
+    if (strcmp(option->name, "compress") != 0 || strcmp(text, "noise") != 0)
+        return true;
+    const bool has_other_type = volume->given.dtype && volume->dtype != OUTPUT_UINT16;
+    return !has_other_type && volume->range[1] <= volume->range[0];
+}
+
 /* Whether an earlier run's value still has a meaning in this one. */
 static bool carries_over(const struct option *option, const char *text,
                          const struct settings *settings) {
-    const struct volume_settings *volume = &settings->volume;
     if (!suits_algorithm(option, settings->reconstruction.algorithm))
         return false;
     /* A range is of use only to a sweep that has none, and a sweep follows no tilted axis. */
@@ -90,9 +105,7 @@ static bool carries_over(const struct option *option, const char *text,
         return !strchr(text, ',');
     if (option->kind == OPTION_CENTER || option->kind == OPTION_REAL)
         return !strchr(text, ':');
-    const bool is_float = volume->dtype == OUTPUT_FLOAT32 || volume->dtype == OUTPUT_FLOAT16;
-    const bool asks_for_floats = volume->given.dtype && is_float;
-    return !(asks_for_floats && strcmp(option->name, "range") == 0);
+    return suits_voxels(option, text, settings);
 }
 
 static status apply_earlier_output(struct observer *observer, struct arguments *arguments,

@@ -12,6 +12,7 @@ struct volume {
     int64_t rows, columns;
     enum sample_type type;
     double range[2];        /* for integers: the values of 0 and of the greatest */
+    double noise;           /* as measured for --compress noise; else 0 */
     double center;          /* the axis as a column of the full detector */
     double tilt;            /* by how much it moves from the detector's top row to the bottom one */
     const double *trials;   /* in a sweep, the value of each slice; else NULL */

@@ -40,6 +40,14 @@ json_t *named_seconds(const char *const *names, const double *seconds, int count
     return object;
 }
 
+enum stage job_bottleneck(const struct job *job) {
+    int busiest = 0;
+    for (int stage = 1; stage < STAGE_COUNT; stage++)
+        if (job->busy[stage] > job->busy[busiest])
+            busiest = stage;
+    return (enum stage)busiest;
+}
+
 json_t *job_sum_up(struct job *job) {
     static const char *const phases[] = {"start",  "open",  "center", "create",   "stage",
                                          "device", "solve", "plan",   "pipeline", "finish"};
@@ -51,12 +59,11 @@ json_t *job_sum_up(struct job *job) {
 
     const char *stages[STAGE_COUNT];
     char line[256] = "";
-    int bottleneck = 0;
+    const enum stage bottleneck = job_bottleneck(job);
     for (int stage = 0; stage < STAGE_COUNT; stage++) {
         stages[stage] = stage_name((enum stage)stage);
         text_append(line, sizeof line, "%s%s %.2f s", stage > 0 ? ", " : "", stages[stage],
                     job->busy[stage]);
-        bottleneck = job->busy[stage] > job->busy[bottleneck] ? stage : bottleneck;
     }
     log_info(job->observer, "busy: %s; bottleneck: %s", line, stages[bottleneck]);
     job->seconds = clock_seconds() - job->started;

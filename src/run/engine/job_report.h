@@ -12,6 +12,8 @@ void job_free_record(struct record *record);
 /* Collective. Takes the busiest rank's time for each stage, prints them, and gives the fields that
  * all reports have, as a new reference. */
 json_t *job_sum_up(struct job *job);
+/* The stage that was busy for longest; on any rank, once the job is summed up. */
+enum stage job_bottleneck(const struct job *job);
 /* Collective. Saves the report, if one was asked for, and takes it over. */
 status job_save_report(struct job *job, json_t *report);
 json_t *named_seconds(const char *const *names, const double *seconds, int count);

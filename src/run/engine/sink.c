@@ -61,28 +61,20 @@ void sink_free(struct sink *sink) {
     free(sink->preview_path);
 }
 
-status sink_shape(const struct volume_settings *settings, int rows, int columns,
-                  struct volume *volume) {
-    static const enum sample_type types[] = {SAMPLE_FLOAT32, SAMPLE_FLOAT16, SAMPLE_UINT16,
-                                             SAMPLE_UINT8};
+status sink_shape(const struct settings *settings, int rows, int columns, struct volume *volume) {
     int64_t *lengths[] = {&volume->rows, &volume->columns};
     for (int axis = 0; axis < 2; axis++) {
-        const struct range crop = settings->crop[axis];
+        const struct range crop = settings->volume.crop[axis];
         const int size = axis == 0 ? rows : columns;
         *lengths[axis] = (crop.stop > 0 ? crop.stop : size) - crop.start;
         if (crop.start >= size || crop.stop > size)
             return fail_input("--crop reaches %lld, but the slices are %d x %d",
                               (long long)larger(crop.start + 1, crop.stop), rows, columns);
     }
-    volume->type = types[settings->dtype];
-    memcpy(volume->range, settings->range, sizeof volume->range);
-    if (volume_top_level(volume->type) == 0 && volume->range[1] > volume->range[0])
-        return fail_input("--range applies to --dtype uint16 and uint8, not to %s",
-                          sample_name(volume->type));
     if (volume_count(volume) > INT32_MAX / 16)
         return fail_input("the volume would have %lld slices; the limit is %d",
                           (long long)volume_count(volume), INT32_MAX / 16);
-    return STATUS_OK;
+    return value_range_ask(settings, volume);
 }
 
 enum sample_type sink_made_type(const struct volume *volume, int size) {
@@ -322,11 +314,6 @@ status sink_finish(struct sink *sink, status so_far, const char *caption) {
     return STATUS_OK;
 }
 
-/* The two ends, as a new reference; NULL unless the voxels are integers. */
-static json_t *describe_range(const struct volume *volume) {
-    return volume_top_level(volume->type) > 0 ? json_from_reals(volume->range, 2) : NULL;
-}
-
 json_t *sink_describe_settings(const struct sink *sink) {
     const struct volume_output *output = &sink->output;
     const struct json_field fields[] = {
@@ -334,24 +321,10 @@ json_t *sink_describe_settings(const struct sink *sink) {
         {.key = "io",
          .value = json_string(output->form->is_collective ? "collective" : "independent")},
         {.key = "threads", .value = json_integer(sink->job->threads)},
-        {.key = "range", .value = describe_range(&output->volume)}};
+        {.key = "dtype", .value = json_string(sample_name(output->volume.type))},
+        {.key = "range", .value = value_range_describe(&output->volume)}};
     return json_with(option_record_write(&sink->job->settings->record.effective), fields,
                      COUNT_OF(fields));
-}
-
-static void tell_range(const struct sink *sink) {
-    const struct volume *volume = sink_volume(sink);
-    const double share =
-        (double)sink->clipped * (double)sample_bytes(volume->type) / (double)volume_bytes(volume);
-    if (volume_top_level(volume->type) == 0)
-        return;
-    log_info(sink->job->observer, "range: %g:%g %s; %s beyond it", volume->range[0],
-             volume->range[1], volume_units(volume), text_counted(sink->clipped, "voxel").text);
-    if (!range_was_given(sink) && share > 1e-5)
-        log_warning(sink->job->observer,
-                    "%s (%.2g%%) are clipped, as the range came from a sample of the slices; "
-                    "--range gives a wider one",
-                    text_counted(sink->clipped, "voxel").text, 100 * share);
 }
 
 /* As in "3.1 GB" or "340 MB compressed from 3.1 GB". */
@@ -374,11 +347,14 @@ json_t *sink_report(struct sink *sink, int64_t input_bytes_per_slice) {
     ranks_reduce(job->ranks, &slice_seconds, 1, SAMPLE_FLOAT64, REDUCE_MAX);
     ranks_reduce(job->ranks, &sink->checksum_seconds, 1, SAMPLE_FLOAT64, REDUCE_MAX);
     ranks_reduce(job->ranks, &sink->clipped, 1, SAMPLE_INT64, REDUCE_SUM);
-    tell_range(sink);
+    value_range_tell(job, volume, sink->clipped);
     /* The slices of an earlier job were not seen, and may use more levels. */
     if (range_was_given(sink) && sink->resumed == 0)
         used_levels_warn(job->observer, job->ranks, &sink->levels, volume);
     json_t *report = job_sum_up(job);
+    if (job_bottleneck(job) == STAGE_WRITE && job->settings->output.compression == COMPRESS_NONE)
+        log_info(job->observer, "writing took longest; with --compress noise, HDF5 and Zarr "
+                                "outputs are about a tenth of the size");
     const double seconds = job->seconds;
     char times[64] = "";
     if (volume->times > 0)
@@ -392,11 +368,10 @@ json_t *sink_report(struct sink *sink, int64_t input_bytes_per_slice) {
 
     const int64_t stored =
         sink->output.stored_bytes > 0 ? sink->output.stored_bytes : volume_bytes(volume);
-    json_t *output =
-        json_merged(record_describe_volume(volume),
-                    json_pack("{s:o, s:o, s:o?, s:I, s:I}", "path", json_from_text(path), "preview",
-                              json_from_text(preview), "range", describe_range(volume), "clipped",
-                              (json_int_t)sink->clipped, "stored_bytes", (json_int_t)stored));
+    json_t *output = json_merged(
+        json_merged(record_describe_volume(volume), value_range_report(job, volume, sink->clipped)),
+        json_pack("{s:o, s:o, s:I}", "path", json_from_text(path), "preview", json_from_text(preview),
+                  "stored_bytes", (json_int_t)stored));
     json_t *rates =
         json_pack("{s:f, s:f, s:f, s:f}", "slices_per_second", made / seconds,
                   "compute_ms_per_slice", 1e3 * slice_seconds, "read_bytes_per_second",

@@ -36,8 +36,7 @@ status sink_name(struct sink *sink, struct job *job, const char *input, const ch
 void sink_free(struct sink *sink);
 
 /* Gives a volume of such slices its cropped size, its type and its range from the settings. */
-status sink_shape(const struct volume_settings *settings, int rows, int columns,
-                  struct volume *volume);
+status sink_shape(const struct settings *settings, int rows, int columns, struct volume *volume);
 /* The type in which a maker that can convert should make square slices for such a volume. */
 enum sample_type sink_made_type(const struct volume *volume, int size);
 

@@ -1,5 +1,8 @@
 #include "run/engine/value_range.h"
 
+#include "core/text.h"
+#include "run/engine/noise_meter.h"
+#include "run/engine/noise_steps.h"
 #include "run/engine/slice_stream.h"
 
 #include <stdlib.h>
@@ -9,10 +12,44 @@ enum { SAMPLE_SLICES = 64, WHOLE_SAMPLE = 2 * SAMPLE_SLICES };
 /* The share of the sample's span that is left free at each end, for the other slices. */
 static const double headroom = 0.05;
 
-struct extremes {
+static_assert((int)WHOLE_SAMPLE <= (int)MOST_METERED_SLICES, "the meter must hold any sample");
+
+/* What is known of the sample. */
+struct findings {
+    const struct volume *volume;
+    int64_t slices[WHOLE_SAMPLE]; /* in order */
+    int count;
     pthread_mutex_t lock;
     double least, greatest;
+    struct noise_meter meter; /* has no counts unless the noise is wanted */
 };
+
+static bool follows_noise(const struct settings *settings) {
+    return settings->output.compression == COMPRESS_NOISE;
+}
+
+static bool has_range(const struct settings *settings) {
+    return settings->volume.range[1] > settings->volume.range[0];
+}
+
+status value_range_ask(const struct settings *settings, struct volume *volume) {
+    static const enum sample_type types[] = {SAMPLE_FLOAT32, SAMPLE_FLOAT16, SAMPLE_UINT16,
+                                             SAMPLE_UINT8};
+    const enum sample_type asked = types[settings->volume.dtype];
+    if (follows_noise(settings) && settings->volume.given.dtype && asked != SAMPLE_UINT16)
+        return fail_input("--compress noise stores uint16; leave out --dtype %s, or use --compress "
+                          "lossless",
+                          sample_name(asked));
+    if (follows_noise(settings) && has_range(settings))
+        return fail_input("--compress noise chooses its own range; leave out --range, or use "
+                          "--compress lossless with --dtype uint16");
+    volume->type = follows_noise(settings) ? SAMPLE_UINT16 : asked;
+    memcpy(volume->range, settings->volume.range, sizeof volume->range);
+    if (volume_top_level(volume->type) == 0 && has_range(settings))
+        return fail_input("--range applies to --dtype uint16 and uint8, not to %s",
+                          sample_name(volume->type));
+    return STATUS_OK;
+}
 
 /* The sample is a few runs of slices, one in each equal share, and the same for any number of
  * ranks. In a series, the middles of the shares could all be the same row; steps of the golden
@@ -30,7 +67,7 @@ static bool is_in_sample(const struct volume *volume, int64_t runs, int64_t slic
     return slice >= first && slice < first + length;
 }
 
-static void measure_box(struct extremes *extremes, struct array box) {
+static void measure_box(struct findings *findings, struct array box) {
     const float *values = box.data;
     const int64_t count = box_size(box.box);
     float least = INFINITY;
@@ -40,16 +77,36 @@ static void measure_box(struct extremes *extremes, struct array box) {
         least = values[i] < least ? values[i] : least;
         greatest = values[i] > greatest ? values[i] : greatest;
     }
-    pthread_mutex_lock(&extremes->lock);
-    extremes->least = fmin(extremes->least, least);
-    extremes->greatest = fmax(extremes->greatest, greatest);
-    pthread_mutex_unlock(&extremes->lock);
+    pthread_mutex_lock(&findings->lock);
+    findings->least = fmin(findings->least, least);
+    findings->greatest = fmax(findings->greatest, greatest);
+    pthread_mutex_unlock(&findings->lock);
+}
+
+static void measure_noise(struct findings *findings, struct array box) {
+    for (int i = 0; i < findings->count; i++) {
+        const struct range slice = {findings->slices[i], findings->slices[i] + 1};
+        if (range_holds(box.box.frames, slice.start))
+            noise_meter_add(&findings->meter, i, array_frames(box, slice));
+    }
 }
 
 static status measure_piece(void *self, const struct piece *piece) {
-    for (int i = 0; i < piece->count; i++)
-        measure_box(self, piece->boxes[i]);
+    struct findings *findings = self;
+    for (int i = 0; i < piece->count; i++) {
+        measure_box(findings, piece->boxes[i]);
+        if (findings->meter.counts)
+            measure_noise(findings, piece->boxes[i]);
+    }
     return STATUS_OK;
+}
+
+static struct grain whole_rows(void *self, int64_t slice) {
+    (void)slice;
+    const struct findings *findings = self;
+    struct grain grain = grain_of_whole(findings->volume);
+    grain.voxels = findings->volume->columns;
+    return grain;
 }
 
 static void round_outwards(double least, double greatest, struct volume *volume) {
@@ -60,14 +117,13 @@ static void round_outwards(double least, double greatest, struct volume *volume)
     volume->range[1] = ceil((greatest + rim) * steps) / steps;
 }
 
-status value_range_find(struct job *job, const struct slice_maker *maker, const unsigned char *own,
-                        struct volume *volume) {
-    assert(volume_top_level(volume->type) > 0);
+/* Collective. */
+static status measure_sample(struct job *job, const struct slice_maker *maker,
+                             const unsigned char *own, struct findings *findings) {
+    const struct volume *volume = findings->volume;
     unsigned char *wanted = memory_zeroed(volume_count(volume), 1);
-    for (int64_t slice = 0; wanted && slice < volume_count(volume); slice++)
-        wanted[slice] = own[slice] && is_in_sample(volume, maker->sample_runs, slice);
-    struct extremes extremes = {
-        .lock = PTHREAD_MUTEX_INITIALIZER, .least = INFINITY, .greatest = -INFINITY};
+    for (int i = 0; wanted && i < findings->count; i++)
+        wanted[findings->slices[i]] = own[findings->slices[i]];
     struct slice_stream sample = {
         .maker = maker,
         .volume = *volume,
@@ -75,18 +131,81 @@ status value_range_find(struct job *job, const struct slice_maker *maker, const 
         .wanted = wanted,
         /* A sample is of floats, in slots that were budgeted for integers. */
         .batch_slices = larger(smaller(2, maker->batch_slices), maker->batch_slices / 8 * 2),
-        .self = &extremes,
+        .self = findings,
+        .grain = whole_rows,
         .take = measure_piece};
     sample.volume.type = SAMPLE_FLOAT32;
+    status result = wanted ? STATUS_OK : fail_memory("the list of slices");
+    if (!result && follows_noise(job->settings))
+        result = noise_meter_create(volume->rows, volume->columns, &findings->meter);
+    result = ranks_agree(job->ranks, result);
     int64_t clipped = 0;
-    status result = ranks_agree(job->ranks, wanted ? STATUS_OK : fail_memory("the list of slices"));
     if (!result)
         result = slice_stream_run(job, &sample, &clipped);
     free(wanted);
     if (result)
         return result;
-    ranks_reduce(job->ranks, &extremes.least, 1, SAMPLE_FLOAT64, REDUCE_MIN);
-    ranks_reduce(job->ranks, &extremes.greatest, 1, SAMPLE_FLOAT64, REDUCE_MAX);
-    round_outwards(extremes.least, extremes.greatest, volume);
+    ranks_reduce(job->ranks, &findings->least, 1, SAMPLE_FLOAT64, REDUCE_MIN);
+    ranks_reduce(job->ranks, &findings->greatest, 1, SAMPLE_FLOAT64, REDUCE_MAX);
     return STATUS_OK;
+}
+
+/* Collective. */
+static void follow_noise(const struct ranks *ranks, const struct findings *findings,
+                         struct volume *volume) {
+    /* An empty slice has the rounding errors of the one that it is made with. */
+    const double negligible = 1e-6 * (findings->greatest - findings->least);
+    volume->noise = noise_meter_read(&findings->meter, ranks, negligible);
+    noise_steps_choose(findings->least, findings->greatest, findings->count < volume_count(volume),
+                       volume);
+}
+
+status value_range_find(struct job *job, const struct slice_maker *maker, const unsigned char *own,
+                        struct volume *volume) {
+    assert(volume_top_level(volume->type) > 0);
+    struct findings findings = {.volume = volume,
+                                .lock = PTHREAD_MUTEX_INITIALIZER,
+                                .least = INFINITY,
+                                .greatest = -INFINITY};
+    for (int64_t slice = 0; slice < volume_count(volume) && findings.count < WHOLE_SAMPLE; slice++)
+        if (is_in_sample(volume, maker->sample_runs, slice))
+            findings.slices[findings.count++] = slice;
+    const status result = measure_sample(job, maker, own, &findings);
+    if (!result && follows_noise(job->settings))
+        follow_noise(job->ranks, &findings, volume);
+    else if (!result)
+        round_outwards(findings.least, findings.greatest, volume);
+    noise_meter_destroy(&findings.meter);
+    return result;
+}
+
+void value_range_tell(const struct job *job, const struct volume *volume, int64_t clipped) {
+    if (volume_top_level(volume->type) == 0)
+        return;
+    if (follows_noise(job->settings)) {
+        noise_steps_tell(job->observer, volume, clipped);
+        return;
+    }
+    const double share =
+        (double)clipped * (double)sample_bytes(volume->type) / (double)volume_bytes(volume);
+    log_info(job->observer, "range: %g:%g %s; %s beyond it", volume->range[0], volume->range[1],
+             volume_units(volume), text_counted(clipped, "voxel").text);
+    if (!has_range(job->settings) && share > 1e-5)
+        log_warning(job->observer,
+                    "%s (%.2g%%) are clipped, as the range came from a sample of the slices; "
+                    "--range gives a wider one",
+                    text_counted(clipped, "voxel").text, 100 * share);
+}
+
+json_t *value_range_describe(const struct volume *volume) {
+    return volume_top_level(volume->type) > 0 ? json_from_reals(volume->range, 2) : NULL;
+}
+
+json_t *value_range_report(const struct job *job, const struct volume *volume, int64_t clipped) {
+    json_t *fields = json_pack("{s:o?, s:I}", "range", value_range_describe(volume), "clipped",
+                               (json_int_t)clipped);
+    if (!follows_noise(job->settings))
+        return fields;
+    return json_merged(
+        fields, json_pack("{s:f, s:f}", "noise", volume->noise, "step", volume_scale(volume)));
 }

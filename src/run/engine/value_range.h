@@ -6,9 +6,19 @@
 #include "run/engine/job.h"
 #include "run/engine/slice_maker.h"
 
+/* Gives the volume the type that the settings ask for, and the range if they have one. */
+status value_range_ask(const struct settings *settings, struct volume *volume);
 /* Collective. Sets the volume's range; the ends are rounded outwards, to numbers that can be typed.
- * This rank makes those slices of the sample that are marked in `own`. */
+ * For --compress noise it sets the noise too, and the range follows from that. This rank makes
+ * those slices of the sample that are marked in `own`. */
 status value_range_find(struct job *job, const struct slice_maker *maker, const unsigned char *own,
                         struct volume *volume);
+
+/* Tells the range, and how many voxels lay beyond it. */
+void value_range_tell(const struct job *job, const struct volume *volume, int64_t clipped);
+/* The two ends, as a new reference; NULL unless the voxels are integers. */
+json_t *value_range_describe(const struct volume *volume);
+/* The fields of a report's `output`, as a new reference. */
+json_t *value_range_report(const struct job *job, const struct volume *volume, int64_t clipped);
 
 #endif

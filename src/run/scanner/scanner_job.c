@@ -29,7 +29,7 @@ static status open_frames(struct observer *observer, const struct settings *sett
                               .center = (scanner->bins - 1) / 2.0,
                               .voxel_size = voxel,
                               .slice_thickness = voxel};
-    return sink_shape(&settings->volume, scanner->bins, scanner->bins, volume);
+    return sink_shape(settings, scanner->bins, scanner->bins, volume);
 }
 
 status scanner_info(struct observer *observer, const struct settings *settings, const char *path,

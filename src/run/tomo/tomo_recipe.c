@@ -178,8 +178,7 @@ status tomo_choose_method(const struct settings *settings, const struct scan_fil
     const int size = slice_size(file, recipe, centers);
     result = tomo_grid_choose(settings, file, size, recipe);
     if (!result)
-        result = sink_shape(&settings->volume, (int)recipe->grid.rows, (int)recipe->grid.columns,
-                            volume);
+        result = sink_shape(settings, (int)recipe->grid.rows, (int)recipe->grid.columns, volume);
     if (result)
         return result;
     recipe->fbp = (struct fbp_settings){.algorithm = (enum algorithm)asked->algorithm,
