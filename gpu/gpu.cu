@@ -3,6 +3,7 @@
 
 #include "core/memory.h"
 #include "core/text.h"
+#include "gpu/encode/encoder.cuh"
 #include "gpu/particles/align.cuh"
 #include "gpu/particles/map.cuh"
 #include "gpu/runtime/arrays.cuh"
@@ -131,6 +132,7 @@ static const backend table = {.name = "gpu",
                               .copy = gpu_copy,
                               .transform = gpu_transform,
                               .checksum = gpu_checksum,
+                              .encoder = &gpu_encoder,
                               .passes = &gpu_passes,
                               .fbp = &gpu_fbp,
                               .formulas = &gpu_formulas,

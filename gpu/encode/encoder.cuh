@@ -1,0 +1,6 @@
+// Makes chunks on the GPU, and compresses them there.
+#pragma once
+
+#include "core/encoder.h"
+
+extern const encoder_backend gpu_encoder;
