@@ -62,8 +62,10 @@ status batch_try_scan(struct observer *observer, const struct arguments *batch,
         result = failure_adopt(&info.needs_solver);
     if (!result && !trial->is_done)
         result = check_request(settings, own.kind, scan->input, &info);
-    if (!result)
+    if (!result) {
         trial->bytes = info.output_bytes;
+        trial->is_compressed = info.output_bytes > 0 && settings->output.compression;
+    }
     json_decref(info.json);
     summary_entry_clear(&entry);
     arguments_free(&own.arguments);

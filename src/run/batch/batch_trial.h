@@ -8,7 +8,8 @@
 
 struct trial {
     bool is_done, is_by_earlier_version;
-    int64_t bytes; /* of the output that is still to make */
+    bool is_compressed;
+    int64_t bytes; /* of the output that is still to make, before any compression */
 };
 
 /* Fails if opening the scan, or its earlier output, would crash or never end. */

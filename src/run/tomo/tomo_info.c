@@ -99,7 +99,7 @@ static int64_t staging_bytes(const struct scan_file *file, const struct tomo_rec
 }
 
 static status find_least_memory(const struct scan_file *file, const struct tomo_recipe *recipe,
-                                int64_t *bytes) {
+                                enum compression compression, int64_t *bytes) {
     const struct range frames = tomo_longest_time(file);
     const struct method_setup setup = tomo_method_setup(file, recipe, frames);
     const struct device cpu = cpu_for_sizes();
@@ -114,7 +114,7 @@ static status find_least_memory(const struct scan_file *file, const struct tomo_
     }
     const status result = straight_method_create(recipe->method, &setup, &work.method);
     if (!result)
-        *bytes = tomo_least_bytes(&work);
+        *bytes = tomo_least_bytes(&work, compression);
     method_destroy(&work.method);
     return result;
 }
@@ -157,7 +157,8 @@ status tomo_info(struct observer *observer, const struct settings *settings, con
             choose_method(settings, &file, isnan(centers[0]) ? (double[]){middle, middle} : centers,
                           &recipe, &needs_solver);
     if (!result)
-        result = find_least_memory(&file, &recipe, &needs.memory_bytes);
+        result =
+            find_least_memory(&file, &recipe, settings->output.compression, &needs.memory_bytes);
     if (!result) {
         needs.staging_bytes = staging_bytes(&file, &recipe);
         *info = (struct input_info){

@@ -1,5 +1,6 @@
 #include "run/tomo/tomo_sizes.h"
 
+#include "run/engine/chunk_coder.h"
 #include "run/engine/slice_stream.h"
 #include "run/tomo/size_rules.h"
 #include "run/tomo/tomo_input.h"
@@ -61,7 +62,7 @@ static int64_t own_bytes(const struct tomo_work *work, const struct tomo_sizes *
 }
 
 static void give_sizes(const struct tomo_work *work, const struct tomo_sizes *sizes,
-                         struct slice_maker *maker) {
+                       struct slice_maker *maker) {
     const struct load load = work_largest_load(work, sizes->method.band);
     maker->band_slices = sizes->method.band_slices;
     maker->batch_slices = sizes->method.batch_slices;
@@ -98,7 +99,7 @@ status tomo_fit_sizes(const struct tomo_work *work, const struct budget *budget,
     return budget_check_smallest(budget, all_bytes);
 }
 
-int64_t tomo_least_bytes(const struct tomo_work *work) {
+int64_t tomo_least_bytes(const struct tomo_work *work, enum compression compression) {
     const struct size_rules *rules = rules_for(work);
     const struct tomo_recipe *recipe = work->recipe;
     assert(work->own_count > 0 && work->frames > 0);
@@ -109,7 +110,12 @@ int64_t tomo_least_bytes(const struct tomo_work *work) {
                                 .columns = (int)recipe->grid.columns,
                                 .type = recipe->fbp.output_type};
     give_sizes(work, &sizes, &maker);
-    const struct slice_stream stream = {
-        .maker = &maker, .volume = recipe->volume, .batch_slices = maker.batch_slices};
-    return own_bytes(work, &sizes) + slice_stream_device_bytes(&stream, NULL, work->own_count);
+    struct volume_output output = {.volume = recipe->volume};
+    struct device device = *work->device;
+    const struct slice_stream stream = {.maker = &maker,
+                                        .volume = recipe->volume,
+                                        .batch_slices = maker.batch_slices,
+                                        .coder = compression ? &chunk_coder : NULL,
+                                        .output = &output};
+    return own_bytes(work, &sizes) + slice_stream_device_bytes(&stream, &device, work->own_count);
 }

@@ -26,8 +26,9 @@ struct tomo_sizes {
  * `bytes` that these two will take of the device. Fails if not even the smallest sizes fit. */
 status tomo_fit_sizes(const struct tomo_work *work, const struct budget *budget, struct sink *sink,
                       struct tomo_sizes *sizes, int64_t *bytes);
-/* What the smallest sizes take of the device, with the sink's and the pipeline's part. */
-int64_t tomo_least_bytes(const struct tomo_work *work);
+/* What the smallest sizes take of the device, with the sink's and the pipeline's part, for an
+ * HDF5 output. */
+int64_t tomo_least_bytes(const struct tomo_work *work, enum compression compression);
 
 struct band_sizes tomo_preparer_sizes(const struct tomo_sizes *sizes);
 /* Of the copy of a band in which rows are kept; 0 if none are. */

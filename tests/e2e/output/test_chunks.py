@@ -6,6 +6,7 @@ import subprocess
 import h5py
 import numpy as np
 import pytest
+from killing import read_volume
 from scans import Blobs
 
 LOSSLESS = ("--compress", "lossless")
@@ -81,3 +82,26 @@ def test_hdf5_can_search_and_change_the_index(program, slices):
 
 def test_formats_that_cannot_be_compressed(program, scan):
     program.refuses(scan, "-o", "v.tif", *LOSSLESS, saying=["--compress", "not to", "TIFF"])
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        ("sweep", "scan.h5", "--center", "31:35"),
+        ("scan.h5", "--algorithm", "cgls", "--iterations", 2, "--roll", 1, "--volume", "4,32,32"),
+    ],
+)
+@pytest.mark.slow(cases=1)
+def test_other_jobs_and_their_pictures(program, scan, job):
+    program.run(*job, "--backend", program.backend, "-o", "plain.h5")
+    program.run(*job, "--backend", program.backend, "-o", "out.h5", *LOSSLESS)
+    volumes = [read_volume(program.folder / name).tobytes() for name in ("plain.h5", "out.h5")]
+    assert volumes[0] == volumes[1]
+    assert preview_of(program, "out") == preview_of(program, "plain")
+
+
+@pytest.mark.slow(cases=0)
+def test_a_batch_is_not_refused_for_its_plain_size(program, scan, small_disk):
+    words = ("batch", scan, "-o", "disk/out", "--dry-run")
+    program.run(*words, before=small_disk("64k"), status=1)
+    assert "before compression" in program.run(*words, *LOSSLESS, before=small_disk("64k")).stdout

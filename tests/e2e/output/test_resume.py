@@ -111,6 +111,26 @@ def test_slices_that_were_lost_are_redone_on_either_back_end(program, slow, form
     program.run("verify", name)
 
 
+@pytest.mark.parametrize("form", ["lossless", "compressed parts"])
+@pytest.mark.slow(cases=1)
+def test_chunks_that_were_lost_or_misplaced_are_redone(program, slow, form):
+    """A kill, after which the ledger has wild places and a file has lost its end."""
+    name, *options = FORMS[form]
+    arguments = (*slow, *options, "-o", name)
+    interrupt(program, arguments, name, signal.SIGKILL, ranks=None)
+    ledger = program.folder / "out.h5.ledger"
+    entered = slices_entered(ledger)
+    with ledger.open("r+b") as file:
+        file.seek(-24 * SLICES, os.SEEK_END)
+        file.write(np.array([-5, 1000, 2**63 - 1, 1000, 4096, 2**40], "i8").tobytes())
+    cut = [*program.folder.glob("out.h5.parts-*/part_0002.h5"), program.folder / "out.h5.partial"]
+    os.truncate(cut[0], cut[0].stat().st_size - 10)
+    assert 0 < done_before(program.run(*arguments, ranks=2).stderr) <= entered - 6
+    expected = program.reconstruct(*slow, output="whole.h5").volume
+    assert same_volume(read_volume(program.folder / name), expected)
+    program.run("verify", name)
+
+
 @pytest.mark.parametrize("change", ["settings", "input"])
 @pytest.mark.slow(cases=1)
 def test_a_change_is_never_mixed_in(program, slow, change):

@@ -24,6 +24,7 @@ def blobs():
         ((), None),
         (("--layout", "parts"), 2),
         (("--io", "collective"), 2),
+        (("--compress", "lossless"), 2),
         (("--rings", "--zingers"), None),
     ],
 )
