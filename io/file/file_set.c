@@ -8,20 +8,23 @@
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+status file_set_add(struct file_set *files, char *path, bool overwrite) {
+    assert(files->count < MOST_FILES_IN_SET);
+    if (!path)
+        return fail_memory("a path");
+    files->paths[files->count] = path;
+    return claim_name(path, overwrite, &files->claims[files->count++]);
+}
 
 status file_set_name(const char *path, const char *const *endings, int ending_count, bool overwrite,
                      struct file_set *files) {
-    assert(ending_count < MOST_FILES_IN_SET);
     *files = (struct file_set){0};
     char *stem = path_stem(path);
-    status result = stem ? STATUS_OK : fail_memory("a path");
-    for (; files->count <= ending_count && !result; files->count++) {
-        char *name =
-            files->count == 0 ? strdup(path) : text_format("%s%s", stem, endings[files->count - 1]);
-        files->paths[files->count] = name;
-        result = name ? claim_name(name, overwrite, &files->claims[files->count])
-                      : fail_memory("a path");
-    }
+    status result = stem ? file_set_add(files, strdup(path), overwrite) : fail_memory("a path");
+    for (int i = 0; i < ending_count && !result; i++)
+        result = file_set_add(files, text_format("%s%s", stem, endings[i]), overwrite);
     free(stem);
     return result;
 }
@@ -58,8 +61,12 @@ status file_set_check_ready(const struct file_set *files) {
 
 status file_set_publish(struct file_set *files, bool sync) {
     status result = file_set_check_ready(files);
-    for (int i = files->count - 1; i >= 0 && !result; i--)
-        result = claim_publish(&files->claims[i], sync);
+    for (int i = files->count - 1; i >= 0 && !result; i--) {
+        if (!files->is_dropped[i])
+            result = claim_publish(&files->claims[i], sync);
+        else if (files->claims[i].overwrite)
+            unlink(files->claims[i].path);
+    }
     return result;
 }
 

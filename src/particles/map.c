@@ -1,11 +1,6 @@
 #include "particles/map.h"
 
-#include "core/memory.h"
-#include "particles/cube.h"
-#include "particles/insertion.h"
-
 #include <assert.h>
-#include <stdlib.h>
 
 static const float edge_width = 3;
 
@@ -60,70 +55,4 @@ void map_finish(float *map, int box, double total, int threads) {
             }
         }
     }
-}
-
-status map_transform(const float *map, int box, int threads, struct cube *cube) {
-    const status result = cube_create(box, cube);
-    if (result)
-        return result;
-#pragma omp parallel for num_threads(threads)
-    for (int64_t row = 0; row < (int64_t)box * box; row++)
-        memcpy(cube_real_row(cube, 0, row), map + row * box, (size_t)box * sizeof *map);
-    return cube_forward(cube, threads);
-}
-
-/* Adds one plane's products to sums[shell]: a·b, a·a and b·b. */
-static void correlate_plane(const struct cube *first, const struct cube *second, int place_z,
-                            double (*sums)[3]) {
-    const int box = first->side;
-    const int z = signed_frequency(place_z, box);
-    for (int place_y = 0; place_y < box; place_y++) {
-        const int y = signed_frequency(place_y, box);
-        const struct complex32 *a = cube_row(first, place_z, place_y);
-        const struct complex32 *b = cube_row(second, place_z, place_y);
-        for (int x = 0; x <= box / 2; x++) {
-            const int shell = (int)(sqrtf((float)(x * x + y * y + z * z)) + 0.5F);
-            if (shell > box / 2)
-                break;
-            const double count = x == 0 || 2 * x == box ? 1 : 2;
-            sums[shell][0] += count * ((double)a[x].re * b[x].re + (double)a[x].im * b[x].im);
-            sums[shell][1] += count * ((double)a[x].re * a[x].re + (double)a[x].im * a[x].im);
-            sums[shell][2] += count * ((double)b[x].re * b[x].re + (double)b[x].im * b[x].im);
-        }
-    }
-}
-
-status map_fsc(const float *first, const float *second, int box, int threads, double *fsc) {
-    const int64_t shells = box / 2 + 1;
-    struct cube a = {0};
-    struct cube b = {0};
-    double(*sums)[3] = memory_zeroed(box * shells, sizeof *sums);
-    status result = sums ? map_transform(first, box, threads, &a) : fail_memory("the FSC");
-    if (!result)
-        result = map_transform(second, box, threads, &b);
-    if (!result) {
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-        for (int z = 0; z < box; z++)
-            correlate_plane(&a, &b, z, sums + z * shells);
-        for (int64_t i = shells; i < box * shells; i++)
-            for (int k = 0; k < 3; k++)
-                sums[i % shells][k] += sums[i][k];
-        for (int64_t shell = 0; shell < shells; shell++) {
-            const double norm = sqrt(sums[shell][1] * sums[shell][2]);
-            fsc[shell] = norm > 0 ? sums[shell][0] / norm : 0;
-        }
-    }
-    free(sums);
-    cube_destroy(&a);
-    cube_destroy(&b);
-    return result;
-}
-
-double fsc_crossing(const double *fsc, int box, double threshold) {
-    const int last = box / 2;
-    for (int shell = 1; shell <= last; shell++)
-        if (fsc[shell] < threshold)
-            return shell == 1 ? 0
-                              : shell - (threshold - fsc[shell]) / (fsc[shell - 1] - fsc[shell]);
-    return last;
 }

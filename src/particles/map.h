@@ -1,12 +1,10 @@
-/* Finishing a map, and comparing two. Maps are [z][y][x], with the origin at box/2. */
+/* Finishing a map. Maps are [z][y][x], with the origin at box/2. */
 #ifndef PARTICLES_MAP_H
 #define PARTICLES_MAP_H
 
 #include "core/data/particle.h"
-#include "particles/cube.h"
 
-/* The correlation of the half maps at which the resolution is read. */
-#define FSC_THRESHOLD 0.143
+#include <math.h>
 
 /* The transform of trilinear interpolation in a grid padded by 2, along one axis. */
 static inline double interpolation_gain(int index, int box) {
@@ -20,15 +18,5 @@ static inline double interpolation_gain(int index, int box) {
  * adds the constant that makes the sum `total`: the cells next to the origin lie between samples
  * and come out too low, which would lower the whole map. */
 void map_finish(float *map, int box, double total, int threads);
-
-/* Into a new cube of the same side. Destroy it even after failure. */
-status map_transform(const float *map, int box, int threads, struct cube *cube);
-
-/* The Fourier shell correlation in the shells of rounded radius 0 to box/2. */
-status map_fsc(const float *first, const float *second, int box, int threads, double *fsc);
-
-/* The radius, between shells, at which the curve first falls below the threshold: box/2 if it never
- * does, and 0 if it starts there. */
-double fsc_crossing(const double *fsc, int box, double threshold);
 
 #endif

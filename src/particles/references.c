@@ -1,6 +1,7 @@
 #include "particles/references.h"
 
 #include "core/memory.h"
+#include "particles/post/fsc.h"
 #include "particles/refine.h"
 
 #include <assert.h>

@@ -1,3 +1,4 @@
+#include "particles/post/fsc.h"
 #include "particles/references.h"
 #include "unit.h"
 
@@ -79,7 +80,10 @@ static void a_cube_survives_both_transforms(void **state) {
         for (int i = 0; i < side * side * side; i++)
             values[i] = (float)random_unit(&seed);
         struct cube cube;
-        assert_int_equal(map_transform(values, side, 3, &cube), STATUS_OK);
+        assert_int_equal(cube_create(side, &cube), STATUS_OK);
+        for (int i = 0; i < side * side * side; i++)
+            cube_real_row(&cube, 0, i / side)[i % side] = values[i];
+        assert_int_equal(cube_forward(&cube, 3), STATUS_OK);
         assert_int_equal(cube_backward(&cube, 3), STATUS_OK);
         for (int i = 0; i < side * side * side; i++)
             assert_near(cube_real_row(&cube, 0, i / side)[i % side] / pow(side, 3), values[i],

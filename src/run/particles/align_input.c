@@ -1,12 +1,11 @@
 #include "run/particles/align_input.h"
 
+#include "io/particles/map_input.h"
 #include "particles/references.h"
 #include "run/particles/particle_input.h"
 
 #include <stdlib.h>
 
-/* Pixel sizes within this share of each other count as the same. */
-static const double pixel_tolerance = 0.01;
 /* Shifts × references: each image keeps a peak for every one. */
 static const int64_t most_trials = (int64_t)1 << 28;
 
@@ -51,15 +50,7 @@ static status check_sizes(const struct particle_file *file, bool is_map,
         return fail_input(
             "%s is %d x %d x %lld, and a map is a cube; a stack of images goes with --references",
             file->path, given->box, given->box, (long long)given->count);
-    if (given->box != set->box)
-        return fail_input("%s has a box of %d, but the particles have %d; rescale it to theirs",
-                          file->path, given->box, set->box);
-    const bool both_have_pixels = given->pixel_size > 0 && set->pixel_size > 0;
-    if (both_have_pixels && fabs(given->pixel_size / set->pixel_size - 1) > pixel_tolerance)
-        return fail_input(
-            "%s has a pixel of %g Å, but the particles have %g Å; rescale it to theirs", file->path,
-            given->pixel_size, set->pixel_size);
-    return STATUS_OK;
+    return map_input_check_size(file->path, given->box, given->pixel_size, set);
 }
 
 static status count_references(struct align_target *target) {
@@ -133,22 +124,6 @@ static status read_images(const struct particle_file *file, float *images) {
     return result;
 }
 
-/* An MRC map may be stored along any order of its axes, and half of the orders change its hand. */
-static status put_axes_in_order(const int axes[3], int64_t box, float **map) {
-    if (axes[0] == 0 && axes[1] == 1)
-        return STATUS_OK;
-    const int64_t strides[3] = {1, box, box * box};
-    float *ordered = memory_zeroed(box * box * box, sizeof *ordered);
-    if (!ordered)
-        return fail_memory("the map");
-    for (int64_t i = 0; i < box * box * box; i++)
-        ordered[i % box * strides[axes[0]] + i / box % box * strides[axes[1]] +
-                i / (box * box) * strides[axes[2]]] = (*map)[i];
-    free(*map);
-    *map = ordered;
-    return STATUS_OK;
-}
-
 status align_target_read(struct align_target *target) {
     const struct particle_file *file = &target->file;
     const int64_t box = file->set.box;
@@ -157,7 +132,7 @@ status align_target_read(struct align_target *target) {
         return fail_memory("the references");
     const status result = read_images(file, target->images);
     if (!result && target->space.shape.has_map && file->format == FORMAT_MRC)
-        return put_axes_in_order(file->stacks.list[0].header.axes, box, &target->images);
+        return map_input_order_axes(file->stacks.list[0].header.axes, box, &target->images);
     return result;
 }
 

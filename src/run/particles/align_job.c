@@ -102,7 +102,7 @@ static status save_preview(const struct particle_set *set, const struct align_ta
                            const struct alignment *found, const char *path) {
     const struct align_shape *shape = &target->space.shape;
     if (shape->has_map)
-        return map_preview_save(&found->maps, path);
+        return map_preview_save(&found->maps, set, &target->symmetry, path);
     return align_preview_save(target->images, found->members, shape->references, set, path);
 }
 
@@ -174,7 +174,7 @@ status align_job_run(struct job *job, const char *input) {
         result = prepare(job, &run.particles, &run.target, &run.taken);
     for (int round = 1; round <= job->settings->align.iterations && !result; round++) {
         result = align_round(job, &run.particles, &run.target, round, &run.found);
-        const double resolution = run.found.maps.resolution;
+        const double resolution = run.found.maps.resolution.angstroms;
         if (shape->has_map)
             json_array_append_new(resolutions,
                                   resolution > 0 ? json_real(resolution) : json_null());

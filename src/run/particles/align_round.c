@@ -3,6 +3,7 @@
 #include "core/clock.h"
 #include "particles/references.h"
 #include "run/particles/map_maker.h"
+#include "run/particles/map_resolution.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -246,7 +247,7 @@ status align_round(struct job *job, struct particle_file *particles, struct alig
         result = map_make(job, particles, &target->symmetry, target->map_batch, NULL, &found->maps);
         if (!result)
             log_info(job->observer, "round %d: mean score %.4f, %s", round, score,
-                     map_resolution_text(&found->maps).text);
+                     map_resolution_text("resolution", &found->maps.resolution).text);
     } else {
         log_info(job->observer, "round %d: mean score %.4f", round, score);
     }

@@ -3,15 +3,19 @@
 #include "core/clock.h"
 #include "core/observer.h"
 #include "io/volume/checkpoint.h"
+#include "io/file/paths.h"
 #include "run/engine/job_report.h"
 #include "run/engine/roster.h"
 #include "run/option_record.h"
 #include "run/particles/map_maker.h"
 #include "run/particles/map_preview.h"
+#include "run/particles/map_report.h"
 #include "run/particles/particle_info.h"
 #include "run/particles/particle_input.h"
+#include "run/particles/post_processing.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 struct map_run {
     struct job *job;
@@ -20,8 +24,28 @@ struct map_run {
     struct file_set outputs;
     char *preview_path;
     int64_t halves[2];
+    struct post_request post;
+    float *given_mask; /* on rank 0, until the result takes it */
     struct map_result result;
+    double post_seconds;
 };
+
+/* A mask that already lies under the name that it would get stays as it is. */
+static status name_extra(struct map_run *run, enum map_extra extra, bool is_wanted) {
+    const bool overwrite = run->job->settings->output.overwrite;
+    char *path = map_output_extra_path(run->outputs.claims->path, extra);
+    if (!path)
+        return fail_memory("a path");
+    const bool is_given =
+        extra == EXTRA_MASK && run->post.mask_path && path_same(path, run->post.mask_path);
+    if (is_wanted && !is_given)
+        return file_set_add(&run->outputs, path, overwrite);
+    if (extra == EXTRA_SHARPENED && overwrite && access(path, F_OK) == 0)
+        log_warning(run->job->observer, "%s stays, but is not of this map; --sharpen renews it",
+                    path);
+    free(path);
+    return STATUS_OK;
+}
 
 static status take_outputs(struct map_run *run) {
     const struct settings *settings = run->job->settings;
@@ -31,17 +55,23 @@ static status take_outputs(struct map_run *run) {
     status result = run->preview_path
                         ? map_output_name(path, settings->output.overwrite, &run->outputs)
                         : fail_memory("a path");
+    if (!result && map_output_is_mrc(path))
+        result = name_extra(run, EXTRA_MASK, run->post.masks);
+    if (!result && map_output_is_mrc(path))
+        result = name_extra(run, EXTRA_SHARPENED, run->post.sharpens);
     free(by_default);
     if (result || run->job->ranks->rank != 0)
         return result;
     run->outputs.inputs = &run->job->inputs;
     result = particle_file_list(&run->file, &run->job->inputs);
+    if (!result && run->post.mask_path)
+        result = inputs_add(&run->job->inputs, run->post.mask_path);
     if (!result)
         result = particle_check_outputs(run->job, &run->outputs, run->preview_path);
     if (result)
         return result;
-    return file_set_take(run->job->observer, &run->outputs,
-                         MAP_COUNT * map_bytes(run->file.set.box));
+    const int maps = MAP_COUNT + run->post.masks + run->post.sharpens;
+    return file_set_take(run->job->observer, &run->outputs, maps * map_bytes(run->file.set.box));
 }
 
 static status open_particles(struct map_run *run, const char *input) {
@@ -49,7 +79,11 @@ static status open_particles(struct map_run *run, const char *input) {
     const struct particle_set *set = &run->file.set;
     status result = symmetry_from_name(settings->symmetry, &run->symmetry);
     if (!result)
+        result = post_request_parse(settings, &run->post);
+    if (!result)
         result = particle_input_open(run->job->observer, settings, input, NEEDS_POSES, &run->file);
+    if (!result && run->post.sharpens && set->pixel_size == 0)
+        result = fail_input("sharpening needs the pixel size; give --angpix");
     if (!result)
         result = take_outputs(run);
     result = ranks_agree(run->job->ranks, result);
@@ -65,6 +99,16 @@ static status open_particles(struct map_run *run, const char *input) {
         log_warning(run->job->observer,
                     "the pixel size is unknown and is taken as 1 Å; --angpix gives it");
     return STATUS_OK;
+}
+
+/* Collective. It comes before the work, and while the device starts. */
+static status read_mask(struct map_run *run) {
+    const struct job *job = run->job;
+    status result = STATUS_OK;
+    if (run->post.mask_path && job->ranks->rank == 0)
+        result = post_request_read_mask(job->observer, &run->post, &run->file.set, job->threads,
+                                        &run->given_mask);
+    return ranks_agree(job->ranks, result);
 }
 
 /* Leaves the batch of a rank with no particles at 0. */
@@ -97,7 +141,7 @@ static status write_outputs(struct map_run *run) {
         checkpoint_remove(run->outputs.claims->path);
     run->job->busy[STAGE_WRITE] += clock_seconds() - start;
     const bool has_preview = !result && settings->reporting.preview &&
-                             !map_preview_save(&run->result, run->preview_path);
+                             !map_preview_save(&run->result, &run->file.set, &run->symmetry, run->preview_path);
     if (!result && settings->reporting.preview && !has_preview)
         log_warning(run->job->observer, "there is no preview: %s", status_message());
     if (!has_preview) {
@@ -105,6 +149,31 @@ static status write_outputs(struct map_run *run) {
         run->preview_path = NULL;
     }
     return result;
+}
+
+/* On rank 0. */
+static status finish(struct map_run *run) {
+    const double start = clock_seconds();
+    run->result.mask = run->given_mask;
+    run->given_mask = NULL;
+    map_report_doubts(run->job->observer, &run->result);
+    const status result =
+        post_process(run->job, &run->post, &run->file.set, &run->symmetry, &run->result);
+    run->post_seconds = clock_seconds() - start;
+    run->job->busy[STAGE_COMPUTE] += run->post_seconds;
+    if (result)
+        return result;
+    return write_outputs(run);
+}
+
+/* The file that holds the mask or the sharpened map; null if it was not made. */
+static json_t *describe_extra(const struct map_run *run, enum map_extra extra, const float *map) {
+    const int place = map_output_find(&run->outputs, extra);
+    if (!map)
+        return json_null();
+    if (!map_output_is_mrc(run->outputs.claims->path))
+        return json_from_text(run->outputs.claims->path);
+    return json_from_text(place < 0 ? run->post.mask_path : run->outputs.paths[place]);
 }
 
 static status report(struct map_run *run) {
@@ -118,31 +187,32 @@ static status report(struct map_run *run) {
         run->outputs.claims->path, set->box, run->job->settings->particles.symmetry,
         (long long)run->halves[0], (long long)run->halves[1], seconds,
         (double)set->count / seconds);
-    log_info(run->job->observer, "%s", map_resolution_text(result).text);
+    map_report_say(run->job->observer, result);
     if (run->preview_path)
         log_info(run->job->observer, "preview: %s", run->preview_path);
-    json_t *fsc = json_array();
-    for (int shell = 0; shell <= set->box / 2; shell++)
-        json_array_append_new(fsc, json_real(result->fsc[shell]));
-    json_t *output = json_pack("{s:o, s:[i,i,i], s:o}", "path",
-                               json_from_text(run->outputs.claims->path), "shape", set->box,
-                               set->box, set->box, "preview", json_from_text(run->preview_path));
-    return job_save_report(
-        run->job,
-        json_merged(common,
-                    json_pack("{s:o, s:o, s:o, s:[I,I], s:o, s:o, s:{s:f}}", "input",
-                              particle_input_describe(&run->file), "output", output, "settings",
-                              describe_settings(run), "halves", (json_int_t)run->halves[0],
-                              (json_int_t)run->halves[1], "resolution",
-                              result->resolution > 0 ? json_real(result->resolution) : json_null(),
-                              "fsc", fsc, "rates", "particles_per_second",
-                              (double)set->count / seconds)));
+    const struct json_field output[] = {
+        {"path", json_from_text(run->outputs.claims->path)},
+        {"shape", json_pack("[i,i,i]", set->box, set->box, set->box)},
+        {"preview", json_from_text(run->preview_path)},
+        {"mask", describe_extra(run, EXTRA_MASK, result->mask)},
+        {"sharp", describe_extra(run, EXTRA_SHARPENED, result->sharpened)}};
+    const struct json_field fields[] = {
+        {"input", particle_input_describe(&run->file)},
+        {"output", json_with(json_object(), output, COUNT_OF(output))},
+        {"settings", describe_settings(run)},
+        {"halves", json_pack("[I,I]", (json_int_t)run->halves[0], (json_int_t)run->halves[1])},
+        {"post_processing_seconds", json_real(run->post_seconds)},
+        {"rates", json_pack("{s:f}", "particles_per_second", (double)set->count / seconds)}};
+    return job_save_report(run->job, json_merged(json_with(common, fields, COUNT_OF(fields)),
+                                                 map_report_fields(result)));
 }
 
 status map_job_run(struct job *job, const char *input) {
     struct map_run run = {.job = job};
     const struct particle_set *set = &run.file.set;
     status result = open_particles(&run, input);
+    if (!result)
+        result = read_mask(&run);
     job_end_phase(job, PHASE_OPEN);
     if (!result)
         result = job_wait_for_device(job);
@@ -156,7 +226,7 @@ status map_job_run(struct job *job, const char *input) {
     if (!result)
         result = map_make(job, &run.file, &run.symmetry, batch, run.outputs.claims, &run.result);
     if (!result)
-        result = ranks_agree(job->ranks, job->ranks->rank == 0 ? write_outputs(&run) : STATUS_OK);
+        result = ranks_agree(job->ranks, job->ranks->rank == 0 ? finish(&run) : STATUS_OK);
     job_end_phase(job, PHASE_FINISH);
     if (!result)
         result = report(&run);
@@ -165,5 +235,6 @@ status map_job_run(struct job *job, const char *input) {
     particle_file_close(&run.file);
     budget_give_back(&job->budget, tables);
     free(run.preview_path);
+    free(run.given_mask);
     return result;
 }

@@ -5,8 +5,10 @@
 #include "particles/backend.h"
 #include "particles/map.h"
 #include "run/particles/map_checkpoint.h"
+#include "run/particles/map_resolution.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 struct maker {
     const struct job *job;
@@ -26,7 +28,8 @@ static struct need need_of(const void *self, int batch) {
     const struct maker *maker = self;
     const struct device *device = maker->job->context->device;
     const struct map_shape shape = shape_of(maker, batch);
-    /* Three maps, and two transforms for the FSC. */
+    /* The three maps, a mask and a sharpened map. Once the plan is gone, their post-processing
+     * takes less of the device than that did. */
     return (struct need){.host = shape.transforms ? 5 * map_bytes(shape.box) : 0,
                          .device = device->backend->map->workspace_bytes(device, &shape)};
 }
@@ -105,14 +108,6 @@ static status transform_sums(const struct maker *maker, const struct symmetry *s
     return STATUS_OK;
 }
 
-static status compare_halves(int threads, struct map_result *result) {
-    const status compared = map_fsc(result->maps[MAP_HALF1], result->maps[MAP_HALF2], result->box,
-                                    threads, result->fsc);
-    const double radius = fsc_crossing(result->fsc, result->box, FSC_THRESHOLD);
-    result->resolution = radius > 0 ? result->box * result->pixel_size / radius : 0;
-    return compared;
-}
-
 status map_make(struct job *job, const struct particle_file *file, const struct symmetry *symmetry,
                 int batch, const struct claim *output, struct map_result *result) {
     const struct particle_set *set = &file->set;
@@ -143,7 +138,7 @@ status map_make(struct job *job, const struct particle_file *file, const struct 
     if (maker.backend)
         maker.backend->destroy(maker.plan);
     if (!made && has_sums)
-        made = compare_halves(job->threads, result);
+        made = map_find_resolution(job, set, symmetry, result);
     job->busy[STAGE_COMPUTE] += clock_seconds() - start;
     budget_give_back(&job->budget, need);
     job_end_phase(job, PHASE_FINISH);
@@ -160,14 +155,7 @@ void map_result_free(struct map_result *result) {
         memory_unmap(result->maps[i], map_bytes(result->box));
         result->maps[i] = NULL;
     }
-}
-
-struct phrase map_resolution_text(const struct map_result *result) {
-    struct phrase phrase = {"no resolution: the half maps do not correlate"};
-    const int last_shell = result->box / 2;
-    const bool is_at_limit = result->resolution <= result->box * result->pixel_size / last_shell;
-    if (result->resolution > 0)
-        snprintf(phrase.text, sizeof phrase.text, "resolution %.2f Å at FSC %g%s",
-                 result->resolution, FSC_THRESHOLD, is_at_limit ? " (the sampling limit)" : "");
-    return phrase;
+    free(result->mask);
+    free(result->sharpened);
+    result->mask = result->sharpened = NULL;
 }

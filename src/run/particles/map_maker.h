@@ -25,7 +25,4 @@ status map_make(struct job *job, const struct particle_file *file, const struct 
 void map_result_keep_halves(struct map_result *result);
 void map_result_free(struct map_result *result);
 
-/* "resolution 3.20 Å at FSC 0.143", or why there is none. */
-struct phrase map_resolution_text(const struct map_result *result);
-
 #endif

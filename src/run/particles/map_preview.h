@@ -1,9 +1,12 @@
-/* The picture of a map: three central sections, and the FSC curve. */
+/* The picture of a map: three central sections, the FSC and the views, and below them the sharpened
+ * map and the mask. */
 #ifndef RUN_PARTICLES_MAP_PREVIEW_H
 #define RUN_PARTICLES_MAP_PREVIEW_H
 
 #include "io/particles/map_output.h"
+#include "particles/symmetry.h"
 
-status map_preview_save(const struct map_result *result, const char *path);
+status map_preview_save(const struct map_result *result, const struct particle_set *set,
+                        const struct symmetry *symmetry, const char *path);
 
 #endif

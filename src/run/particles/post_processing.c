@@ -1,0 +1,194 @@
+#include "run/particles/post_processing.h"
+
+#include "core/memory.h"
+#include "particles/post/fsc.h"
+#include "particles/post/mask.h"
+#include "particles/post/sharpening.h"
+
+/* The correlation that the mask alone makes, near the resolution: from the first on it gets a
+ * warning, and from the second on the correction is no longer to be trusted. */
+static const double doubtful_mask_fsc = 0.2, most_mask_fsc = 0.5;
+enum { LEAST_FITTED_SHELLS = 4 };
+static const double most_gain = 1e12;
+
+struct post {
+    const struct job *job;
+    const struct post_request *request;
+    const struct particle_set *set;
+    const struct symmetry *symmetry;
+    struct map_result *result;
+    struct half_maps halves;
+    struct shell_sums shells[MOST_SHELLS]; /* unmasked */
+    struct shell_sums masked_shells[MOST_SHELLS]; /* of the last masked comparison */
+};
+
+static status new_map(const struct post *post, float **map) {
+    *map = memory_zeroed(map_bytes(post->result->box), 1);
+    if (!*map)
+        return fail_memory("the maps");
+    memory_touch((char *)*map, map_bytes(post->result->box), post->job->threads);
+    return STATUS_OK;
+}
+
+static status set_mask(struct post *post) {
+    struct map_result *result = post->result;
+    if (result->mask)
+        return half_maps_take_mask(&post->halves, result->mask);
+    const status made = new_map(post, &result->mask);
+    if (made)
+        return made;
+    return mask_find(&post->halves, post->shells, result->pixel_size, result->mask);
+}
+
+static status compare_masked(struct post *post, int random_from, double *fsc) {
+    const struct comparison how = {
+        .random_from = random_from, .seed = post->request->seed, .is_masked = true};
+    struct shell_sums *shells = post->masked_shells;
+    const status compared = half_maps_compare(&post->halves, how, shells);
+    if (!compared)
+        fsc_of_shells(shells, post->result->box, fsc);
+    return compared;
+}
+
+static struct resolution judge_masked(const struct post *post, const struct masked_fsc *curves) {
+    struct observer *observer = post->job->observer;
+    const struct map_result *result = post->result;
+    const double radius = fsc_crossing(result->masked.corrected, result->box, FSC_THRESHOLD);
+    const double of_mask = fsc_of_mask(curves, radius);
+    struct resolution none = {0};
+    if (radius == 0) {
+        text_append(none.why_none, sizeof none.why_none,
+                    "the half maps do not correlate inside the mask");
+        return none;
+    }
+    if (of_mask > most_mask_fsc) {
+        text_append(none.why_none, sizeof none.why_none,
+                    "the mask is so tight or so sharp that it makes the correlation, with an FSC "
+                    "of %.2f for random phases; use a wider, softer mask",
+                    of_mask);
+        return none;
+    }
+    if (!fsc_is_borne_out(post->shells, post->masked_shells, result->masked.corrected, result->box,
+                          post->symmetry->order)) {
+        text_append(none.why_none, sizeof none.why_none,
+                    "the mask makes the correlation, as the unmasked halves show no such signal; "
+                    "draw it from a low-passed map, and make it wider and softer");
+        return none;
+    }
+    if (of_mask > doubtful_mask_fsc)
+        log_warning(observer,
+                    "the mask is tight: random phases have an FSC of %.2f near the resolution, "
+                    "which makes that uncertain; a wider, softer mask is safer",
+                    of_mask);
+    if (radius + 1 < fsc_crossing(result->fsc, result->box, FSC_THRESHOLD))
+        log_warning(observer, "the resolution is worse with the mask than without; does the mask "
+                              "cut through the particle, or miss it?");
+    return map_resolution_at(post->set, post->symmetry, radius, post->job->threads);
+}
+
+static status correct_for_mask(struct post *post) {
+    struct map_result *result = post->result;
+    struct masked_curves *own = &result->masked;
+    const struct masked_fsc curves = {.box = result->box,
+                                      .random_from = fsc_random_from(result->fsc, result->box),
+                                      .masked = own->uncorrected,
+                                      .random = own->randomised};
+    status made = set_mask(post);
+    if (!made)
+        made = compare_masked(post, curves.random_from, own->randomised);
+    if (!made)
+        made = compare_masked(post, 0, own->uncorrected);
+    if (made)
+        return made;
+    fsc_correct(&curves, own->corrected);
+    own->are_known = true;
+    own->resolution = judge_masked(post, &curves);
+    if (own->resolution.angstroms == 0)
+        log_warning(post->job->observer, "%s",
+                    map_resolution_text("masked resolution", &own->resolution).text);
+    return STATUS_OK;
+}
+
+/* The corrected FSC, unless it cannot be trusted or ends in an earlier shell. */
+static const double *weighing_fsc(const struct map_result *result) {
+    const struct masked_curves *masked = &result->masked;
+    if (masked->resolution.angstroms == 0)
+        return result->fsc;
+    const int with_mask = (int)fsc_crossing(masked->corrected, result->box, FSC_THRESHOLD);
+    const int without = (int)fsc_crossing(result->fsc, result->box, FSC_THRESHOLD);
+    return with_mask >= without ? masked->corrected : result->fsc;
+}
+
+/* Amplitudes fall as a B-factor says only beyond about 10 Å. Where the map hardly gets there, the
+ * outer half of the shells that it resolves is the best that there is. */
+static struct range shells_to_fit(const struct post *post, const double *fsc, int last) {
+    const struct map_result *result = post->result;
+    const double width = result->box * result->pixel_size;
+    const int resolved = (int)fsc_crossing(fsc, result->box, FSC_THRESHOLD);
+    struct range fitted = {.start = (int64_t)ceil(width / post->request->fit_from - 1e-6),
+                           .stop = last + 1};
+    if (fitted.start + LEAST_FITTED_SHELLS <= resolved + 1)
+        return fitted;
+    fitted.start = larger(resolved / 2, 1);
+    log_warning(post->job->observer,
+                "the map has too few shells beyond %g Å, so the B-factor is fitted from %.3g Å on, "
+                "and also reflects the particle's shape; --sharpen B sets it",
+                post->request->fit_from, width / (double)fitted.start);
+    return fitted;
+}
+
+static status sharpen(struct post *post) {
+    struct observer *observer = post->job->observer;
+    struct map_result *result = post->result;
+    const double *fsc = weighing_fsc(result);
+    float weights[MOST_SHELLS];
+    const int last = sharpening_weights(fsc, result->box, weights);
+    for (int shell = 0; shell <= last && post->set->mtf; shell++)
+        weights[shell] /= post->set->mtf[shell];
+    /* −B·s²/4 is −B·radius²/unit. */
+    const double unit = 4 * pow(result->box * result->pixel_size, 2);
+    double b_factor = post->request->b_factor;
+    if (post->request->fits)
+        b_factor = unit * sharpening_slope(post->shells, weights, shells_to_fit(post, fsc, last));
+    if (!(-b_factor * last * last / unit < log(most_gain))) {
+        log_warning(observer,
+                    "there is no sharpened map: a B-factor of %g Å² would raise its finest detail "
+                    "more than %g times",
+                    b_factor, most_gain);
+        return STATUS_OK;
+    }
+    if (b_factor > 0)
+        log_warning(observer, "the B-factor of %.4g Å² blurs the map; a negative one sharpens it",
+                    b_factor);
+    result->b_factor = b_factor;
+    const status made = new_map(post, &result->sharpened);
+    if (made)
+        return made;
+    return half_maps_filter(&post->halves, weights, -b_factor / unit, result->sharpened);
+}
+
+status post_process(const struct job *job, const struct post_request *request,
+                    const struct particle_set *set, const struct symmetry *symmetry,
+                    struct map_result *result) {
+    if (!request->masks && !request->sharpens)
+        return STATUS_OK;
+    if (result->resolution.angstroms == 0) {
+        if (request->masks)
+            result->masked.resolution = result->resolution;
+        log_warning(job->observer, "as the FSC means nothing, the map is not %s",
+                    request->sharpens ? "sharpened" : "masked");
+        return STATUS_OK;
+    }
+    struct post post = {
+        .job = job, .request = request, .set = set, .symmetry = symmetry, .result = result};
+    status made = half_maps_open(job->context->device, result->box, result->maps[MAP_HALF1],
+                                 result->maps[MAP_HALF2], &post.halves);
+    if (!made)
+        made = half_maps_compare(&post.halves, (struct comparison){0}, post.shells);
+    if (!made && request->masks)
+        made = correct_for_mask(&post);
+    if (!made && request->sharpens)
+        made = sharpen(&post);
+    half_maps_close(&post.halves);
+    return made;
+}

@@ -1,0 +1,63 @@
+#include "run/particles/post_request.h"
+
+#include "core/text.h"
+#include "io/particles/map_input.h"
+#include "particles/post/mask.h"
+
+#include <strings.h>
+
+static const double usual_fit_from = 10, most_b_factor = 1e5;
+/* A mask that was rescaled rings a little beyond 0 and 1. */
+static const float overshoot = 0.01F;
+/* A raised cosine over three voxels has steps of 0.5. */
+static const float hard_step = 0.6F;
+
+static bool is_on(const char *text) {
+    return text && strcasecmp(text, "none") != 0 && strcasecmp(text, "off") != 0;
+}
+
+static bool is_automatic(const char *text) {
+    return text && strcasecmp(text, "auto") == 0;
+}
+
+status post_request_parse(const struct particle_settings *settings, struct post_request *request) {
+    *request = (struct post_request){
+        .masks = is_on(settings->mask),
+        .sharpens = is_on(settings->sharpen),
+        .fits = is_automatic(settings->sharpen),
+        .fit_from = settings->fit_from > 0 ? settings->fit_from : usual_fit_from,
+        .seed = (uint32_t)settings->seed};
+    if (request->masks && !is_automatic(settings->mask))
+        request->mask_path = settings->mask;
+    if (settings->fit_from > 0 && !request->fits)
+        return fail_input("--fit-from applies only with --sharpen auto");
+    if (!request->sharpens || request->fits)
+        return STATUS_OK;
+    if (!text_to_real(settings->sharpen, &request->b_factor) ||
+        fabs(request->b_factor) > most_b_factor)
+        return fail_input("--sharpen takes auto, none, or a B-factor in Å² such as -100, not '%s'",
+                          settings->sharpen);
+    return STATUS_OK;
+}
+
+status post_request_read_mask(struct observer *observer, const struct post_request *request,
+                              const struct particle_set *set, int threads, float **mask) {
+    const char *path = request->mask_path;
+    const status result = map_input_read(path, set, mask);
+    if (result)
+        return result;
+    const struct mask_survey survey = mask_survey(*mask, set->box, threads);
+    if (!survey.is_finite)
+        return fail_input("the mask %s has values that are not finite", path);
+    if (survey.least < -overshoot || survey.most > 1 + overshoot)
+        return fail_input("the mask %s has values from %g to %g, but a mask's lie between 0 and 1",
+                          path, survey.least, survey.most);
+    if (survey.most <= overshoot)
+        return fail_input("the mask %s is empty: it is 0 everywhere", path);
+    if (survey.steepest > hard_step * survey.most)
+        log_warning(observer,
+                    "the mask %s has a hard edge, which makes the half maps correlate; give it a "
+                    "soft edge of 6 voxels or more",
+                    path);
+    return STATUS_OK;
+}

@@ -1,0 +1,24 @@
+/* What --mask and --sharpen ask for. No call is collective. */
+#ifndef RUN_PARTICLES_POST_REQUEST_H
+#define RUN_PARTICLES_POST_REQUEST_H
+
+#include "core/data/particle.h"
+#include "core/observer.h"
+#include "run/options/groups/particles.h"
+
+struct post_request {
+    bool masks, sharpens;
+    const char *mask_path; /* NULL for an automatic mask */
+    bool fits;             /* the B-factor */
+    double b_factor;       /* Å², unless it is fitted */
+    double fit_from;       /* Å */
+    uint32_t seed;
+};
+
+status post_request_parse(const struct particle_settings *settings, struct post_request *request);
+
+/* Reads and checks the mask's file. Free `*mask` even after failure. */
+status post_request_read_mask(struct observer *observer, const struct post_request *request,
+                              const struct particle_set *set, int threads, float **mask);
+
+#endif
