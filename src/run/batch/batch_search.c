@@ -5,6 +5,7 @@
 #include "io/scan/folder/folder_parts.h"
 #include "io/scan/lab/lab_vendors.h"
 #include "io/text/name_map.h"
+#include "io/volume/record.h"
 #include "io/volume/volume_format.h"
 #include "run/batch/batch_folder.h"
 
@@ -36,6 +37,18 @@ static bool is_scan_name(const char *name) {
 static status add_input(const struct search *search, const char *path) {
     return batch_scans_add(search->list,
                            (struct batch_scan){.input = strdup(path), .was_found = true});
+}
+
+/* An earlier output may have any name, but only an output has a record. */
+static status add_file(const struct search *search, const char *path) {
+    json_t *record = NULL;
+    if (!volume_check_name(path) && !search->guard->probe_record(path))
+        record_read(path, &record);
+    if (!record)
+        return add_input(search, path);
+    json_decref(record);
+    status_set_message("it is an output of recon_mpi, not a scan");
+    return batch_scans_skip(search->list, path);
 }
 
 /* A vendor's program leaves copies of the description with each reconstruction. */
@@ -97,7 +110,7 @@ static status add_item(struct search *search, const char *path, struct place_in_
     if (*name == '.' || strstr(name, ".parts-") || lstat(path, &about) != 0)
         return STATUS_OK;
     if (!S_ISDIR(about.st_mode))
-        return is_scan_name(name) ? add_input(search, path) : STATUS_OK;
+        return is_scan_name(name) ? add_file(search, path) : STATUS_OK;
     if (place.depth > MOST_DEPTH || path_same(path, search->settings->output.path))
         return STATUS_OK;
     return add_folder(search, path, place);

@@ -46,10 +46,12 @@ def test_archive_of_scans_particles_and_broken_files(program, archive):
     program.run("phantom", "raw/p.star", "--particles", 40, "--box", 24)
     (archive / "a/broken.h5").write_bytes((archive / "a/scan.h5").read_bytes()[:9000])
     (archive / "notes.txt").write_text("not a scan")
+    program.reconstruct("raw/a/scan.h5", output="raw/a/final.h5")
     done = batch(program, "raw", "--filter", "hann", "--symmetry", "C2", ranks=3, status=1)
     assert "5 done, 0 done before, 1 failed" in done.stderr
     rows = summary(program)
     assert "truncated" in rows["raw/a/broken.h5"]["message"]
+    assert rows["raw/a/final.h5"]["status"] == "skipped"
     outputs = ["a/scan_rec.h5", "b/scan_rec.h5", "b/scan_2_rec.h5", "b/deep/x_rec.h5"]
     for number, name in enumerate(["a/scan.h5", "b/scan.h5", "b/scan.nxs", "b/deep/x.h5"]):
         assert float(rows[f"raw/{name}"]["center"]) == pytest.approx(30 + number, abs=0.1)
