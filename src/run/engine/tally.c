@@ -17,7 +17,8 @@ json_t *tally_sum_steps(const struct job *job, const struct tally *tally) {
     return named_seconds(steps, seconds, COUNT_OF(seconds));
 }
 
-json_t *tally_sum_faults(const struct job *job, struct tally *tally, int64_t pixels) {
+json_t *tally_sum_faults(const struct job *job, struct tally *tally, int64_t pixels,
+                         bool are_left_out) {
     int64_t *counts = tally->counts;
     for (int fault = 0; fault < PIXEL_FAULTS; fault++)
         counts[fault] += tally->method.faults[fault];
@@ -27,12 +28,14 @@ json_t *tally_sum_faults(const struct job *job, struct tally *tally, int64_t pix
     const json_int_t not_finite = counts[PIXEL_NOT_FINITE];
     const int64_t bad = at_dark + dead_flat + not_finite;
     const double share = (double)bad / (double)pixels;
+    const char *fate =
+        are_left_out ? "left out of the fit" : "clamped or filled in from neighbours";
     if (bad > 0)
         (share > worrying_share ? log_warning : log_info)(
             job->observer,
-            "%s (%.3g%%) clamped or filled in from neighbours: %lld at or below the dark, "
+            "%s (%.3g%%) %s: %lld at or below the dark, "
             "%lld with a flat at or below the dark, %lld not finite or marked as a gap",
-            text_counted(bad, "pixel").text, 100 * share, at_dark, dead_flat, not_finite);
+            text_counted(bad, "pixel").text, 100 * share, fate, at_dark, dead_flat, not_finite);
     return json_pack("{s:I, s:I, s:I}", "at_dark", at_dark, "dead_flat", dead_flat, "not_finite",
                      not_finite);
 }

@@ -20,7 +20,9 @@ static inline double tally_seconds(const struct tally *tally) {
  *
  * The slowest rank's time for each step. */
 json_t *tally_sum_steps(const struct job *job, const struct tally *tally);
-/* Leaves the counts of all ranks in `counts`, and tells of the bad ones among `pixels`. */
-json_t *tally_sum_faults(const struct job *job, struct tally *tally, int64_t pixels);
+/* Leaves the counts of all ranks in `counts`, and tells of the bad ones among `pixels`, which are
+ * either mended or left out. */
+json_t *tally_sum_faults(const struct job *job, struct tally *tally, int64_t pixels,
+                         bool are_left_out);
 
 #endif

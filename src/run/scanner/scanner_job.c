@@ -100,7 +100,7 @@ static status report(struct scanner_run *run) {
     const int64_t readings =
         volume_count(&run->volume) * range_length(input->projections) * scanner_detectors(scanner);
     json_t *steps = tally_sum_steps(run->job, &run->slices.tally);
-    json_t *clamped = tally_sum_faults(run->job, &run->slices.tally, readings);
+    json_t *clamped = tally_sum_faults(run->job, &run->slices.tally, readings, false);
     json_t *common = sink_report(&run->sink, scanner_input_sweep_bytes(input, ROLE_PROJECTION));
     json_t *own = json_pack(
         "{s:o, s:o, s:{s:o, s:o}}", "compute_steps", steps, "clamped", clamped, "detectors", "dead",

@@ -119,15 +119,17 @@ static bool is_worth_naming(const struct profile *profile, int64_t dead_columns)
     return dead_columns >= LEAST_NAMED_GAP && !profile_explains_by_chance(profile, dead_columns);
 }
 
-static void warn_of_columns(const struct scan_file *file, const struct profile *profile) {
+static void warn_of_columns(const struct scan_file *file, const struct profile *profile,
+                            bool leaves_gaps_out) {
     const long long first = file->columns.start;
     const struct range gap = profile->widest_gap;
     const struct range lit = profile->lit_columns;
     if (is_worth_naming(profile, range_length(gap)))
         log_warning(file->observer,
-                    "the detector has gaps, the widest in columns %lld:%lld. They are filled in "
-                    "from both sides, so detail is lost on rings around the axis",
-                    first + gap.start, first + gap.stop);
+                    "the detector has gaps, the widest in columns %lld:%lld. They are %s, so "
+                    "detail is lost on rings around the axis",
+                    first + gap.start, first + gap.stop,
+                    leaves_gaps_out ? "left out of the fit" : "filled in from both sides");
     if (is_worth_naming(profile, larger(lit.start, file->scan.columns - lit.stop)))
         log_warning(file->observer,
                     "the flats have no beam in %s at the edges, as behind slits. Their noise can "
@@ -187,7 +189,7 @@ static status judge(struct scan_file *file, const struct excerpt *excerpt, int t
         return fail_input("%s: %s", file->path, status_message());
     ceiling_warn_of_saturation(file->observer, excerpt);
     ceiling_warn_of_hidden_gap(file->observer, excerpt, file->columns.start);
-    warn_of_columns(file, &profile);
+    warn_of_columns(file, &profile, request.leaves_gaps_out);
     file->scan.widest_gap = (int)range_length(profile.widest_gap);
     plausible_shaded_edges(&profile, file->scan.kind, found->shaded_edges);
     plausible_covered_edges(&profile, file->scan.kind, found->covered_edges);

@@ -8,7 +8,8 @@
 
 struct values_request {
     const struct scan_request *scan; /* by which the file was opened */
-    int air_columns; /* at each edge, by which each projection will be scaled; or 0 */
+    int air_columns;      /* at each edge, by which each projection will be scaled; or 0 */
+    bool leaves_gaps_out; /* as a solver does; otherwise they are filled in */
 };
 
 /* On rank 0 only. */

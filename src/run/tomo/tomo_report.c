@@ -111,7 +111,7 @@ json_t *tomo_report(const struct tomo_input *input, const struct axis_findings *
         job->busy[STAGE_READ] += job->phases[PHASE_STAGE];
     const char *staging = staging_name(job->ranks, input);
     json_t *steps = tally_sum_steps(job, &tally);
-    json_t *clamped = tally_sum_faults(job, &tally, pixels);
+    json_t *clamped = tally_sum_faults(job, &tally, pixels, recipe->steps.weighs);
     const int64_t zingers = tally.counts[COUNT_ZINGER];
     if (recipe->steps.zinger_window > 0)
         log_info(job->observer, "%s removed", text_counted(zingers, "zinger").text);

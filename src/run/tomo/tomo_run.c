@@ -74,7 +74,8 @@ status tomo_run_survey(struct tomo_run *run, const char *ending, bool working) {
         return result;
     announce(&run->file);
     const struct values_request request = {.scan = &job->settings->scan,
-                                           .air_columns = (int)job->settings->cleaning.air};
+                                           .air_columns = (int)job->settings->cleaning.air,
+                                           .leaves_gaps_out = run->recipe.steps.weighs};
     result = values_check(job, &run->file, request, &run->values);
     job_end_phase(job, PHASE_OPEN);
     return result;

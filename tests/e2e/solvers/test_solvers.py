@@ -127,8 +127,10 @@ def test_bad_pixels_are_left_out(program):
     with h5py.File(words[0], "r+") as file:
         file["exchange/data_white"][:, :, 12:20] = 0
         file["exchange/data"][::7, :, 36:42] = np.nan
-    spoilt = program.reconstruct(*words).volume[0]
-    assert error(spoilt, foam.truth(64)) < 1.2 * error(clean, foam.truth(64))
+    spoilt = program.reconstruct(*words)
+    assert error(spoilt.volume[0], foam.truth(64)) < 1.2 * error(clean, foam.truth(64))
+    assert "left out of the fit" in spoilt.log
+    assert "filled in" not in spoilt.log
 
 
 def test_a_wide_sample_gets_no_bright_rim(program):
