@@ -99,7 +99,8 @@ status claim_take(struct claim *claim) {
     return result;
 }
 
-/* What is not yet written reads as zeros. An MRC file has our name in its label. */
+/* What is not yet written reads as zeros. An MRC file has our name in its label, and a TIFF in its
+ * description. */
 static bool begins_like_our_work(const char *path) {
     static const char *const openings[] = {"\x89HDF", "II+", "\n# version", "\ndata_"};
     char head[1024] = "";

@@ -137,7 +137,7 @@ static void open_and_walk(const struct expectation *expected, struct damage *dam
     walk_pages(file, expected, bytes, damage);
     TIFFClose(file);
     /* A TIFF that opens, but does not begin as ours do, was saved by another program. */
-    if (!tiff_page_is_there(path, expected->volume, expected->is_stack, 0, expected->offset)) {
+    if (!tiff_head_is_there(path, expected->volume)) {
         status_set_message("%s does not begin as recon_mpi wrote it", path);
         damage_note(damage, DAMAGE_FOREIGN, first);
     }

@@ -37,3 +37,12 @@ status one_file_close(struct store *store, bool is_whole, int threads) {
     struct one_file *state = store->state;
     return bulk_close(&state->file, is_whole);
 }
+
+status one_file_publish(const struct store *store, const struct record *record,
+                        const uint64_t *checksums) {
+    const struct one_file *state = store->state;
+    const bool sync = store->request->sync;
+    const status result =
+        record_save(store->request->path, record, store->volume, state->offset, checksums, sync);
+    return result ? result : claim_publish(store->claim, sync);
+}

@@ -1,4 +1,4 @@
-/* A volume in one BigTIFF file, with a page for each slice and its record beside it. */
+/* A volume in one TIFF file, with a page for each slice and its record beside it. */
 #include "io/file/paths.h"
 #include "io/volume/stores/one_file.h"
 #include "io/volume/stores/tiff_volume.h"
@@ -15,15 +15,6 @@ static status create(struct store *store, const struct record *record) {
     return result ? result : one_file_reserve(store, offset);
 }
 
-static status publish(const struct store *store, const struct record *record,
-                      const uint64_t *checksums) {
-    const struct one_file *state = store->state;
-    const bool sync = store->request->sync;
-    const status result =
-        record_save(store->request->path, record, store->volume, state->offset, checksums, sync);
-    return result ? result : claim_publish(store->claim, sync);
-}
-
 const struct volume_store tiff_stack_store = {
     .format = "TIFF",
     .fits_name = path_is_tiff_name,
@@ -36,5 +27,5 @@ const struct volume_store tiff_stack_store = {
     .grain = one_file_grain,
     .write = one_file_write,
     .close = one_file_close,
-    .publish = publish,
+    .publish = one_file_publish,
 };

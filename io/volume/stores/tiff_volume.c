@@ -36,9 +36,10 @@ static uint64_t resolution_of(const struct volume *volume) {
 
 static void describe(const struct volume *volume, bool is_stack, char *text, size_t size) {
     text_append(text, size, DESCRIPTION_OPENING);
+    /* The program's name tells an unfinished stack from a user's own TIFF. */
     if (is_stack)
-        text_append(text, size, "images=%lld\nslices=%lld\n", (long long)volume_count(volume),
-                    (long long)volume->slices);
+        text_append(text, size, "images=%lld\nslices=%lld\nsoftware=recon_mpi\n",
+                    (long long)volume_count(volume), (long long)volume->slices);
     if (is_stack && volume->times > 0)
         text_append(text, size, "frames=%lld\nhyperstack=true\n", (long long)volume->times);
     if (volume->voxel_size > 0)
@@ -105,10 +106,13 @@ static void put_page(char *at, const struct volume *volume, bool is_big, size_t 
     put(at, (uint64_t)next_page, word);
 }
 
-/* A stack is BigTIFF. A slice alone is classic TIFF, which more programs read, if it fits. */
+/* Classic TIFF, which more programs read, has offsets of 32 bits. */
+static bool needs_big(int64_t file_bytes) {
+    return file_bytes > UINT32_MAX;
+}
+
 static void put_head(char head[TIFF_SLICE_OFFSET], const struct volume *volume, bool is_stack,
-                     int64_t pixels, int64_t next_page) {
-    const bool is_big = is_stack || pixels + volume_slice_bytes(volume) > UINT32_MAX;
+                     bool is_big, int64_t pixels, int64_t next_page) {
     memset(head, 0, TIFF_SLICE_OFFSET);
     char *at = put(head, TIFF_LITTLEENDIAN, 2);
     if (is_big)
@@ -123,13 +127,14 @@ static void put_head(char head[TIFF_SLICE_OFFSET], const struct volume *volume, 
 status tiff_stack_describe(const char *path, const struct volume *volume, int64_t offset) {
     const int64_t later = volume_count(volume) - 1;
     const int64_t tail = round_up(offset + volume_bytes(volume), 8);
+    const bool is_big = needs_big(tail + later * PAGE_BYTES);
     char head[TIFF_SLICE_OFFSET];
     char *pages = memory_zeroed(later, PAGE_BYTES);
     if (!pages)
         return fail_memory("the TIFF tags");
-    put_head(head, volume, true, offset, later > 0 ? tail : 0);
+    put_head(head, volume, true, is_big, offset, later > 0 ? tail : 0);
     for (int64_t page = 1; page <= later; page++)
-        put_page(pages + (page - 1) * PAGE_BYTES, volume, true, 0,
+        put_page(pages + (page - 1) * PAGE_BYTES, volume, is_big, 0,
                  offset + page * volume_slice_bytes(volume),
                  page < later ? tail + page * PAGE_BYTES : 0);
     status result = file_write_part(path, head, sizeof head, 0, false);
@@ -140,20 +145,15 @@ status tiff_stack_describe(const char *path, const struct volume *volume, int64_
     return result;
 }
 
-bool tiff_page_is_there(const char *path, const struct volume *volume, bool is_stack, int64_t page,
-                        int64_t offset) {
+/* Either kind will do, as 0.1.1 wrote even small stacks as BigTIFF. */
+bool tiff_head_is_there(const char *path, const struct volume *volume) {
     char expected[TIFF_SLICE_OFFSET];
     char found[TIFF_SLICE_OFFSET];
-    if (page == 0) {
-        put_head(expected, volume, is_stack, offset, 0);
-        return !file_read_part(path, found, sizeof found, 0) &&
-               memcmp(found, expected, DESCRIPTION_AT) == 0 &&
-               memcmp(found + TAGS_AT, expected + TAGS_AT, SHAPE_TAGS_BYTES) == 0;
-    }
-    put_page(expected, volume, true, 0, 0, 0);
-    return !file_read_part(path, found, PAGE_BYTES,
-                           round_up(offset + volume_bytes(volume), 8) + (page - 1) * PAGE_BYTES) &&
-           memcmp(found, expected, SHAPE_TAGS_BYTES) == 0;
+    if (file_read_part(path, found, sizeof found, 0))
+        return false;
+    put_head(expected, volume, false, found[2] == TIFF_VERSION_BIG, 0, 0);
+    return memcmp(found, expected, DESCRIPTION_AT) == 0 &&
+           memcmp(found + TAGS_AT, expected + TAGS_AT, SHAPE_TAGS_BYTES) == 0;
 }
 
 bool tiff_is_foreign(const char *path) {
@@ -196,7 +196,7 @@ status tiff_slice_write(int descriptor, const char *folder, const struct volume 
     status result = STATUS_OK;
     if (at == 0) {
         char head[TIFF_SLICE_OFFSET];
-        put_head(head, volume, false, TIFF_SLICE_OFFSET, 0);
+        put_head(head, volume, false, needs_big(TIFF_SLICE_OFFSET + each), TIFF_SLICE_OFFSET, 0);
         result = file_write_in(descriptor, path, head, sizeof head, 0, false);
     }
     const bool is_last = at + piece.bytes == each;

@@ -14,12 +14,11 @@
 /* Where the pixels begin in a slice's own file. */
 enum { TIFF_SLICE_OFFSET = 1024 };
 
-/* Writes all but the pixels of one BigTIFF file, whose slices follow each other from `offset` on.
- */
+/* Writes all but the pixels of one file, whose slices follow each other from `offset` on. It is
+ * BigTIFF only if it would reach 4 GiB. */
 status tiff_stack_describe(const char *path, const struct volume *volume, int64_t offset);
-/* False if the file has lost the tags of that page. `offset` is where its pixels begin. */
-bool tiff_page_is_there(const char *path, const struct volume *volume, bool is_stack, int64_t page,
-                        int64_t offset);
+/* False unless a stack or a slice begins as it was written. */
+bool tiff_head_is_there(const char *path, const struct volume *volume);
 
 /* True if the file begins neither with our head nor with the zeros that a crash leaves. */
 bool tiff_is_foreign(const char *path);

@@ -28,7 +28,7 @@ def test_tiff_holds_the_same_volume(program, scan, name, dtype):
         pixels, microns = file.pages[0].tags["XResolution"].value
         assert microns / pixels == pytest.approx(0.65)
         assert (file.imagej_metadata["unit"], file.imagej_metadata["spacing"]) == ("micron", 0.65)
-        assert file.is_bigtiff == (name == "v.tif")
+        assert not file.is_bigtiff
     if dtype != "float16":
         with Image.open(paths[-1]) as image:
             image.seek(image.n_frames - 1)
