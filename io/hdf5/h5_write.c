@@ -50,11 +50,15 @@ bool h5_set_numbers(hid_t object, const char *attribute, hid_t type, hsize_t cou
     return good;
 }
 
-bool h5_set_text(hid_t object, const char *attribute, const char *text) {
+bool h5_set_texts(hid_t object, const char *attribute, hsize_t count, const char *const *texts) {
     const hid_t type = text_type();
-    const bool good = h5_set_numbers(object, attribute, type, 0, &text);
+    const bool good = h5_set_numbers(object, attribute, type, count, texts);
     h5_close(type);
     return good;
+}
+
+bool h5_set_text(hid_t object, const char *attribute, const char *text) {
+    return h5_set_texts(object, attribute, 0, &text);
 }
 
 bool h5_write_described(hid_t file, const char *name, int rank, const hsize_t *shape,

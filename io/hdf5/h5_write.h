@@ -12,7 +12,8 @@ bool h5_write_array(hid_t location, const char *name, hid_t type, int rank, cons
 bool h5_write_described(hid_t file, const char *name, int rank, const hsize_t *shape,
                         const double *values, const char *attribute, const char *text);
 bool h5_set_text(hid_t object, const char *attribute, const char *text);
-/* A count of 0 makes a scalar. */
+/* In these two, a count of 0 makes a scalar. */
+bool h5_set_texts(hid_t object, const char *attribute, hsize_t count, const char *const *texts);
 bool h5_set_numbers(hid_t object, const char *attribute, hid_t type, hsize_t count,
                     const void *values);
 hid_t h5_create_dataset(hid_t location, const char *name, hid_t type, hid_t space,

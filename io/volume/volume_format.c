@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "io/hdf5/h5.h"
 #include "io/hdf5/h5_write.h"
+#include "io/volume/nexus_entry.h"
 #include "io/volume/slice_chunks.h"
 
 status volume_check_name(const char *path) {
@@ -63,7 +64,8 @@ bool volume_describe(hid_t file, hid_t dataset, const struct volume *volume,
                      : H5I_INVALID_HID;
     h5_close(checksums);
     return checksums >= 0 && set_attributes(dataset, volume) && record_write(file, record) &&
-           (!volume->trials || write_trials(file, volume));
+           (!volume->trials || write_trials(file, volume)) &&
+           (!nexus_fits_name(record->output) || nexus_entry_write(file, dataset, volume, record));
 }
 
 status volume_create_single(const char *path, const struct volume *volume,

@@ -84,8 +84,10 @@ enum sample_type sink_made_type(const struct volume *volume, int size) {
 
 static struct record make_record(const struct sink *sink) {
     const struct slice_maker *maker = &sink->maker;
-    return job_make_record(sink->job, maker->describe_settings(maker->self),
-                           maker->describe_input(maker->self));
+    struct record record = job_make_record(sink->job, maker->describe_settings(maker->self),
+                                           maker->describe_input(maker->self));
+    record.output = sink->output.request.path;
+    return record;
 }
 
 static bool knows_range(const struct volume *volume) {
