@@ -143,3 +143,7 @@ status path_check_writable(const char *path, const char *what) {
 bool path_is_tiff_name(const char *path) {
     return text_ends_with(path, ".tif") || text_ends_with(path, ".tiff");
 }
+
+bool path_is_mrc_name(const char *path) {
+    return text_ends_with(path, ".mrc");
+}

@@ -42,5 +42,6 @@ status path_check_writable(const char *path, const char *what);
 
 /* True for a name that ends in .tif or .tiff. */
 bool path_is_tiff_name(const char *path);
+bool path_is_mrc_name(const char *path);
 
 #endif

@@ -10,6 +10,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define PROGRAM_LABEL "recon_mpi "
+
 /* The header's words. */
 enum {
     WORD_SIZES = 0,
@@ -43,16 +45,34 @@ static bool looks_right(const unsigned char *header, bool swapped) {
     return mode >= 0 && mode < 256 && columns > 0 && columns < 65536;
 }
 
+static const struct {
+    int32_t number;
+    enum sample_type type;
+} modes[] = {{.number = 0, .type = SAMPLE_INT8},
+             {.number = 1, .type = SAMPLE_INT16},
+             {.number = 2, .type = SAMPLE_FLOAT32},
+             {.number = 6, .type = SAMPLE_UINT16},
+             {.number = 12, .type = SAMPLE_FLOAT16}};
+
 static bool type_of_mode(int32_t mode, enum sample_type *type) {
-    static const enum sample_type types[] = {SAMPLE_INT8, SAMPLE_INT16, SAMPLE_FLOAT32,
-                                             SAMPLE_UINT16, SAMPLE_FLOAT16};
-    static const int32_t modes[] = {0, 1, 2, 6, 12};
     for (size_t i = 0; i < COUNT_OF(modes); i++) {
-        *type = types[i];
-        if (modes[i] == mode)
+        *type = modes[i].type;
+        if (modes[i].number == mode)
             return true;
     }
     return false;
+}
+
+/* −1 if there is none. */
+static int32_t mode_of_type(enum sample_type type) {
+    for (size_t i = 0; i < COUNT_OF(modes); i++)
+        if (modes[i].type == type)
+            return modes[i].number;
+    return -1;
+}
+
+bool mrc_has_type(enum sample_type type) {
+    return mode_of_type(type) >= 0;
 }
 
 /* Old programs leave these words unset, which means x, y, z. */
@@ -113,6 +133,15 @@ status mrc_describe(const char *path, struct mrc *mrc) {
     return result ? result : mrc_parse(header, bytes, path, mrc);
 }
 
+enum mrc_origin mrc_origin_of(const char *path) {
+    char labels[2][MRC_LABEL_BYTES];
+    if (file_read_part(path, labels, sizeof labels, WORD_LABELS * (int64_t)sizeof(int32_t)) ||
+        strncmp(labels[0], PROGRAM_LABEL, strlen(PROGRAM_LABEL)) != 0)
+        return MRC_NOT_OURS;
+    const bool is_volume = strncmp(labels[1], MRC_VOLUME_LABEL, strlen(MRC_VOLUME_LABEL)) == 0;
+    return is_volume ? MRC_OUR_VOLUME : MRC_OUR_PARTICLES;
+}
+
 status mrc_source_open(const char *path, const struct mrc *mrc, struct frame_source *source) {
     *source = (struct frame_source){.descriptor = -1};
     int descriptor = -1;
@@ -163,35 +192,76 @@ void mrc_tally(const float *values, int64_t count, struct mrc_statistics *statis
                                           .squares = squares + statistics->squares};
 }
 
-void mrc_make_header(int box, int64_t sections, bool is_map, double pixel_size,
-                     const struct mrc_statistics *statistics,
+void mrc_tally_samples(enum sample_type type, const void *samples, int64_t count,
+                       struct mrc_statistics *statistics) {
+    if (type == SAMPLE_FLOAT32) {
+        mrc_tally(samples, count, statistics);
+        return;
+    }
+    float values[1 << 14];
+    for (int64_t first = 0; first < count; first += (int64_t)COUNT_OF(values)) {
+        const int64_t length = smaller(count - first, (int64_t)COUNT_OF(values));
+        for (int64_t i = 0; i < length; i++)
+            values[i] = sample_load(type, samples, first + i);
+        mrc_tally(values, length, statistics);
+    }
+}
+
+static uint32_t space_group_of(const struct mrc_contents *contents) {
+    enum { IMAGES = 0, VOLUME = 1, VOLUMES = 401 };
+    if (contents->volume_sections == 0)
+        return IMAGES;
+    return contents->volume_sections == contents->sizes[2] ? VOLUME : VOLUMES;
+}
+
+static void add_label(uint32_t *words, const char *text) {
+    char *label = (char *)&words[WORD_LABELS] + (size_t)words[WORD_LABEL_COUNT]++ * MRC_LABEL_BYTES;
+    snprintf(label, MRC_LABEL_BYTES + 1, "%-*s", MRC_LABEL_BYTES, text);
+}
+
+void mrc_fill_header(const struct mrc_contents *contents, const struct mrc_statistics *statistics,
                      unsigned char header[MRC_HEADER_BYTES]) {
+    assert(mrc_has_type(contents->type));
     uint32_t words[MRC_HEADER_BYTES / 4] = {0};
-    const int64_t sizes[3] = {box, box, sections};
-    const int64_t sampling[3] = {box, box, is_map ? sections : 1};
+    const int64_t *sizes = contents->sizes;
+    const int64_t sampling[3] = {sizes[0], sizes[1], larger(1, contents->volume_sections)};
     for (int axis = 0; axis < 3; axis++) {
         words[WORD_SIZES + axis] = (uint32_t)sizes[axis];
         words[WORD_SAMPLING + axis] = (uint32_t)sampling[axis];
-        words[WORD_CELL + axis] = float_bits((float)(pixel_size * words[WORD_SAMPLING + axis]));
+        words[WORD_CELL + axis] =
+            float_bits((float)(contents->voxel[axis] * (double)sampling[axis]));
         words[WORD_CELL_ANGLES + axis] = float_bits(90);
         words[WORD_AXES + axis] = (uint32_t)axis + 1;
     }
-    const double count = (double)box * box * (double)sections;
+    const double count = (double)sizes[0] * (double)sizes[1] * (double)sizes[2];
     const double mean = statistics->sum / count;
-    words[WORD_MODE] = 2;
+    words[WORD_MODE] = (uint32_t)mode_of_type(contents->type);
     words[WORD_LEAST] = float_bits((float)statistics->least);
     words[WORD_MOST] = float_bits((float)statistics->most);
     words[WORD_MEAN] = float_bits((float)mean);
-    words[WORD_DEVIATION] =
-        float_bits((float)sqrt(fmax(0, statistics->squares / count - mean * mean)));
-    words[WORD_SPACE_GROUP] = is_map;
+    const double deviation = sqrt(fmax(0, statistics->squares / count - mean * mean));
+    /* −1 stands for "not given". mrcfile's validator adds up float16 in float16, which overflows,
+     * and then rejects the true value. */
+    words[WORD_DEVIATION] = float_bits(contents->type == SAMPLE_FLOAT16 ? -1 : (float)deviation);
+    words[WORD_SPACE_GROUP] = space_group_of(contents);
     words[WORD_VERSION] = 20140;
-    words[WORD_LABEL_COUNT] = 1;
     memcpy(&words[WORD_TAG], "MAP ", 4);
     memcpy(&words[WORD_STAMP],
            __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "\x44\x44\0" : "\x11\x11\0", 4);
-    snprintf((char *)&words[WORD_LABELS], 81, "%-80s", "recon_mpi " RECON_MPI_VERSION);
+    add_label(words, PROGRAM_LABEL RECON_MPI_VERSION);
+    if (contents->label)
+        add_label(words, contents->label);
     memcpy(header, words, sizeof words);
+}
+
+void mrc_make_header(int box, int64_t sections, bool is_map, double pixel_size,
+                     const struct mrc_statistics *statistics,
+                     unsigned char header[MRC_HEADER_BYTES]) {
+    const struct mrc_contents contents = {.sizes = {box, box, sections},
+                                          .volume_sections = is_map ? sections : 0,
+                                          .type = SAMPLE_FLOAT32,
+                                          .voxel = {pixel_size, pixel_size, pixel_size}};
+    mrc_fill_header(&contents, statistics, header);
 }
 
 status mrc_write_header(int descriptor, const char *path, int box, int64_t sections, bool is_map,

@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "io/file/files.h"
+#include "io/frames/mrc.h"
 #include "io/hdf5/h5.h"
 #include "io/hdf5/h5_items.h"
 #include "io/hdf5/h5_read.h"
@@ -24,7 +25,16 @@ bool record_write(hid_t file, const struct record *record) {
 }
 
 bool record_is_beside(const char *output) {
-    return path_is_folder_name(output) || path_is_tiff_name(output);
+    return path_is_folder_name(output) || path_is_tiff_name(output) || path_is_mrc_name(output);
+}
+
+bool output_is_mrc_map(const char *output) {
+    if (!path_is_mrc_name(output))
+        return false;
+    const enum mrc_origin origin = mrc_origin_of(output);
+    if (origin != MRC_NOT_OURS)
+        return origin == MRC_OUR_PARTICLES;
+    return access(path_with_ending(output, ".json").text, F_OK) != 0;
 }
 
 char *record_path(const char *output) {
@@ -145,6 +155,8 @@ static json_t *read_inside(hid_t file) {
 status record_read(const char *output, json_t **record) {
     hid_t file = H5I_INVALID_HID;
     *record = NULL;
+    if (output_is_mrc_map(output))
+        return STATUS_OK;
     status result = record_is_beside(output) ? read_beside(output, record) : STATUS_OK;
     if (!record_is_beside(output) && !h5_open_file(output, &file))
         *record = read_inside(file);

@@ -53,6 +53,8 @@ struct volume_store {
 
     /* On rank 0, optional. Refuses to replace what is not ours, beyond what the claim checks. */
     status (*check)(const struct store *store);
+    /* On rank 0, optional. Refuses a volume that the format cannot hold. */
+    status (*check_volume)(const struct volume *volume);
     /* On rank 0, optional. False if an earlier job's work is too damaged to be taken up. */
     bool (*resume)(struct store *store);
     /* On rank 0, optional. Removes what an earlier job left outside the partial file. */

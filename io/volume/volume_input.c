@@ -6,10 +6,13 @@
 #include "io/hdf5/h5_read.h"
 #include "io/hdf5/h5_write.h"
 #include "io/volume/check/h5_survey.h"
+#include "io/volume/check/mrc_survey.h"
 #include "io/volume/check/tiff_survey.h"
 #include "io/volume/stores/tiff_volume.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static status take_shape(struct volume_input *input, int rank, const int64_t *shape,
                          int64_t checksums) {
@@ -49,13 +52,23 @@ static status take_record(struct volume_input *input, const json_t *record) {
     return result;
 }
 
-static status open_tiff(struct volume_input *input) {
+static status open_by_record(struct volume_input *input) {
     json_t *record = NULL;
     status result = record_read(input->path, &record);
     if (!result)
         result = take_record(input, record);
     json_decref(record);
     return result;
+}
+
+static status open_mrc(struct volume_input *input) {
+    if (!output_is_mrc_map(input->path))
+        return open_by_record(input);
+    if (access(input->path, R_OK) != 0)
+        return fail_input("cannot open %s: %s", input->path, strerror(errno));
+    return fail_input("%s has no record beside it; volumes from scans have one, but maps and the "
+                      "MRC files of other programs do not",
+                      input->path);
 }
 
 static status read_description(struct volume_input *input, hid_t sums) {
@@ -142,6 +155,12 @@ static void survey_folder(const struct volume_input *input, struct range slices,
     tiff_survey_folder(input->path, &input->volume, slices, damage);
 }
 
+static void survey_mrc(const struct volume_input *input, struct range slices,
+                       struct damage *damage) {
+    (void)slices;
+    mrc_survey_volume(input->path, &input->volume, damage);
+}
+
 struct volume_reader {
     bool (*fits_name)(const char *path); /* NULL for any name */
     status (*open)(struct volume_input *input);
@@ -152,10 +171,14 @@ struct volume_reader {
 /* The first that fits is taken. */
 static const struct volume_reader readers[] = {
     {.fits_name = path_is_folder_name,
-     .open = open_tiff,
+     .open = open_by_record,
      .read = read_folder,
      .survey = survey_folder},
-    {.fits_name = path_is_tiff_name, .open = open_tiff, .read = read_stack, .survey = survey_stack},
+    {.fits_name = path_is_tiff_name,
+     .open = open_by_record,
+     .read = read_stack,
+     .survey = survey_stack},
+    {.fits_name = path_is_mrc_name, .open = open_mrc, .read = read_stack, .survey = survey_mrc},
     {.open = open_hdf5, .read = read_hdf5, .survey = survey_hdf5},
 };
 

@@ -148,6 +148,8 @@ status volume_output_claim(struct volume_output *output, const struct volume *vo
     output->ledger.chunks = output->form->cargo == CARGO_CHUNKS ? chunks_in_volume(volume) : 0;
     store->places = memory_zeroed(output->ledger.chunks, sizeof *store->places);
     status result = output->checksums && store->places ? STATUS_OK : fail_memory("the checksums");
+    if (!result && is_first_rank(output) && output->form->check_volume)
+        result = output->form->check_volume(volume);
     if (!result && is_first_rank(output))
         result = take_or_resume(output);
     ranks_broadcast(store->ranks, &store->is_resumed, sizeof store->is_resumed);

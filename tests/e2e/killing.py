@@ -19,14 +19,26 @@ FORMS = {
     "noise": ("out.h5", "--compress", "noise", "--io", "collective"),
     "compressed parts": ("out.h5", "--compress", "lossless", "--layout", "parts"),
     "tiff": ("out.tif",),
+    "mrc": ("out.mrc",),
     "folder": ("out/",),
 }
+
+
+def read_mrc_volume(path):
+    """Of float32. The header's statistics must be those of all slices, whichever run made them."""
+    words = np.fromfile(path, "f4")
+    volume = words[256:].reshape(words[:3].view("i4")[::-1])
+    found = [volume.min(), volume.max(), volume.mean(dtype="f8"), volume.std(dtype="f8")]
+    np.testing.assert_allclose(words[[19, 20, 21, 54]], found, rtol=1e-5)
+    return volume
 
 
 def read_volume(path):
     if path.suffix == ".h5":
         with h5py.File(path) as file:
             return file["exchange/data"][...]
+    if path.suffix == ".mrc":
+        return read_mrc_volume(path)
     import tifffile
 
     return tifffile.imread(sorted(path.glob("*.tif")) if path.is_dir() else path)

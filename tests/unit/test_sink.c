@@ -18,6 +18,7 @@ static const struct output_request forms[] = {
     {.path = "collective.h5", .io = IO_COLLECTIVE},
     {.path = "parts.h5", .layout = LAYOUT_PARTS},
     {.path = "stack.tif"},
+    {.path = "stack.mrc"},
     {.path = "folder/"},
 };
 

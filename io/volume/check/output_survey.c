@@ -130,7 +130,7 @@ static void survey_mrc_set(const char *path, struct damage *damage) {
 }
 
 void output_survey(const char *path, struct damage *damage) {
-    if (map_output_is_mrc(path))
+    if (output_is_mrc_map(path))
         survey_mrc_set(path, damage);
     else if (record_is_beside(path))
         survey_volume(path, damage);
@@ -140,7 +140,7 @@ void output_survey(const char *path, struct damage *damage) {
 
 uint64_t output_survey_mark(const char *path) {
     enum { STATISTICS_OFFSET = 76 }; /* of the least, greatest and mean value in an MRC header */
-    if (!map_output_is_mrc(path))
+    if (!output_is_mrc_map(path))
         return 0;
     struct file_set files;
     float statistics[MAP_COUNT][3];

@@ -4,12 +4,14 @@
 #include "io/volume/stores/collective_file.h"
 
 extern const struct volume_store hdf5_single_store, hdf5_collective_store, hdf5_parts_store,
-    hdf5_compressed_store, hdf5_compressed_parts_store, tiff_stack_store, tiff_folder_store;
+    hdf5_compressed_store, hdf5_compressed_parts_store, tiff_stack_store, tiff_folder_store,
+    mrc_stack_store;
 
 /* The first that fits is taken. */
 static const struct volume_store *const stores[] = {
-    &tiff_folder_store, &tiff_stack_store,      &hdf5_single_store,          &hdf5_collective_store,
-    &hdf5_parts_store,  &hdf5_compressed_store, &hdf5_compressed_parts_store};
+    &tiff_folder_store,     &tiff_stack_store,           &mrc_stack_store,
+    &hdf5_single_store,     &hdf5_collective_store,      &hdf5_parts_store,
+    &hdf5_compressed_store, &hdf5_compressed_parts_store};
 
 enum { NO_STORE = -1 };
 
@@ -37,9 +39,10 @@ static status check_options(const struct output_request *request) {
     const char *path = request->path;
     const int plain = find(path, LAYOUT_SINGLE, false);
     if (plain == NO_STORE)
-        return fail_input("the name of the output %s gives no format that can be written; end it "
-                          "in .h5, in .tif for a stack, or in / for a TIFF for each slice",
-                          path);
+        return fail_input(
+            "the name of the output %s gives no format that can be written; end it "
+            "in .h5 or .nxs, in .tif or .mrc for a stack, or in / for a TIFF for each slice",
+            path);
     if (find(path, request->layout, false) == NO_STORE)
         return fail_input("--layout parts applies to HDF5 output, not to %s",
                           stores[plain]->format);

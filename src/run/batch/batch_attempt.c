@@ -4,8 +4,8 @@
 #include "core/observer.h"
 #include "core/text.h"
 #include "io/file/files.h"
-#include "io/particles/map_output.h"
 #include "io/volume/check/output_survey.h"
+#include "io/volume/record.h"
 #include "run/batch/batch_crash.h"
 #include "run/batch/batch_done.h"
 #include "run/batch/batch_owner.h"
@@ -98,7 +98,7 @@ static void renew_entry(const struct job *job, struct summary_entry *entry) {
     *entry = summary_entry_from_report(job->report);
     entry->asked = option_record_write(&job->settings->record.asked);
     entry->mark = output_survey_mark(job->settings->output.path);
-    if (map_output_is_mrc(job->settings->output.path))
+    if (output_is_mrc_map(job->settings->output.path))
         json_merged(entry->input, inputs_fingerprint(&job->inputs));
 }
 

@@ -6,7 +6,6 @@
 #include "io/file/claim.h"
 #include "io/file/files.h"
 #include "io/inputs/input_match.h"
-#include "io/particles/map_output.h"
 #include "io/volume/check/output_survey.h"
 #include "io/volume/history.h"
 #include "io/volume/record.h"
@@ -27,9 +26,9 @@ static struct history history_of(const char *output, const struct summary_entry 
         history.input = entry->input;
         history.version = entry->version;
     }
-    /* An MRC file has no record but the entry. Another output that has lost its record is not done,
-     * but the entry still tells whose it is. */
-    if (map_output_is_mrc(output))
+    /* A map in MRC has no record but the entry. Another output that has lost its record is not
+     * done, but the entry still tells whose it is. */
+    if (output_is_mrc_map(output))
         history.asked = entry->asked;
     return history;
 }
@@ -45,7 +44,8 @@ static bool is_empty_folder(const char *output) {
 /* A TIFF's record is replaced just before the volume is, so it may be that of the partial file. */
 static bool may_await_rename(const char *output) {
     char *partial = claim_partial_path(output);
-    const bool awaits = record_is_beside(output) && partial && access(partial, F_OK) == 0;
+    const bool awaits = record_is_beside(output) && !output_is_mrc_map(output) && partial &&
+                        access(partial, F_OK) == 0;
     free(partial);
     return awaits;
 }
@@ -146,7 +146,7 @@ static status check_own_output(struct observer *observer, const struct scan_argu
  * maps and the FSC. */
 static status check_side_files(const char *output) {
     struct damage damage = {0};
-    if (map_output_is_mrc(output))
+    if (output_is_mrc_map(output))
         output_survey(output, &damage);
     if (damage.grade <= DAMAGE_LOST)
         return STATUS_OK;
@@ -159,11 +159,11 @@ status batch_check_output(struct observer *observer, const struct scan_arguments
     *is_done = false;
     if (access(scan->output, F_OK) != 0 || is_empty_folder(scan->output)) {
         summary_entry_clear(entry);
-        return own->arguments.settings.output.overwrite ? STATUS_OK
-                                                        : check_side_files(scan->output);
+        const bool spares = own->kind == FOR_MAP && !own->arguments.settings.output.overwrite;
+        return spares ? check_side_files(scan->output) : STATUS_OK;
     }
     struct history history = history_of(scan->output, entry);
-    const uint64_t mark = map_output_is_mrc(scan->output) ? entry->mark : 0;
+    const uint64_t mark = output_is_mrc_map(scan->output) ? entry->mark : 0;
     struct name_list files = batch_files_to_read(&own->arguments.settings, own->kind, scan->input);
     const status result =
         batch_input_owns(scan, &files, history.input, entry)

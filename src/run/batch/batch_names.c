@@ -14,6 +14,7 @@ struct naming {
     const struct batch_guard *guard;
     const char *parent;
     struct batch_scans *list;
+    bool mrc_is_for_maps;    /* and leaves the volumes in HDF5 */
     struct name_map outputs; /* absolute, to the scan that has each */
     struct name_map numbers; /* from a first name to the last number that was tried for it */
     struct name_map repeats; /* from what makes a scan's work, to the first such scan */
@@ -32,18 +33,26 @@ static status take_output(struct naming *naming, int64_t index, int64_t *owner) 
     return result;
 }
 
+static bool has_maps(const struct naming *naming) {
+    for (int64_t i = 0; i < naming->list->count; i++) {
+        const struct batch_scan *scan = &naming->list->scans[i];
+        if (!naming->guard->probe(PROBE_KIND, scan) &&
+            command_kind_of(naming->settings, scan->input) == FOR_MAP)
+            return true;
+    }
+    return false;
+}
+
 /* A format applies to the inputs that it fits. Only a format that needs it makes us open them. */
 static const char *ending_of(const struct naming *naming, const struct batch_scan *scan) {
-    static const char *const endings[] = {[BATCH_H5] = ".h5",
-                                          [BATCH_TIF] = ".tif",
-                                          [BATCH_TIFF] = ".tiff",
-                                          [BATCH_FOLDER] = "/",
-                                          [BATCH_MRC] = ".mrc"};
+    static const char *const endings[] = {
+        [BATCH_H5] = ".h5",   [BATCH_TIF] = ".tif", [BATCH_TIFF] = ".tiff",
+        [BATCH_FOLDER] = "/", [BATCH_MRC] = ".mrc", [BATCH_NXS] = ".nxs"};
     const int format = naming->settings->batch.format;
     if (format == BATCH_H5 || naming->guard->probe(PROBE_KIND, scan))
         return endings[BATCH_H5];
     const bool is_map = command_kind_of(naming->settings, scan->input) == FOR_MAP;
-    const bool format_fits = is_map ? format == BATCH_MRC : format != BATCH_MRC;
+    const bool format_fits = is_map ? format == BATCH_MRC : !naming->mrc_is_for_maps;
     return endings[format_fits ? format : BATCH_H5];
 }
 
@@ -131,6 +140,8 @@ static status take_named_output(struct naming *naming, int64_t index) {
 status batch_name_outputs(const struct settings *settings, const struct batch_guard *guard,
                           const char *parent, struct batch_scans *list) {
     struct naming naming = {.settings = settings, .guard = guard, .parent = parent, .list = list};
+    /* As in 0.1.1, so that a batch of both kinds still finds its volumes done. */
+    naming.mrc_is_for_maps = settings->batch.format == BATCH_MRC && has_maps(&naming);
     status result = STATUS_OK;
     for (int64_t i = 0; i < list->count && !result; i++)
         if (list->scans[i].output)

@@ -30,8 +30,8 @@ struct place_in_tree {
 
 static bool is_scan_name(const char *name) {
     return (!volume_check_name(name) || text_ends_with(name, ".star")) &&
-           !text_ends_with(name, "_rec.h5") && !text_ends_with(name, "_sweep.h5") &&
-           !text_ends_with(name, "_fsc.star");
+           !text_ends_with(name, "_rec.h5") && !text_ends_with(name, "_rec.nxs") &&
+           !text_ends_with(name, "_sweep.h5") && !text_ends_with(name, "_fsc.star");
 }
 
 static status add_input(const struct search *search, const char *path) {

@@ -117,6 +117,7 @@ def test_what_the_sample_of_slices_missed_gets_a_warning(program):
         (["--dtype", "uint8", "--range", "1:1"], "LO < HI"),
         (["-o", "v.tif", "--layout", "parts"], "not to TIFF"),
         (["-o", "v/", "--io", "collective"], "not to TIFF"),
+        (["-o", "v.mrc", "--dtype", "uint8"], "use --dtype uint16"),
         (["-o", "v/", "--report", "v.json"], "both v.json"),
         (["-o", "scan.h5/"], "scan.h5"),
         (["-o", "none/v/"], "does not exist"),

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum batch_format { BATCH_H5, BATCH_TIF, BATCH_TIFF, BATCH_FOLDER, BATCH_MRC };
+enum batch_format { BATCH_H5, BATCH_TIF, BATCH_TIFF, BATCH_FOLDER, BATCH_MRC, BATCH_NXS };
 
 struct batch_settings {
     int format; /* batch_format */

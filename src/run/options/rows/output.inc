@@ -2,12 +2,12 @@
 // clang-format off
     HEADING("Output", FOR_ALL & ~FOR_VERIFY),
     {.name = "output", .letter = 'o', .value = "PATH",
-     .help = "an .h5 or .tif file, a folder/ of TIFF slices, or .mrc for a map; by default <input "
+     .help = "an .h5, .nxs, .tif or .mrc file, or a folder/ of TIFF slices; by default <input "
              "stem>_rec.h5 in the working folder",
      .kind = OPTION_TEXT, .commands = FOR_RECONSTRUCT, .offset = AT(output.path)},
     {.name = "output", .letter = 'o', .value = "PATH",
-     .help = "an .h5 or .tif file, or a folder/; by default <input stem>_sweep.h5 in the working "
-             "folder",
+     .help = "an .h5, .nxs, .tif or .mrc file, or a folder/; by default <input stem>_sweep.h5 in "
+             "the working folder",
      .kind = OPTION_TEXT, .commands = FOR_SWEEP, .offset = AT(output.path)},
     {.name = "output", .letter = 'o', .value = "PATH",
      .help = "a .star file; by default <input stem>_aligned.star in the working folder",
