@@ -6,8 +6,7 @@
 
 /* The symbols below END_OF_BLOCK are bytes, and those above it are runs. */
 enum { END_OF_BLOCK = 256, LONGEST_RUN_SYMBOL = 285, LONGEST_CODE = 15 };
-/* Deflate has runs of 3 too, but in noise those come by chance, and save nothing. */
-enum { SHORTEST_RUN = 5, LONGEST_RUN = 258 };
+enum { SHORTEST_RUN = 3, LONGEST_RUN = 258 };
 /* The distances 1 and 2 get a bit each, as strict readers want a complete code. */
 enum { DISTANCES = 2 };
 /* A header lists the codes' lengths, in symbols of its own: those below 16 are lengths. */

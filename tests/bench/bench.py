@@ -24,6 +24,7 @@ import helical
 import laminography
 import misalignment
 import projectors
+import shrinking
 import solvers
 import stages
 import storage
@@ -38,6 +39,7 @@ SECTIONS = {
         misalignment.roll,
         *(checks.check_cost, calibration.calibrate),
         *(volumes.writing, storage.virtual, storage.compressed),
+        shrinking.compression,
         *(folders.tiff_folder, folders.many_files),
         *(volumes.quick_looks, volumes.cpu, volumes.machine),
         *(stages.wide, stages.batch, stages.cone, stages.scanner, stages.integral),

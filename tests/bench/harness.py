@@ -14,6 +14,7 @@ import limits
 import numpy as np
 
 COLUMNS = ("Run", "Time", "Compute, ms a slice", "Peak memory", "Remarks")
+ON_DISK = "default options, written to a real disk"
 
 
 def run(command, **how):
@@ -41,12 +42,13 @@ def check(scan, output, first_row, scale=1, ends=True, corners=False, least_bloc
     with h5py.File(scan) as file, h5py.File(output) as result:
         bodies, volume = file["phantom/bodies"][...], result["exchange/data"]
         size = volume.shape[1]
+        step, offset = volume.attrs.get("scale_factor", 1), volume.attrs.get("add_offset", 0)
         block = max(least_block, size // 32)
         offsets = np.arange(size, dtype="f4") - (size - 1) / 2
         for index in (
             (len(volume) - 1) * (np.linspace(0, 1, 4) if ends else np.linspace(0.3, 0.7, 4))
         ).astype(int):
-            difference = volume[index].astype("f4") * scale
+            difference = (volume[index] * step + offset).astype("f4") * scale
             if corners:
                 difference[np.hypot(offsets, offsets[:, None]) > size / 2] = 0
             for _, value, x, y, row, a, b, c, turn in bodies.astype("f4"):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import limits
 import peers
-from harness import empty, run
+from harness import ON_DISK, empty, run
 
 PHASE_CONTRAST = ("--energy", 25, "--distance", 100, "--pixel-size", 1.3)
 
@@ -20,7 +20,7 @@ def default(bench):
     bench.note(f"from {min(times):.2f} to {max(times):.2f} s; bound by {report['bottleneck']}")
     with tempfile.TemporaryDirectory(dir=bench.options.disk) as name:
         rate = limits.write_rate(Path(name), bench.size**3 // 2)
-        bench.volume("the same, written to a real disk", out=Path(name) / "out", repeats=1)
+        bench.volume(ON_DISK, out=Path(name) / "out", repeats=1)
         bench.note(f"the disk takes {rate:.1f} GB/s")
 
 

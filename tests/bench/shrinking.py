@@ -1,0 +1,43 @@
+"""The benchmark's section on compressed outputs. The phantom has the noise of 20,000 counts."""
+
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from harness import ON_DISK, empty
+
+NOISE = ("--compress", "noise")
+
+
+def compare(bench, report, plain):
+    output = report["output"]
+    bench.note(
+        f"{plain['wall'] / report['wall']:.1f} times as quick as float32, and "
+        f"{plain['output']['bytes'] / output['stored_bytes']:.1f} times smaller"
+    )
+
+
+def on_disk(bench, out):
+    """Each run waits for the disk."""
+    if ON_DISK not in bench.records:
+        bench.volume(ON_DISK, out=out, repeats=1)
+    plain = bench.records[ON_DISK][0]
+    name = "`--compress noise`, to a real disk"
+    compare(bench, bench.volume(name, *NOISE, out=out, repeats=1), plain)
+    name = "the same as Zarr, with its pyramid"
+    report = bench.time(name, bench.scan, "-o", out / "v.zarr", *NOISE, out=out, repeats=1)
+    if not json.loads((out / "v.zarr/zarr.json").read_text())["attributes"]["ome"]["multiscales"]:
+        sys.exit("the Zarr store has no pyramid")
+    compare(bench, report, plain)
+    empty(out)
+
+
+def compression(bench):
+    with tempfile.TemporaryDirectory(dir=bench.options.disk) as name:
+        on_disk(bench, Path(name) / "out")
+    cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:4]))
+    how = {"before": ("taskset", "-c", cores), "repeats": 1}
+    plain = bench.volume("default options, on 4 cores", **how)
+    compare(bench, bench.volume("`--compress noise`, on 4 cores", *NOISE, **how), plain)

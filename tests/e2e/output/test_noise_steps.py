@@ -1,0 +1,102 @@
+"""--compress noise: its step, its error and its size, against the float32 volume."""
+
+import h5py
+import numpy as np
+import pytest
+from scans import Blobs, write_scan
+
+NOISE = ("--compress", "noise")
+
+
+def noise_of(volume):
+    measured = (volume[..., 1:] != 0) & (volume[..., :-1] != 0)
+    return 1.4826 * np.median(np.abs(np.diff(volume)[measured])) / np.sqrt(2)
+
+
+def values_of(result):
+    return result.attributes["add_offset"] + result.attributes["scale_factor"] * result.volume
+
+
+def noisy_scan(program, rows, spread):
+    """`spread` is the noise of the line integrals, for all rows or for each."""
+    blobs = Blobs(48, rows)
+    integrals = blobs.integrals()
+    noise = np.random.default_rng(1).normal(size=integrals.shape) * np.reshape(spread, (-1, 1))
+    path = write_scan(program.folder / "scan.h5", integrals + noise, blobs.angles)
+    return path, "--center", blobs.center, "--no-check"
+
+
+@pytest.mark.slow(cases=3)
+@pytest.mark.parametrize("name", ["tooth", "wood_rings", "neutron_dead_columns", "neutron_spots"])
+def test_real_scans_get_eight_times_smaller(program, public, name):
+    plain = program.reconstruct(public / f"{name}.h5", "--no-check")
+    exact = plain.volume
+    options = ("--no-check", "--center", plain.report["center"], *NOISE)
+    result = program.reconstruct(public / f"{name}.h5", *options)
+    with h5py.File(program.folder / "out.h5") as file:
+        assert exact.nbytes >= 8 * file["exchange/data"].id.get_storage_size()
+    noise, output = noise_of(exact), result.report["output"]
+    errors = (values_of(result) - exact)[exact != 0]
+    assert errors.std() < noise / 5
+    assert abs(errors.mean()) < noise / 500
+    assert not values_of(result)[exact == 0].any()
+    assert output["noise"] == pytest.approx(noise, rel=0.03)
+    recorded = result.attributes["noise"], result.attributes["scale_factor"]
+    assert recorded == pytest.approx((output["noise"], output["step"]))
+    assert output["step"] == pytest.approx(output["noise"] / 2, rel=0.004)
+    assert (output["dtype"], output["clipped"]) == ("uint16", 0)
+    assert "stored in steps of" in result.log
+
+
+def test_quiet_slices_set_the_step_on_any_ranks(program):
+    arguments = noisy_scan(program, 150, np.where(np.arange(150) < 50, 0.002, 0.02))
+    exact = program.reconstruct(*arguments).volume
+    result = program.reconstruct(*arguments, *NOISE)
+    assert (values_of(result) - exact)[:50].std() < noise_of(exact[:50]) / 5
+    shared = program.reconstruct(*arguments, *NOISE, ranks=3)
+    assert shared.attributes["noise"] == result.attributes["noise"]
+    assert np.array_equal(shared.volume, result.volume)
+
+
+def test_too_little_noise_widens_the_step_and_what_clips_is_told(program):
+    """A small blob leaves most of each slice smooth. The sample misses the first slice."""
+    blobs = Blobs(64, 400, count=1, center=31.5)
+    integrals = blobs.integrals()
+    integrals[:, 0] *= 12
+    scan = write_scan(program.folder / "scan.h5", integrals, blobs.angles)
+    arguments = (scan, "--center", 31.5, "--no-check", "--filter", "hann")
+    exact = program.reconstruct(*arguments).volume
+    result = program.reconstruct(*arguments, *NOISE)
+    output = result.report["output"]
+    assert "the step was widened" in result.log
+    assert f"{output['clipped']} voxels beyond" in result.report["warnings"][-1]
+    assert output["clipped"] == (exact > output["range"][1] + output["step"] / 2).sum() > 0
+    assert np.abs(values_of(result) - exact)[1:].max() < 0.51 * output["step"]
+
+
+@pytest.mark.slow(cases=1)
+@pytest.mark.parametrize(
+    ("phantom", "options"),
+    [
+        (("--size", 32), ("--algorithm", "cgls", "--iterations", 3)),
+        (("--size", 32, "--laminography", 30), ("--algorithm", "sirt", "--iterations", 3)),
+        (("--size", 32, "--laminography", 30), ()),
+        (("--scanner", "--frames", 2), ()),
+    ],
+)
+def test_every_maker_of_volumes(program, phantom, options):
+    program.run("phantom", "p.h5", *phantom)
+    exact = program.reconstruct("p.h5", *options).volume
+    result = program.reconstruct("p.h5", *options, *NOISE)
+    step = result.attributes["scale_factor"]
+    assert np.abs(values_of(result) - exact).max() < 0.51 * step
+    assert 0.1 < step / noise_of(exact) < 0.55
+
+
+def test_a_type_or_a_range_conflicts_unless_it_is_inherited(program, scan):
+    program.refuses(scan, *NOISE, "--dtype", "uint8", saying="leave out --dtype uint8")
+    program.refuses(scan, *NOISE, "--range", "0:1", saying="leave out --range")
+    program.reconstruct(scan, "--dtype", "uint8", "--range", "0:0.1", output="bytes.h5")
+    result = program.reconstruct(scan, "--config", "bytes.h5", *NOISE, output="noise.h5")
+    assert result.volume.dtype == "u2"
+    assert program.reconstruct(scan, "--config", "noise.h5", "--dtype", "float32").volume.dtype == "f4"
