@@ -28,6 +28,8 @@ else()
   add_skipped_test(unit_tests_need_cmocka)
 endif()
 
+add_executable(bench_encoder bench/encoder.c)
+target_link_libraries(bench_encoder PRIVATE all_layers)
 add_executable(bench_fourier bench/fourier.c)
 target_link_libraries(bench_fourier PRIVATE all_layers)
 add_executable(bench_frames bench/frames.c)

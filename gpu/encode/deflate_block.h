@@ -78,8 +78,8 @@ struct header_codes {
 FORMULA struct token header_token_at(const struct block_codes *block, int at) {
     const int length = block->lengths[at];
     const int stop = (int)smaller(at + (length == 0 ? 138 : 6), MOST_SYMBOLS + DISTANCES);
-    const int run =
-        length == 0 ? 1 + repeats_at(block->lengths, at + 1, stop) : repeats_at(block->lengths, at, stop);
+    const int run = length == 0 ? 1 + repeats_at(block->lengths, at + 1, stop)
+                                : repeats_at(block->lengths, at, stop);
     if (run < 3)
         return token_of(length, 0, 0, 1);
     if (length > 0)
@@ -103,7 +103,8 @@ FORMULA void fit_header_codes(const struct block_codes *block, struct huffman_tr
         header->codes[symbol] = (uint8_t)huffman_code(header->lengths, HEADER_SYMBOLS, symbol);
 }
 
-/* Gives a block that is not the last its codes and its header. The tree holds the sorted symbols. */
+/* Gives a block that is not the last its codes and its header. The tree holds the sorted symbols.
+ */
 FORMULA void block_fit(const uint32_t *counts, struct huffman_tree *tree,
                        struct header_codes *header, struct block_codes *block) {
     const uint8_t order[HEADER_SYMBOLS] = {16, 17, 18, 0, 8,  7, 9,  6, 10, 5,

@@ -26,7 +26,8 @@ FORMULA void fill_byte(struct bit_writer *writer) {
     put_bits(writer, 0, -writer->count & 7);
 }
 
-/* Nodes are numbered with the leaves first, from the rarest, and then the forks as they are made. */
+/* Nodes are numbered with the leaves first, from the rarest, and then the forks as they are made.
+ */
 struct huffman_tree {
     uint16_t leaves[MOST_SYMBOLS]; /* their symbols */
     uint32_t weights[2 * MOST_SYMBOLS];
@@ -68,8 +69,8 @@ FORMULA int huffman_grow(struct huffman_tree *tree, int leaves) {
 
 /* The length of each symbol's code, or 0. At least two occur, and all are sorted. While the tree is
  * too deep, the rarest are taken to be more frequent. */
-FORMULA void huffman_fit(struct huffman_tree *tree, const uint32_t *counts, int symbols, int longest,
-                         uint8_t *lengths) {
+FORMULA void huffman_fit(struct huffman_tree *tree, const uint32_t *counts, int symbols,
+                         int longest, uint8_t *lengths) {
     int leaves = 0;
     for (int symbol = 0; symbol < symbols; symbol++) {
         leaves += counts[symbol] > 0;

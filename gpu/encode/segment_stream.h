@@ -2,8 +2,8 @@
  * to it. The host then gives each its place, and the second round *writes* it there.
  *
  * A segment becomes one deflate block, and an empty stored block that ends it on a whole byte; or
- * one stored block, if that is shorter. A round is a list of steps. All threads take a step at once,
- * and wait for each other before the next. */
+ * one stored block, if that is shorter. A round is a list of steps. All threads take a step at
+ * once, and wait for each other before the next. */
 #ifndef GPU_ENCODE_SEGMENT_STREAM_H
 #define GPU_ENCODE_SEGMENT_STREAM_H
 
@@ -124,7 +124,8 @@ struct writing {
     uint8_t bytes[SEGMENT_BYTES];
     struct block_codes block;
     uint16_t codes[MOST_SYMBOLS];
-    /* Of each thread: how many bits it has, at which they start, and those of its unfinished byte. */
+    /* Of each thread: how many bits it has, at which they start, and those of its unfinished byte.
+     */
     int bits[SEGMENT_THREADS], starts[SEGMENT_THREADS];
     uint8_t leftovers[SEGMENT_THREADS];
 };

@@ -39,7 +39,7 @@ SECTIONS = {
         misalignment.roll,
         *(checks.check_cost, calibration.calibrate),
         *(volumes.writing, storage.virtual, storage.compressed),
-        shrinking.compression,
+        *(shrinking.compression, shrinking.encoder),
         *(folders.tiff_folder, folders.many_files),
         *(volumes.quick_looks, volumes.cpu, volumes.machine),
         *(stages.wide, stages.batch, stages.cone, stages.scanner, stages.integral),

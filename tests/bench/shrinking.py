@@ -1,4 +1,4 @@
-"""The benchmark's section on compressed outputs. The phantom has the noise of 20,000 counts."""
+"""The benchmark's sections on compressed outputs. The phantom has the noise of 20,000 counts."""
 
 import json
 import os
@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import ON_DISK, empty
+from harness import ON_DISK, empty, run
 
 NOISE = ("--compress", "noise")
 
@@ -41,3 +41,12 @@ def compression(bench):
     how = {"before": ("taskset", "-c", cores), "repeats": 1}
     plain = bench.volume("default options, on 4 cores", **how)
     compare(bench, bench.volume("`--compress noise`, on 4 cores", *NOISE, **how), plain)
+
+
+def encoder(bench):
+    helper = bench.options.helpers / "bench_encoder"
+    bench.device, *lines = run([helper, bench.size])[1].splitlines()
+    for kind, line in zip(("HDF5's chunks", "cubes of 64³"), lines, strict=True):
+        rate, bits = map(float, line.split())
+        bench.add(f"the encoder alone, on {kind}", bench.size**3 / rate)
+        bench.note(f"{2 * rate / 1e9:.0f} GB/s of uint16, to {bits:.2f} bits a voxel")

@@ -1,4 +1,5 @@
 /* The back end's encoder, and the GPU's steps on the host, against two libraries that inflate. */
+#include "core/memory.h"
 #include "core/random.h"
 #include "device.h"
 #include "segment_steps.h"
@@ -45,7 +46,7 @@ static struct trial make_trial(struct encoder_shape shape, struct box box, enum 
     trial.voxels.row_pitch = range_length(box.columns) + 3;
     trial.voxels.frame_pitch = trial.voxels.row_pitch * range_length(box.rows) + 5;
     trial.voxel_bytes = trial.voxels.frame_pitch * range_length(box.frames) * size;
-    trial.voxels.data = malloc((size_t)trial.voxel_bytes);
+    trial.voxels.data = memory_zeroed(trial.voxel_bytes, 1);
     uint64_t voxel = 0;
     for (int64_t place = 0; place * size < trial.voxel_bytes; place++) {
         voxel = next_voxel(content, place, voxel, seed);
@@ -167,7 +168,8 @@ static double bits_per_voxel(enum content content) {
         .type = SAMPLE_UINT16, .coding = CODING_DEFLATE, .chunk = {64, 64, 64}};
     uint64_t seed = 1;
     const struct box box = box_of_size(64, 64, 64);
-    return 8.0 * (double)check_trial(make_trial(shape, box, content, &seed)) / (double)box_size(box);
+    return 8.0 * (double)check_trial(make_trial(shape, box, content, &seed)) /
+           (double)box_size(box);
 }
 
 /* The noise has an entropy of 3.06 bits, and the staircase adds at most log2(3) = 1.58. */
@@ -180,7 +182,8 @@ static void sizes_are_close_to_the_entropy(void **state) {
 
 static void chunks_may_end_anywhere_in_a_stretch_or_a_segment(void **state) {
     (void)state;
-    const int lengths[] = {1, 2, STRETCH_BYTES, SEGMENT_BYTES - 1, SEGMENT_BYTES, SEGMENT_BYTES + 1};
+    const int lengths[] = {
+        1, 2, STRETCH_BYTES, SEGMENT_BYTES - 1, SEGMENT_BYTES, SEGMENT_BYTES + 1};
     uint64_t seed = 2;
     for (size_t i = 0; i < COUNT_OF(lengths) * CONTENTS; i++) {
         const int length = lengths[i / CONTENTS];

@@ -108,7 +108,8 @@ static void gather(const struct encoder_shape *shape, struct array voxels, int64
     }
 }
 
-/* Gives the stream's length, or 0 if zlib fails. Each plane begins a block, to get its own codes. */
+/* Gives the stream's length, or 0 if zlib fails. Each plane begins a block, to get its own codes.
+ */
 static int64_t compress_planes(struct compressor *compressor, const struct encoder_shape *shape,
                                unsigned char *target) {
     z_stream *stream = &compressor->stream;

@@ -68,5 +68,6 @@ double noise_meter_read(const struct noise_meter *meter, const struct ranks *ran
     if (count == 0)
         return 0;
     qsort(noises, (size_t)count, sizeof *noises, compare_doubles);
-    return fmin((noises[(count - 1) / 2] + noises[count / 2]) / 2, most_excess * noises[count / 10]);
+    return fmin((noises[(count - 1) / 2] + noises[count / 2]) / 2,
+                most_excess * noises[count / 10]);
 }

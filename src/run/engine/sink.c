@@ -372,8 +372,8 @@ json_t *sink_report(struct sink *sink, int64_t input_bytes_per_slice) {
         sink->output.stored_bytes > 0 ? sink->output.stored_bytes : volume_bytes(volume);
     json_t *output = json_merged(
         json_merged(record_describe_volume(volume), value_range_report(job, volume, sink->clipped)),
-        json_pack("{s:o, s:o, s:I}", "path", json_from_text(path), "preview", json_from_text(preview),
-                  "stored_bytes", (json_int_t)stored));
+        json_pack("{s:o, s:o, s:I}", "path", json_from_text(path), "preview",
+                  json_from_text(preview), "stored_bytes", (json_int_t)stored));
     json_t *rates =
         json_pack("{s:f, s:f, s:f, s:f}", "slices_per_second", made / seconds,
                   "compute_ms_per_slice", 1e3 * slice_seconds, "read_bytes_per_second",

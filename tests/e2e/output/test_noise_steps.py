@@ -99,4 +99,5 @@ def test_a_type_or_a_range_conflicts_unless_it_is_inherited(program, scan):
     program.reconstruct(scan, "--dtype", "uint8", "--range", "0:0.1", output="bytes.h5")
     result = program.reconstruct(scan, "--config", "bytes.h5", *NOISE, output="noise.h5")
     assert result.volume.dtype == "u2"
-    assert program.reconstruct(scan, "--config", "noise.h5", "--dtype", "float32").volume.dtype == "f4"
+    result = program.reconstruct(scan, "--config", "noise.h5", "--dtype", "float32")
+    assert result.volume.dtype == "f4"
