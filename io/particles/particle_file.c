@@ -7,6 +7,9 @@
 #include "io/hdf5/h5_stack.h"
 #include "io/hdf5/table_h5.h"
 #include "io/inputs/inputs.h"
+#include "io/particles/cryosparc.h"
+#include "io/particles/foreign_tables.h"
+#include "io/particles/npy.h"
 #include "io/particles/particle_box.h"
 #include "io/text/star_read.h"
 
@@ -16,16 +19,20 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static bool begins_like_star(const char *path) {
+static enum particle_format format_by_start(const char *path) {
     char text[4096] = "";
     int descriptor = -1;
     int64_t bytes = 0;
     if (file_open_regular(path, &descriptor, &bytes))
-        return false;
+        return FORMAT_NONE;
     const bool good = !file_read_at(descriptor, path, text, smaller(bytes, sizeof text - 1), 0);
     close(descriptor);
-    return good && (strncmp(text, "data_", 5) == 0 || strstr(text, "\ndata_")) &&
-           strstr(text, "_rln");
+    if (good && strncmp(text, NPY_MAGIC, strlen(NPY_MAGIC)) == 0 &&
+        memmem(text, sizeof text, "'blob/", strlen("'blob/")))
+        return FORMAT_CRYOSPARC;
+    const bool has_block = strncmp(text, "data_", 5) == 0 || strstr(text, "\ndata_");
+    const bool has_labels = strstr(text, "_rln") || strstr(text, "_cisTEM");
+    return good && has_block && has_labels ? FORMAT_STAR : FORMAT_NONE;
 }
 
 enum particle_format particle_format_of(const char *path) {
@@ -41,17 +48,24 @@ enum particle_format particle_format_of(const char *path) {
     if (text_ends_with(path, ".mrcs") || text_ends_with(path, ".mrc") ||
         text_ends_with(path, ".map"))
         return FORMAT_MRC;
-    return text_ends_with(path, ".star") || begins_like_star(path) ? FORMAT_STAR : FORMAT_NONE;
+    if (text_ends_with(path, ".cs"))
+        return FORMAT_CRYOSPARC;
+    if (text_ends_with(path, ".par"))
+        return FORMAT_FREALIGN;
+    return text_ends_with(path, ".star") ? FORMAT_STAR : format_by_start(path);
 }
 
 const char *particle_format_name(enum particle_format format) {
-    static const char *const names[] = {"none", "STAR", "MRC", "HDF5", "EMAN2"};
+    static const char *const names[] = {"none",  "STAR",      "MRC",     "HDF5",
+                                        "EMAN2", "cryoSPARC", "Frealign"};
     return names[format];
 }
 
 /* Up to RELION 3.0 the particles' block may have any name. */
 static status open_star(struct particle_file *file) {
-    const status result = star_read(file->path, &file->tables);
+    status result = star_read(file->path, &file->tables);
+    if (!result)
+        result = foreign_star_check(file->path, &file->tables);
     if (result)
         return result;
     struct table *table = tables_find(&file->tables, "particles");
@@ -130,7 +144,12 @@ static status open_eman(struct particle_file *file) {
     return result;
 }
 
-static status open_by_format(struct particle_file *file) {
+static status open_by_format(struct observer *observer, struct particle_file *file) {
+    if (file->format == FORMAT_CRYOSPARC)
+        return cryosparc_read(observer, file->path, file->passthrough, &file->tables);
+    if (file->passthrough && file->format != FORMAT_NONE)
+        return fail_input("--passthrough is for a .cs file of cryoSPARC, but %s is %s", file->path,
+                          particle_format_name(file->format));
     if (file->format == FORMAT_STAR)
         return open_star(file);
     if (file->format == FORMAT_MRC)
@@ -141,15 +160,19 @@ static status open_by_format(struct particle_file *file) {
         return open_eman(file);
     if (access(file->path, R_OK) != 0)
         return fail_input("%s does not exist or cannot be read", file->path);
+    if (file->format == FORMAT_FREALIGN)
+        return foreign_par_refuse(file->path);
     return fail_input(
         "%s is in no format that can be taken here. Projections are converted from TIFF; "
-        "particles are a STAR file, an MRC stack, or HDF5 with /particles or /MDF",
+        "particles are a STAR or .cs file, an MRC stack, or HDF5 with /particles or /MDF",
         file->path);
 }
 
-status particle_file_open(const char *path, struct particle_file *file) {
-    *file = (struct particle_file){.path = path, .format = particle_format_of(path)};
-    const status result = open_by_format(file);
+status particle_file_open(struct observer *observer, const char *path, const char *passthrough,
+                          struct particle_file *file) {
+    *file = (struct particle_file){
+        .path = path, .passthrough = passthrough, .format = particle_format_of(path)};
+    const status result = open_by_format(observer, file);
     if (result)
         return result;
     file->table = tables_find(&file->tables, "particles");
@@ -161,9 +184,10 @@ status particle_file_open(const char *path, struct particle_file *file) {
 }
 
 status particle_file_find_images(struct observer *observer, struct particle_file *file) {
-    if (file->format != FORMAT_STAR && file->format != FORMAT_MRC)
+    if (file->format == FORMAT_HDF5 || file->format == FORMAT_EMAN)
         return STATUS_OK;
-    const struct table_source source = {.path = file->path, .is_star = file->format == FORMAT_STAR};
+    const struct table_source source = {
+        .path = file->path, .is_star = file->format == FORMAT_STAR, .selected = file->selected};
     const status result = particle_stacks_find(observer, source, file->table, &file->stacks);
     if (result)
         return result;
@@ -194,7 +218,7 @@ status particle_file_open_map(const char *path, bool *is_hdf5, struct particle_f
 int64_t particle_file_bytes(const struct particle_file *file) {
     size_t bytes = malloc_usable_size(file->tables.storage) +
                    malloc_usable_size(file->set.particles) +
-                   malloc_usable_size(file->stacks.places);
+                   malloc_usable_size(file->stacks.places) + malloc_usable_size(file->selected);
     for (int i = 0; i < file->tables.count; i++) {
         const struct table *table = file->tables.list[i];
         /* A cell is a number or a pointer to its text. */
@@ -208,35 +232,54 @@ int64_t particle_file_bytes(const struct particle_file *file) {
 void particle_file_close(struct particle_file *file) {
     particle_stacks_free(&file->stacks);
     free(file->set.particles);
+    free(file->selected);
     stack_close(&file->images);
     eman_close(&file->eman);
     tables_free(&file->tables);
     *file = (struct particle_file){0};
 }
 
-status particle_file_read(const struct particle_file *file, struct range rows,
-                          struct reader *reader, void *target) {
-    assert(rows.start >= 0 && rows.stop <= file->set.count);
+/* From a file that holds its images itself. `rows` are the file's own. */
+static status read_own_images(const struct particle_file *file, struct range rows,
+                              struct reader *reader, void *target) {
     if (file->format == FORMAT_EMAN)
         return eman_read(&file->eman, rows, target);
-    if (file->format != FORMAT_HDF5)
-        return particle_stacks_read(&file->stacks, rows, target);
     const struct picks picks[3] = {
         picks_of_range(rows), {.count = file->set.box}, {.count = file->set.box}};
     return stack_read(&file->images, picks, reader, target);
 }
 
+status particle_file_read(const struct particle_file *file, struct range rows,
+                          struct reader *reader, void *target) {
+    assert(rows.start >= 0 && rows.stop <= file->set.count);
+    if (file->format != FORMAT_HDF5 && file->format != FORMAT_EMAN)
+        return particle_stacks_read(&file->stacks, rows, target);
+    status result = STATUS_OK;
+    for (int64_t row = rows.start, count = 0; row < rows.stop && !result; row += count) {
+        const int64_t first = particle_file_row(file, row) - 1;
+        count = 1;
+        while (row + count < rows.stop && particle_file_row(file, row + count) - 1 == first + count)
+            count++;
+        result =
+            read_own_images(file, (struct range){first, first + count}, reader,
+                            (char *)target + (row - rows.start) * particle_image_bytes(&file->set));
+    }
+    return result;
+}
+
 status particle_file_bad_image(const struct particle_file *file, int64_t row) {
     if (file->format == FORMAT_HDF5 || !file->stacks.places)
         return fail_input("%s, row %lld: its image has a pixel that is not finite", file->path,
-                          (long long)row + 1);
+                          particle_file_row(file, row));
     return fail_input("%s, row %lld: image %d of %s has a pixel that is not finite", file->path,
-                      (long long)row + 1, file->stacks.places[row].index + 1,
+                      particle_file_row(file, row), file->stacks.places[row].index + 1,
                       file->stacks.list[file->stacks.places[row].stack].path);
 }
 
 status particle_file_list(const struct particle_file *file, struct name_list *inputs) {
     status result = inputs_add(inputs, file->path);
+    if (!result)
+        result = inputs_add(inputs, file->passthrough);
     for (int32_t i = 0; i < file->stacks.count && !result; i++)
         result = inputs_add(inputs, file->stacks.list[i].path);
     if (result)

@@ -14,10 +14,19 @@
 #define PARTICLE_DATASET "/particles/images"
 enum { PARTICLE_FORMAT_VERSION = 1 };
 
-enum particle_format { FORMAT_NONE, FORMAT_STAR, FORMAT_MRC, FORMAT_HDF5, FORMAT_EMAN };
+enum particle_format {
+    FORMAT_NONE,
+    FORMAT_STAR,
+    FORMAT_MRC,
+    FORMAT_HDF5,
+    FORMAT_EMAN,
+    FORMAT_CRYOSPARC,
+    FORMAT_FREALIGN /* only to be refused */
+};
 
 struct particle_file {
     const char *path;
+    const char *passthrough; /* cryoSPARC's other file, or NULL */
     enum particle_format format;
     struct tables tables;
     struct table *table, *optics; /* the second may be NULL */
@@ -25,7 +34,7 @@ struct particle_file {
     struct particle_set set;
     int64_t *selected; /* each row's place in the file; NULL if all rows are used */
 
-    struct particle_stacks stacks; /* STAR and MRC */
+    struct particle_stacks stacks; /* STAR, cryoSPARC and MRC */
     struct stack images;           /* HDF5 */
     struct eman_file eman;
 };
@@ -39,8 +48,9 @@ static inline long long particle_file_row(const struct particle_file *file, int6
 enum particle_format particle_format_of(const char *path);
 const char *particle_format_name(enum particle_format format);
 
-/* Reads the tables. Close the file even after failure. */
-status particle_file_open(const char *path, struct particle_file *file);
+/* Reads the tables. `passthrough` may be NULL. Close the file even after failure. */
+status particle_file_open(struct observer *observer, const char *path, const char *passthrough,
+                          struct particle_file *file);
 /* Opens a map that we wrote as HDF5, as a stack of its sections. It leaves other files alone. */
 status particle_file_open_map(const char *path, bool *is_hdf5, struct particle_file *file);
 /* Finds and checks every row's image. It comes second, as a fault in the table is the more telling.

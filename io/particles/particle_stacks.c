@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* A path is relative to RELION's project folder: the working folder, or the STAR file's, or one
+/* A path is relative to the project's folder: the working folder, or the table's, or one
  * above. */
 static char *locate(const char *star_path, const char *name) {
     if (access(name, F_OK) == 0)
@@ -71,7 +71,7 @@ static status find_stack(struct observer *observer, struct table_source source, 
     free(name);
     if (!*path)
         return fail_input("the stack %s is missing; it was looked for from the working folder, the "
-                          "STAR file's folder and those above it",
+                          "table's folder and those above it",
                           cell);
     return STATUS_OK;
 }
@@ -144,7 +144,8 @@ status particle_stacks_find(struct observer *observer, struct table_source sourc
         result =
             place_image(observer, source, names->texts[row], known, stacks, &stacks->places[row]);
         if (result)
-            status_set_message("%s, row %lld: %s", source.path, (long long)row + 1,
+            status_set_message("%s, row %lld: %s", source.path,
+                               (long long)(source.selected ? source.selected[row] : row) + 1,
                                status_message());
     }
     json_decref(known);

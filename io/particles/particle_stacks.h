@@ -29,6 +29,8 @@ struct particle_stacks {
 struct table_source {
     const char *path;
     bool is_star; /* then a stack of its own name may lie beside it */
+    const int64_t
+        *selected; /* each row's place in the file, for messages; NULL if it is the same */
 };
 
 /* Finds and checks every row's image. Free the stacks even after failure. */

@@ -1,9 +1,11 @@
-/* What must hold of the STAR and MRC parsers for any bytes. The fuzzer and the unit tests share it.
+/* What must hold of the STAR, MRC and NumPy parsers for any bytes. The fuzzer and the unit tests
+ * share it.
  */
 #ifndef TESTS_FUZZ_PARSERS_H
 #define TESTS_FUZZ_PARSERS_H
 
 #include "io/frames/mrc.h"
+#include "io/particles/npy.h"
 #include "io/text/star_read.h"
 #include "io/text/star_write.h"
 
@@ -56,6 +58,28 @@ static inline bool mrc_survives(const void *data, size_t length) {
            (mrc.sections > 0 &&
             mrc.offset + mrc.columns * mrc.rows * mrc.sections * sample_bytes(mrc.type) <=
                 file_bytes);
+}
+
+/* Every element of a table that is accepted lies in the file, and can be read. */
+static inline bool npy_survives(const void *data, size_t length) {
+    char *bytes = memcpy(malloc(length + !length), data, length);
+    struct npy_table table;
+    const bool is_read = !npy_parse(bytes, (int64_t)length, "input", &table);
+    bool good =
+        !is_read || (const char *)table.records + table.rows * table.record_bytes <= bytes + length;
+    for (int i = 0; is_read && good && table.rows > 0 && i < table.field_count; i++) {
+        const struct npy_field *field = &table.fields[i];
+        good =
+            field->count > 0 && field->offset + field->count * field->bytes <= table.record_bytes;
+        char *text = malloc((size_t)field->bytes + 1);
+        if (npy_is_text(field))
+            npy_text(&table, field, table.rows - 1, text);
+        if (npy_is_number(field))
+            npy_number(&table, field, table.rows - 1, field->count - 1);
+        free(text);
+    }
+    npy_free(&table);
+    return good;
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* The STAR and MRC parsers, on awkward inputs and on seeded damage. */
+/* The STAR, MRC and NumPy parsers, on awkward inputs and on seeded damage. */
 #include "../fuzz/parsers.h"
 #include "unit.h"
 
@@ -65,6 +65,40 @@ static void damaged_mrc_header_never_points_past_the_file(void **state) {
     }
 }
 
+static const char npy_sample[] =
+    "\x93NUMPY\1\0\x66\0{'descr': [('a', '>i2', (2L,)), (u'b', '|S3'), ('', '|V1'), "
+    "('c', '<f2')], \"shape\": (1,), }           "
+    "\xff\xfe\1\0"
+    "abc?\0\xc0";
+
+static void npy_syntax(void **state) {
+    (void)state;
+    struct npy_table table;
+    char *bytes = memcpy(malloc(sizeof npy_sample), npy_sample, sizeof npy_sample);
+    assert_int_equal(npy_parse(bytes, sizeof npy_sample - 1, "input", &table), STATUS_OK);
+    assert_true(npy_number(&table, npy_find(&table, "a"), 0, 0) == -2);
+    assert_true(npy_number(&table, npy_find(&table, "a"), 0, 1) == 256);
+    assert_true(npy_number(&table, npy_find(&table, "c"), 0, 0) == -2);
+    char text[4];
+    npy_text(&table, npy_find(&table, "b"), 0, text);
+    assert_string_equal(text, "abc");
+    npy_free(&table);
+}
+
+static void damaged_npy_header_never_points_past_the_file(void **state) {
+    (void)state;
+    static const char letters[] = "()[]{},:' 0189-<SUVfiuO";
+    uint64_t seed = 8;
+    for (int trial = 0; trial < 5000; trial++) {
+        char bytes[sizeof npy_sample];
+        memcpy(bytes, npy_sample, sizeof bytes);
+        for (int i = 0; i <= trial % 3; i++)
+            bytes[random_below(&seed, sizeof bytes)] =
+                letters[random_below(&seed, sizeof letters - 1)];
+        assert_true(npy_survives(bytes, sizeof bytes - (size_t)(trial % 7)));
+    }
+}
+
 static void numbers_print_exactly(void **state) {
     (void)state;
     uint64_t seed = 7;
@@ -83,9 +117,12 @@ static void numbers_print_exactly(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(star_syntax), cmocka_unit_test(star_errors_name_the_line),
+        cmocka_unit_test(star_syntax),
+        cmocka_unit_test(star_errors_name_the_line),
         cmocka_unit_test(damaged_star_reads_back_or_is_refused),
         cmocka_unit_test(damaged_mrc_header_never_points_past_the_file),
+        cmocka_unit_test(npy_syntax),
+        cmocka_unit_test(damaged_npy_header_never_points_past_the_file),
         cmocka_unit_test(numbers_print_exactly)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

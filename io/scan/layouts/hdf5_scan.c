@@ -74,7 +74,7 @@ static status open_file(struct scan_opening *opening) {
     if (result && text_ends_with(status_message(), "is not an HDF5 file"))
         return fail_input(
             "%s. Scans are read from HDF5, or from TIFF, EDF or FITS frames; particles "
-            "are read from STAR, MRC or HDF5",
+            "are read from STAR, .cs, MRC or HDF5",
             status_message());
     return result ? result : read_layout(opening);
 }

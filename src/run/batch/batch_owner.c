@@ -128,7 +128,8 @@ static bool has_recorded_data(const char *input, const struct name_list *files,
     bool is_sampled = false;
     const enum likeness largest = inputs_match_largest(files, recorded, &is_sampled);
     /* Files that only lead to the frames are alike for all scans; a table of particles is not. */
-    const bool can_tell_copy = is_sampled || text_ends_with(input, ".star");
+    const bool can_tell_copy =
+        is_sampled || text_ends_with(input, ".star") || text_ends_with(input, ".cs");
     return largest == FILE_IS_SAME || (largest == FILE_IS_COPY && can_tell_copy);
 }
 

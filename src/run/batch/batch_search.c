@@ -29,9 +29,11 @@ struct place_in_tree {
 };
 
 static bool is_scan_name(const char *name) {
-    return (!volume_check_name(name) || text_ends_with(name, ".star")) &&
-           !text_ends_with(name, "_rec.h5") && !text_ends_with(name, "_rec.nxs") &&
-           !text_ends_with(name, "_sweep.h5") && !text_ends_with(name, "_fsc.star");
+    const bool is_table = text_ends_with(name, ".star") ||
+                          (text_ends_with(name, ".cs") && !strstr(name, "passthrough"));
+    return (!volume_check_name(name) || is_table) && !text_ends_with(name, "_rec.h5") &&
+           !text_ends_with(name, "_rec.nxs") && !text_ends_with(name, "_sweep.h5") &&
+           !text_ends_with(name, "_fsc.star");
 }
 
 static status add_input(const struct search *search, const char *path) {

@@ -3,8 +3,8 @@
 #include "io/file/files.h"
 #include "io/file/paths.h"
 #include "io/text/star_write.h"
-#include "run/particles/align_table.h"
 #include "run/particles/particle_feed.h"
+#include "run/particles/star_table.h"
 
 #include <stdlib.h>
 
@@ -143,9 +143,9 @@ static status write_table(const struct particle_settings *settings, struct parti
     const struct claim *star = &outputs->files.claims[0];
     const struct claim *stack =
         outputs->writes_stack ? &outputs->files.claims[outputs->files.count - 1] : NULL;
-    const bool is_set = align_table_set_optics(particles, settings) &&
-                        align_table_set_poses(particles, poses, has_map) &&
-                        align_table_set_names(particles, star->path, stack ? stack->path : NULL);
+    const bool is_set = star_table_set_optics(particles, settings) &&
+                        star_table_set_poses(particles, poses, has_map) &&
+                        star_table_set_names(particles, star->path, stack ? stack->path : NULL);
     if (!is_set)
         return STATUS_FAILED;
     const status result = star_write(star->descriptor, star->partial, &particles->tables);

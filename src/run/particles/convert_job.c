@@ -1,28 +1,55 @@
 #include "run/particles/convert_job.h"
 
 #include "core/clock.h"
+#include "core/memory.h"
 #include "core/observer.h"
 #include "io/particles/particle_output.h"
 #include "io/volume/volume_format.h"
 #include "run/particles/particle_input.h"
+#include "run/particles/star_table.h"
+
+#include <stdlib.h>
+
+struct conversion {
+    const struct particle_file *file;
+    struct particle_set written;
+};
+
+static bool is_finite(enum sample_type type, const void *image, int64_t pixels) {
+    int finite = 1;
+    if (type == SAMPLE_FLOAT32)
+        for (int64_t i = 0; i < pixels; i++)
+            finite &= fabsf(((const float *)image)[i]) < INFINITY;
+    else if (type == SAMPLE_FLOAT16 || type == SAMPLE_FLOAT64)
+        for (int64_t i = 0; i < pixels; i++)
+            finite &= fabsf(sample_load(type, image, i)) < INFINITY;
+    return finite;
+}
+
+static status read_as_floats(const struct particle_file *file, struct range rows,
+                             struct reader *reader, float *images) {
+    const int64_t pixels = range_length(rows) * file->set.box * file->set.box;
+    void *stored = memory_zeroed(pixels, (size_t)sample_bytes(file->set.type));
+    const status result =
+        stored ? particle_file_read(file, rows, reader, stored) : fail_memory("the images");
+    for (int64_t i = 0; i < pixels && !result; i++)
+        images[i] = sample_load(file->set.type, stored, i);
+    free(stored);
+    return result;
+}
 
 static status copy_images(const void *self, struct range rows, struct reader *reader,
                           void *images) {
-    const struct particle_file *file = self;
-    const int64_t pixels = (int64_t)file->set.box * file->set.box;
-    const enum sample_type type = file->set.type;
-    const status result = particle_file_read(file, rows, reader, images);
-    for (int64_t image = 0; image < range_length(rows) && !result; image++) {
-        int finite = 1;
-        if (type == SAMPLE_FLOAT32)
-            for (int64_t i = image * pixels; i < (image + 1) * pixels; i++)
-                finite &= fabsf(((const float *)images)[i]) < INFINITY;
-        else if (type == SAMPLE_FLOAT16 || type == SAMPLE_FLOAT64)
-            for (int64_t i = image * pixels; i < (image + 1) * pixels; i++)
-                finite &= fabsf(sample_load(type, images, i)) < INFINITY;
-        if (!finite)
+    const struct conversion *conversion = self;
+    const struct particle_file *file = conversion->file;
+    const struct particle_set *written = &conversion->written;
+    const status result = written->type == file->set.type
+                              ? particle_file_read(file, rows, reader, images)
+                              : read_as_floats(file, rows, reader, images);
+    for (int64_t image = 0; image < range_length(rows) && !result; image++)
+        if (!is_finite(written->type, (char *)images + image * particle_image_bytes(written),
+                       (int64_t)written->box * written->box))
             return particle_file_bad_image(file, rows.start + image);
-    }
     return result;
 }
 
@@ -38,30 +65,62 @@ static status set_pixel_size(struct particle_file *file) {
     return good ? STATUS_OK : STATUS_FAILED;
 }
 
+/* RELION needs optics groups, and with those it takes only origins in Å. */
+static status prepare_star(const struct job *job, struct particle_file *file) {
+    if (file->set.pixel_size == 0)
+        log_warning(job->observer,
+                    "the pixel size is unknown and is written as 1 Å; --angpix gives it");
+    const bool good = star_table_set_optics(file, &job->settings->particles) &&
+                      star_table_origins_in_angstroms(file) &&
+                      star_table_keep_original_names(file->table);
+    return good ? STATUS_OK : STATUS_FAILED;
+}
+
+static status check_outputs(const struct job *job, const char *output, bool is_star) {
+    if (inputs_hold(&job->inputs, output))
+        return fail_input("the output %s is the same file as the input; choose another name",
+                          output);
+    char *stack = is_star ? job_path_beside(output, ".mrcs") : NULL;
+    const status result = stack && inputs_hold(&job->inputs, stack)
+                              ? fail_input("the images would be written to %s, from which they are "
+                                           "read; choose another name for the output",
+                                           stack)
+                              : STATUS_OK;
+    free(stack);
+    return result;
+}
+
 status convert_job_run(struct job *job, const char *input, const char *output) {
     const struct settings *settings = job->settings;
     struct particle_file file = {0};
-    status result = volume_check_name(output);
+    const bool is_star = text_ends_with(output, ".star");
+    status result = STATUS_OK;
+    if (!is_star && volume_check_name(output))
+        result = fail_input("%s or .star", status_message());
     if (!result)
         result =
             particle_input_open(job->observer, &settings->particles, input, NEEDS_IMAGES, &file);
     if (!result && settings->particles.angpix > 0)
         result = set_pixel_size(&file);
+    if (!result && is_star)
+        result = prepare_star(job, &file);
     if (!result)
         result = particle_file_list(&file, &job->inputs);
-    if (!result && inputs_hold(&job->inputs, output))
-        result =
-            fail_input("the output %s is the same file as the input; choose another name", output);
+    if (!result)
+        result = check_outputs(job, output, is_star);
     result = ranks_agree(job->ranks, result);
     job_take_cores(job);
+    struct conversion conversion = {.file = &file, .written = file.set};
+    if (is_star)
+        conversion.written.type = SAMPLE_FLOAT32;
     const struct particle_output request = {.path = output,
                                             .overwrite = settings->output.overwrite,
                                             .sync = settings->output.sync,
                                             .threads = job->threads,
                                             .tables = &file.tables,
-                                            .set = &file.set,
+                                            .set = &conversion.written,
                                             .produce = copy_images,
-                                            .self = &file,
+                                            .self = &conversion,
                                             .inputs = &job->inputs};
     if (!result)
         result = particle_output_write(job->observer, job->ranks, &request);
@@ -69,7 +128,7 @@ status convert_job_run(struct job *job, const char *input, const char *output) {
         log_info(job->observer, "wrote %s: %s of %d x %d with %s, %s, in %.2f s", output,
                  text_counted(file.set.count, "particle").text, file.set.box, file.set.box,
                  text_counted(file.table->column_count, "column").text,
-                 text_from_bytes(file.set.count * particle_image_bytes(&file.set)).text,
+                 text_from_bytes(file.set.count * particle_image_bytes(&conversion.written)).text,
                  clock_seconds() - job->started);
     particle_file_close(&file);
     return result;

@@ -1,6 +1,7 @@
 #include "run/particles/particle_input.h"
 
 #include "core/observer.h"
+#include "io/particles/particle_select.h"
 #include "particles/ctf.h"
 #include "particles/pose.h"
 #include "run/particles/halves.h"
@@ -297,11 +298,39 @@ static void read_table(struct observer *observer, struct reading *reading,
         warn_of_unapplied(observer, reading);
 }
 
+/* cryoSPARC leaves in a job's own file only the fields that the job has changed. */
+static status check_passed_fields(struct observer *observer,
+                                  const struct particle_settings *settings,
+                                  enum particle_needs needs, const struct particle_file *file) {
+    const char *advice = file->passthrough
+                             ? "nor has its passthrough file"
+                             : "if its job has a passthrough file, give that with --passthrough";
+    if (needs == NEEDS_POSES && !table_find(file->table, "rlnAngleRot"))
+        return fail_input("%s has no field alignments3D/pose, which a map needs; %s", file->path,
+                          advice);
+    if (needs != NEEDS_IMAGES && settings->ctf && !table_find(file->table, "rlnDefocusU"))
+        log_warning(observer, "%s has no field ctf/df1_A; %s", file->path, advice);
+    return STATUS_OK;
+}
+
+static status open_table(struct observer *observer, const struct particle_settings *settings,
+                         const char *path, enum particle_needs needs, struct particle_file *file) {
+    status result = particle_file_open(observer, path, settings->passthrough, file);
+    if (!result && file->format == FORMAT_CRYOSPARC)
+        result = check_passed_fields(observer, settings, needs, file);
+    if (!result && settings->select)
+        result = particle_select(observer, settings->select, file);
+    if (!result && needs == NEEDS_POSES)
+        particle_warn_of_classes(observer, file);
+    return result;
+}
+
 status particle_input_open(struct observer *observer, const struct particle_settings *settings,
                            const char *path, enum particle_needs needs,
                            struct particle_file *file) {
-    struct reading reading = {
-        .settings = settings, .file = file, .result = particle_file_open(path, file)};
+    struct reading reading = {.settings = settings,
+                              .file = file,
+                              .result = open_table(observer, settings, path, needs, file)};
     if (reading.result)
         return reading.result;
     reading.groups = memory_zeroed(file->set.count, sizeof *reading.groups);

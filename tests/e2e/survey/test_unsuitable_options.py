@@ -96,8 +96,8 @@ def test_rings_on_few_columns(program, phantom):
 def test_inputs_that_are_not_read_say_what_is(program):
     (program.folder / "tiffs").mkdir()
     (program.folder / "tiffs/p0.tif").write_bytes(b"II*\0")
-    (program.folder / "table.cs").write_bytes(b"\x93NUMPY" * 200)
+    (program.folder / "table.npy").write_bytes(b"\x93NUMPY" * 200)
     program.refuses("tiffs/", saying=["tiffs/p0.tif", "as TIFF"])
-    program.refuses("table.cs", saying="STAR")
-    program.refuses("convert", "table.cs", "s.h5", saying=["TIFF", "STAR"])
+    program.refuses("table.npy", saying="STAR")
+    program.refuses("convert", "table.npy", "s.h5", saying=["TIFF", "STAR"])
     program.refuses("convert", "p*.tif", "s.h5", saying="working folder")

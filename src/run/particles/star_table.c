@@ -1,4 +1,4 @@
-#include "run/particles/align_table.h"
+#include "run/particles/star_table.h"
 
 #include "io/file/files.h"
 
@@ -54,14 +54,35 @@ static bool mark_flipped(struct particle_file *file) {
     return table_fill(goes_in_optics ? file->optics : file->table, name, 1);
 }
 
-bool align_table_set_optics(struct particle_file *file, const struct particle_settings *settings) {
+bool star_table_set_optics(struct particle_file *file, const struct particle_settings *settings) {
     if (!set_sizes(file, settings->angpix != 0))
         return false;
     return !settings->phase_flipped || mark_flipped(file);
 }
 
-bool align_table_set_poses(struct particle_file *file, const struct found_pose *poses,
-                           bool has_map) {
+bool star_table_origins_in_angstroms(struct particle_file *file) {
+    static const char *const names[2][2] = {{"rlnOriginX", "rlnOriginXAngst"},
+                                            {"rlnOriginY", "rlnOriginYAngst"}};
+    struct table *table = file->table;
+    for (int axis = 0; axis < 2 && file->optics; axis++) {
+        if (!table_find(table, names[axis][0]) || table_find(table, names[axis][1]))
+            continue;
+        double *angstroms = table_set_numbers(table, names[axis][1]);
+        if (!angstroms)
+            return false;
+        const struct column *pixels = table_find(table, names[axis][0]);
+        for (int64_t row = 0; row < table->rows; row++) {
+            double origin = 0;
+            const double pixel = particle_own_pixel_size(&file->set, row);
+            angstroms[row] =
+                column_number(pixels, row, &origin) ? round(1e6 * origin * pixel) / 1e6 : NAN;
+        }
+    }
+    return true;
+}
+
+bool star_table_set_poses(struct particle_file *file, const struct found_pose *poses,
+                          bool has_map) {
     struct table *table = file->table;
     const bool in_angstroms = file->optics || table_find(table, "rlnOriginXAngst");
     const bool in_pixels = !file->optics || table_find(table, "rlnOriginX");
@@ -104,8 +125,7 @@ bool align_table_set_poses(struct particle_file *file, const struct found_pose *
     return true;
 }
 
-/* Before they are replaced, as they are what ties a particle to the rest of its project. */
-static bool keep_original_names(struct table *table) {
+bool star_table_keep_original_names(struct table *table) {
     const struct column *names = table_find(table, "rlnImageName");
     return !names || !names->texts || table_find(table, "rlnImageOriginalName") ||
            table_copy_texts(table, "rlnImageName", "rlnImageOriginalName");
@@ -126,10 +146,11 @@ static bool names_still_lead(const struct particle_file *file, const char *star_
     return true;
 }
 
-bool align_table_set_names(struct particle_file *file, const char *star_path,
-                           const char *new_stack) {
+bool star_table_set_names(struct particle_file *file, const char *star_path,
+                          const char *new_stack) {
     if (new_stack)
-        return keep_original_names(file->table) && !particle_name_images(file->table, new_stack);
+        return star_table_keep_original_names(file->table) &&
+               !particle_name_images(file->table, new_stack);
     if (names_still_lead(file, star_path))
         return true;
     const struct particle_stacks *stacks = &file->stacks;
