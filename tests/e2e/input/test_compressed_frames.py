@@ -109,7 +109,7 @@ def test_ranks_find_their_blocks_in_large_chunks(program, axes, chunks, staging)
     results = []
     for storage in {}, {"chunks": chunks, **Bitshuffle(2048)}:
         scan = write_frames(program.folder / "scan.h5", frames, blobs.angles, "u2", **storage)
-        options = ("--axes", axes, "--center", blobs.center, "--rows", "170:380")
+        options = ("--axes", axes, "--center", blobs.center, "--rows", "170:380", "--flip", "rows")
         results.append(program.reconstruct(scan, *options, ranks=2))
     assert results[1].report["staging"] == staging
     assert np.array_equal(results[1].volume, results[0].volume)
