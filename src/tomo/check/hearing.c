@@ -220,8 +220,7 @@ static void try_roll_in_all_lines(struct hearing *hearing) {
 }
 
 static void try_central_row(struct hearing *hearing) {
-    const struct rival rival =
-        rival_search(&hearing->contest, hearing->used, PARAMETER_CENTRAL_ROW);
+    const struct rival rival = rival_search_rows(&hearing->contest, hearing->used);
     if (rival.misfit.varying > 0.25 * hearing->used.misfit.varying)
         consider(hearing, CAUSE_CENTRAL_ROW, rival);
 }
@@ -307,7 +306,9 @@ static void try_rivals(struct hearing *hearing) {
     }
     if (!miniature->is_folded)
         try_other_turn(hearing);
-    if (is_cone && has_rows && hearing->judgement->cause == CAUSE_UNKNOWN)
+    /* Off the central plane, a slightly other arc often fits better too. */
+    const enum cause so_far = hearing->judgement->cause;
+    if (is_cone && has_rows && (so_far == CAUSE_UNKNOWN || so_far == CAUSE_ARC))
         try_central_row(hearing);
     try_shifts(hearing);
     const enum cause cause = hearing->judgement->cause;

@@ -128,6 +128,19 @@ struct rival rival_refine(const struct contest *contest, struct rival start,
     return climb(contest, start, parameter, 1);
 }
 
+struct rival rival_search_rows(const struct contest *contest, struct rival start) {
+    const enum parameter parameter = PARAMETER_CENTRAL_ROW;
+    const struct miniature *miniature = contest->miniature;
+    struct point best = {.value = start.geometry.central_row, .rival = start};
+    for (int kept = 0; kept < miniature->rows; kept++) {
+        const struct point point =
+            point_at(contest, start.geometry, parameter, miniature->kept_rows[kept]);
+        if (cost_of(&point, parameter) < cost_of(&best, parameter))
+            best = point;
+    }
+    return rival_refine(contest, best.rival, parameter);
+}
+
 struct rival rival_opposite(const struct contest *contest, struct rival rival,
                             enum parameter parameter) {
     struct trial_geometry used = contest->miniature->used;

@@ -34,6 +34,8 @@ struct rival rival_search(const struct contest *contest, struct rival start,
 /* The same, only nearby. */
 struct rival rival_refine(const struct contest *contest, struct rival start,
                           enum parameter parameter);
+/* The best central row. Only the few rows next to the true one fit, so all are tried. */
+struct rival rival_search_rows(const struct contest *contest, struct rival start);
 
 /* With the parameter as far to the other side of the one that was used. */
 struct rival rival_opposite(const struct contest *contest, struct rival rival,
