@@ -13,37 +13,33 @@ constexpr int64_t chunk_bytes = 256 * MEBIBYTE, block_bytes = 512 * MEBIBYTE;
 
 // A block takes one image.
 __global__ void pick_kernel(const void *images, sample_type type, const int32_t *picks, int box,
-                            float2 *planes, int32_t *is_bad) {
+                            float2 *planes) {
     float *rows = &planes[blockIdx.x * plane_length(box)].x;
-    bool bad = false;
-    for (int pixel = threadIdx.x; pixel < box * box; pixel += block_threads) {
-        const float value =
+    for (int pixel = threadIdx.x; pixel < box * box; pixel += block_threads)
+        rows[pixel / box * 2 * (box / 2 + 1) + pixel % box] =
             sample_load(type, images, int64_t{picks[blockIdx.x]} * box * box + pixel);
-        rows[pixel / box * 2 * (box / 2 + 1) + pixel % box] = value;
-        bad |= !isfinite(value);
-    }
-    bad = __syncthreads_or(bad);
-    if (threadIdx.x == 0)
-        is_bad[blockIdx.x] = bad;
 }
 
-__global__ void matched_filter_kernel(const particle *particles, const float *typical, int box,
-                                      float2 *planes, float2 *spectra) {
+__global__ void matched_filter_kernel(const particle *particles, const optics_group *groups,
+                                      const float *typical, int box, float2 *planes,
+                                      float2 *spectra) {
     const int width = box / 2 + 1;
+    const particle &own = particles[blockIdx.x];
     for (int k = threadIdx.x; k < box * width; k += block_threads) {
         const int64_t place = blockIdx.x * plane_length(box) + k;
-        const float gain = matched_filter(&particles[blockIdx.x].ctf, typical, k % width,
-                                          signed_frequency(k / width, box)) /
-                           (box * box);
+        const complex32 gain = matched_filter(&own.ctf, &groups[own.group], typical, k % width,
+                                              signed_frequency(k / width, box));
         const float2 value = spectra[place] = planes[place];
-        planes[place] = make_float2(gain * value.x, gain * value.y);
+        const complex32 filtered =
+            complex_product({value.x, value.y}, complex_scaled(gain, 1.0F / (box * box)));
+        planes[place] = make_float2(filtered.re, filtered.im);
     }
 }
 
 // A warp takes one particle through all the steps; every lane solves the same small system.
 __global__ void __launch_bounds__(warp_size)
-    refine_kernel(const float2 *spectra, padded_map map, float spacing, particle *particles,
-                  float *scores) {
+    refine_kernel(const float2 *spectra, padded_map map, float spacing, const optics_group *groups,
+                  particle *particles, float *scores) {
     const int box = map.box;
     const float2 *spectrum = spectra + blockIdx.x * plane_length(box);
     particle own = particles[blockIdx.x];
@@ -54,7 +50,7 @@ __global__ void __launch_bounds__(warp_size)
         for (int k = threadIdx.x; k < (2 * limit + 1) * (limit + 1); k += warp_size) {
             const int x = k % (limit + 1), y = k / (limit + 1) - limit;
             const float2 value = spectrum[(y < 0 ? y + box : y) * (box / 2 + 1) + x];
-            fit_add(&sums, &map, &own, x, y, limit, {value.x, value.y});
+            fit_add(&sums, &map, &own, &groups[own.group], x, y, limit, {value.x, value.y});
         }
 #pragma unroll
         for (int i = 0; i <= FIT_TERMS; i++)
@@ -93,7 +89,7 @@ template <typename Each> static void for_each_array(align_plan *plan, Each each)
     each(&plan->spectra, shape.batch * plane_length(rings.box));
     each(&plan->images, shape.batch * plane_length(rings.box));
     each(&plan->numbers, shape.batch);
-    each(&plan->is_bad, shape.batch);
+    each(&plan->groups, shape.group_count);
     each(&plan->particles, shape.batch);
     each(&plan->matches, shape.batch);
     each(&plan->scores, shape.batch);
@@ -158,6 +154,7 @@ static status set_references(void *made, const align_references *references) {
     const int box = shape.polar.box;
     cudaStream_t stream = plan->gpu->compute;
     status result = gpu_select(plan->gpu);
+    send(plan, plan->groups, shape.groups, shape.group_count);
     send(plan, plan->typical_ctf, references->typical_ctf, box + 1);
     if (shape.has_map)
         send(plan, plan->map, references->map, cube_bytes(2 * box) / sizeof(float2));
@@ -189,7 +186,7 @@ static status filter_images(align_plan *plan, int count) {
     if (result != STATUS_OK)
         return result;
     matched_filter_kernel<<<count, block_threads, 0, plan->gpu->compute>>>(
-        plan->particles, plan->typical_ctf, box, plan->images, plan->spectra);
+        plan->particles, plan->groups, plan->typical_ctf, box, plan->images, plan->spectra);
     result = fft_cache_plan(&plan->gpu->ffts, fft_of_frames(CUFFT_C2R, box, box, plan->shape.batch),
                             &handle);
     if (result != STATUS_OK)
@@ -205,7 +202,7 @@ static status match_images(void *made, const align_batch *batch, match *matches)
     send(plan, plan->numbers, batch->picks, batch->count);
     send(plan, plan->particles, batch->particles, batch->count);
     pick_kernel<<<batch->count, block_threads, 0, plan->gpu->compute>>>(
-        batch->images, shape.type, plan->numbers, shape.polar.box, plan->images, plan->is_bad);
+        batch->images, shape.type, plan->numbers, shape.polar.box, plan->images);
     if (result == STATUS_OK && (shape.has_ctf || shape.has_map))
         result = filter_images(plan, batch->count);
     for (int first = 0; first < batch->count && result == STATUS_OK; first += plan->chunk_images)
@@ -221,7 +218,7 @@ static status refine(void *made, const align_batch *batch, float *scores) {
     refine_kernel<<<batch->count, warp_size, 0, plan->gpu->compute>>>(
         plan->spectra,
         {.values = reinterpret_cast<complex32 *>(plan->map), .box = plan->shape.polar.box},
-        plan->shape.spacing, plan->particles, plan->scores);
+        plan->shape.spacing, plan->groups, plan->particles, plan->scores);
     const status result = gpu_fetch(plan->gpu, scores, plan->scores, batch->count);
     if (result != STATUS_OK)
         return result;

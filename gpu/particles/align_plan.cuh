@@ -12,7 +12,7 @@ struct align_plan {
     float2 *spectra;  // [image][y][box/2 + 1], as they came
     float2 *images;   // the same after the matched filter, as real rows
     int32_t *numbers; // one for each image: its pick, and later its class
-    int32_t *is_bad;
+    optics_group *groups;
     particle *particles;
     match *matches;
     float *scores, *typical_ctf;

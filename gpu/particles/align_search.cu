@@ -136,17 +136,13 @@ __global__ void peak_kernel(polar rings, const float *correlations, const float 
 }
 
 // A warp takes one image.
-__global__ void choose_kernel(polar rings, const peak *all_peaks, int candidates,
-                              const int32_t *is_bad, match *matches) {
+__global__ void choose_kernel(polar rings, const peak *all_peaks, int candidates, match *matches) {
     const int count = polar_shifts(&rings) * candidates;
     const peak *peaks = all_peaks + int64_t{blockIdx.x} * count;
     const int best = warp_highest(
         candidates, [=](int i) { return match_of(&rings, peaks, candidates, i).score; });
-    if (threadIdx.x == 0) {
-        match found = match_of(&rings, peaks, candidates, best);
-        found.reference = is_bad[blockIdx.x] ? -1 : found.reference;
-        matches[blockIdx.x] = found;
-    }
+    if (threadIdx.x == 0)
+        matches[blockIdx.x] = match_of(&rings, peaks, candidates, best);
 }
 
 // The transforms always run over whole chunks and blocks, so that there is one plan of each.
@@ -213,7 +209,7 @@ status search_images(align_plan *plan, int first, int count) {
     for (int done = 0; done < candidates && result == STATUS_OK; done += plan->block_candidates)
         result = correlate_block(plan, rows, done, min(plan->block_candidates, candidates - done));
     if (result == STATUS_OK)
-        choose_kernel<<<count, warp_size, 0, plan->gpu->compute>>>(
-            rings, plan->peaks, candidates, plan->is_bad + first, plan->matches + first);
+        choose_kernel<<<count, warp_size, 0, plan->gpu->compute>>>(rings, plan->peaks, candidates,
+                                                                   plan->matches + first);
     return result;
 }

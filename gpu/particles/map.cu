@@ -5,7 +5,6 @@
 #include "gpu/runtime/device.cuh"
 #include "particles/cube.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
 constexpr int block_threads = 256;
@@ -15,18 +14,22 @@ struct map_plan {
     map_shape shape;
     event_timer timer;
     cell *sums;
-    float2 *spectra; // [image][y][box/2 + 1], transformed in place
+    float2 *spectra; // [pick][y][box/2 + 1], transformed in place
     particle *particles;
-    int *first_bad;
+    optics_group *groups;
+    int32_t *picks;
     float2 *padded; // [z][y][box + 1], transformed in place
     float *map, *shell_weights, *rotations;
 };
 
-__global__ void load_kernel(const void *images, sample_type type, int box, int64_t pixels,
-                            float *rows) {
-    const int64_t pixel = int64_t{blockIdx.x} * block_threads + threadIdx.x;
-    if (pixel < pixels)
-        rows[pixel / box * (2 * (box / 2 + 1)) + pixel % box] = sample_load(type, images, pixel);
+// A warp takes one row of one image.
+__global__ void load_kernel(const void *images, sample_type type, const int32_t *picks,
+                            int slot_box, int box, float *rows) {
+    const int y = blockIdx.x * blockDim.y + threadIdx.y;
+    const int64_t from = int64_t{picks[blockIdx.y]} * slot_box * slot_box + y * box;
+    const int64_t to = (int64_t{blockIdx.y} * box + y) * 2 * (box / 2 + 1);
+    for (int x = threadIdx.x; x < box && y < box; x += warp_size)
+        rows[to + x] = sample_load(type, images, from + x);
 }
 
 __device__ inline void add_atomically(cell *target, float re, float im, float weight) {
@@ -43,22 +46,21 @@ __device__ inline void add_atomically(cell *target, float re, float im, float we
 // request. The images are the grid's fast index: the blocks in flight then work at about the same
 // radius, and find much of that shell in the cache.
 __global__ void __launch_bounds__(block_threads)
-    insert_kernel(const float2 *spectra, const particle *particles, int box, cell *sums,
-                  int *first_bad) {
+    insert_kernel(const float2 *spectra, const int32_t *picks, const particle *particles,
+                  const optics_group *groups, int box, cell *sums) {
     constexpr int tile_width = 16, tile_height = block_threads / 2 / tile_width;
     const int image = blockIdx.x;
-    const int width = box / 2 + 1;
+    const particle &own = particles[picks[image]];
+    const optics_group &group = groups[own.group];
+    const int width = group.box / 2 + 1;
     const int x = blockIdx.y * tile_width + threadIdx.x / 2 % tile_width;
     const int row = blockIdx.z * tile_height + threadIdx.x / 2 / tile_width;
-    const int y = signed_frequency(row, box);
-    if (row >= box || !sample_is_used(x, y, box))
+    const int y = signed_frequency(row, group.box);
+    if (row >= group.box || !sample_is_inserted(&group, x, y, box))
         return;
-    const particle &own = particles[image];
-    const float2 value = spectra[(int64_t{image} * box + row) * width + x];
-    if (x == 0 && y == 0 && !isfinite(value.x))
-        atomicMin(first_bad, image);
-    const cell added = sample_contribution(&own, x, y, box, {value.x, value.y});
-    const grid_point point = sample_point(&own, x, y);
+    const float2 value = spectra[(int64_t{image} * group.box + row) * width + x];
+    const cell added = sample_contribution(&own, &group, x, y, {value.x, value.y});
+    const grid_point point = sample_point(&own, optics_frequency(&group, x, y));
     cell *cells = sums + own.half * sums_cells(box);
 #pragma unroll
     for (int i = 0; i < 4; i++) {
@@ -100,7 +102,7 @@ __global__ void crop_kernel(const float *padded, int box, float *map) {
 }
 
 static int64_t spectra_length(const map_shape *shape) {
-    return int64_t{shape->batch} * shape->box * (shape->box / 2 + 1);
+    return int64_t{shape->batch} * shape->slot_box * (shape->slot_box / 2 + 1);
 }
 
 static int64_t map_voxels(int box) {
@@ -112,12 +114,12 @@ static int64_t workspace_bytes(const device *, const map_shape *shape) {
     const int64_t padded = shape->transforms ? cube_bytes(2 * shape->box) : 0;
     // cuFFT may ask for as much again as it transforms.
     return 2 * sums_cells(shape->box) * sizeof(cell) + spectra + padded + larger(spectra, padded) +
-           (shape->transforms ? map_voxels(shape->box) * sizeof(float) : 0) + 64 * MEBIBYTE;
+           (shape->transforms ? map_voxels(shape->box) * sizeof(float) : 0) +
+           shape->group_count * sizeof(optics_group) + 64 * MEBIBYTE;
 }
 
 // Always the full batch, so that a short last one needs no plan of its own.
-static status plan_images(map_plan *plan, cufftHandle *handle) {
-    const long long box = plan->shape.box;
+static status plan_images(map_plan *plan, int box, cufftHandle *handle) {
     return fft_cache_plan(&plan->gpu->ffts, fft_of_frames(CUFFT_R2C, box, box, plan->shape.batch),
                           handle);
 }
@@ -144,9 +146,11 @@ static status make_plan(device *base, const map_shape *shape, void **made) {
     if (result == STATUS_OK)
         result = gpu_array(gpu, &plan->particles, shape->batch);
     if (result == STATUS_OK)
-        result = gpu_array(gpu, &plan->first_bad, 1);
+        result = gpu_array(gpu, &plan->picks, shape->batch);
     if (result == STATUS_OK)
-        result = plan_images(plan, &handle);
+        result = gpu_array(gpu, &plan->groups, shape->group_count, shape->groups);
+    if (result == STATUS_OK)
+        result = plan_images(plan, shape->slot_box, &handle);
     if (result == STATUS_OK && shape->transforms)
         result = gpu_array(gpu, &plan->padded, cube_bytes(2 * box) / sizeof(float2));
     if (result == STATUS_OK && shape->transforms)
@@ -160,40 +164,39 @@ static status make_plan(device *base, const map_shape *shape, void **made) {
     return cuda_check(cudaStreamSynchronize(gpu->compute), "clearing the sums");
 }
 
-static status insert(void *made, const map_batch *batch, int *bad, double *seconds) {
+static status insert(void *made, const map_batch *batch, double *seconds) {
     map_plan *plan = static_cast<map_plan *>(made);
     cudaStream_t stream = plan->gpu->compute;
-    const int box = plan->shape.box;
-    const int64_t pixels = int64_t{batch->count} * box * box;
+    const int box = batch->box;
+    constexpr int block_rows = block_threads / warp_size;
     float *rows = &plan->spectra->x;
     cufftHandle handle = 0;
-    assert(batch->count <= plan->shape.batch);
-    *bad = INT_MAX;
+    const int places = batch->picks[batch->count - 1] + 1;
+    assert(places <= plan->shape.batch);
     *seconds = 0;
     status result = gpu_select(plan->gpu);
     if (result == STATUS_OK)
-        result = plan_images(plan, &handle);
+        result = plan_images(plan, box, &handle);
     if (result == STATUS_OK)
         result = event_timer_mark(&plan->timer, stream, 0);
     if (result != STATUS_OK)
         return result;
-    cudaMemcpyAsync(plan->first_bad, bad, sizeof *bad, cudaMemcpyHostToDevice, stream);
-    cudaMemcpyAsync(plan->particles, batch->particles, batch->count * sizeof(particle),
+    cudaMemcpyAsync(plan->picks, batch->picks, batch->count * sizeof(int32_t),
                     cudaMemcpyHostToDevice, stream);
-    load_kernel<<<divide_up(pixels, block_threads), block_threads, 0, stream>>>(
-        batch->images, plan->shape.type, box, pixels, rows);
+    cudaMemcpyAsync(plan->particles, batch->particles, places * sizeof(particle),
+                    cudaMemcpyHostToDevice, stream);
+    load_kernel<<<dim3(divide_up(box, block_rows), batch->count), dim3(warp_size, block_rows), 0,
+                  stream>>>(batch->images, plan->shape.type, plan->picks, plan->shape.slot_box, box,
+                            rows);
     result = cufft_check(cufftExecR2C(handle, rows, plan->spectra), "transforming images");
     if (result != STATUS_OK)
         return result;
     insert_kernel<<<dim3(batch->count, divide_up(box / 2 + 1, 16), divide_up(box, 8)),
-                    block_threads, 0, stream>>>(plan->spectra, plan->particles, box, plan->sums,
-                                                plan->first_bad);
+                    block_threads, 0, stream>>>(plan->spectra, plan->picks, plan->particles,
+                                                plan->groups, plan->shape.box, plan->sums);
     result = event_timer_mark(&plan->timer, stream, 0);
     if (result == STATUS_OK)
         result = event_timer_collect(&plan->timer, seconds, "inserting images");
-    if (result == STATUS_OK)
-        result = gpu_fetch(plan->gpu, bad, plan->first_bad, 1);
-    *bad = *bad == INT_MAX ? -1 : *bad;
     return result;
 }
 
@@ -234,7 +237,7 @@ static void destroy(void *made) {
     map_plan *plan = static_cast<map_plan *>(made);
     if (!plan)
         return;
-    gpu_release(plan->gpu, {plan->sums, plan->spectra, plan->particles, plan->first_bad,
+    gpu_release(plan->gpu, {plan->sums, plan->spectra, plan->particles, plan->groups, plan->picks,
                             plan->padded, plan->map, plan->shell_weights, plan->rotations});
     fft_cache_free_workspace(&plan->gpu->ffts); // it was counted as this plan's
     event_timer_destroy(&plan->timer);

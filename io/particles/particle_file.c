@@ -217,7 +217,7 @@ status particle_file_open_map(const char *path, bool *is_hdf5, struct particle_f
 
 int64_t particle_file_bytes(const struct particle_file *file) {
     size_t bytes = malloc_usable_size(file->tables.storage) +
-                   malloc_usable_size(file->set.particles) +
+                   malloc_usable_size(file->set.particles) + malloc_usable_size(file->set.groups) +
                    malloc_usable_size(file->stacks.places) + malloc_usable_size(file->selected);
     for (int i = 0; i < file->tables.count; i++) {
         const struct table *table = file->tables.list[i];
@@ -232,6 +232,8 @@ int64_t particle_file_bytes(const struct particle_file *file) {
 void particle_file_close(struct particle_file *file) {
     particle_stacks_free(&file->stacks);
     free(file->set.particles);
+    free(file->set.groups);
+    free(file->set.mtf);
     free(file->selected);
     stack_close(&file->images);
     eman_close(&file->eman);
@@ -244,8 +246,8 @@ static status read_own_images(const struct particle_file *file, struct range row
                               struct reader *reader, void *target) {
     if (file->format == FORMAT_EMAN)
         return eman_read(&file->eman, rows, target);
-    const struct picks picks[3] = {
-        picks_of_range(rows), {.count = file->set.box}, {.count = file->set.box}};
+    const int box = particle_slot_box(&file->set);
+    const struct picks picks[3] = {picks_of_range(rows), {.count = box}, {.count = box}};
     return stack_read(&file->images, picks, reader, target);
 }
 

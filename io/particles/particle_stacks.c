@@ -9,9 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* A path is relative to the project's folder: the working folder, or the table's, or one
- * above. */
-static char *locate(const char *star_path, const char *name) {
+char *particle_locate(const char *star_path, const char *name) {
     if (access(name, F_OK) == 0)
         return strdup(name);
     char *relative = name[0] == '/' ? NULL : path_folder(star_path);
@@ -60,7 +58,7 @@ static status find_stack(struct observer *observer, struct table_source source, 
                          char **path) {
     char *name = plain_name(cell);
     char *companion = name && source.is_star ? locate_companion(source.path, name) : NULL;
-    *path = name ? locate(source.path, name) : NULL;
+    *path = name ? particle_locate(source.path, name) : NULL;
     if (*path && companion && !path_same(*path, companion))
         log_warning(observer, "the images are read from %s, not from %s beside the table", *path,
                     companion);
@@ -97,13 +95,9 @@ static status add_stack(struct observer *observer, struct table_source source, c
         result = particle_check_box(stack->path, stack->header.rows, stack->header.columns);
     if (result)
         return result;
-    if (stack->header.columns != first->header.columns)
-        return fail_input("%s has a box of %lld, but %s has %lld", stack->path,
-                          (long long)stack->header.columns, first->path,
-                          (long long)first->header.columns);
     const bool has_one_type = stack == first || stack->header.type == stacks->type;
     stacks->type = has_one_type ? stack->header.type : SAMPLE_FLOAT32;
-    stacks->box = (int)first->header.columns;
+    stacks->box = (int)larger(stacks->box, stack->header.columns);
     return STATUS_OK;
 }
 
@@ -157,11 +151,12 @@ status particle_stacks_read(const struct particle_stacks *stacks, struct range r
     status result = STATUS_OK;
     for (int64_t row = rows.start, count = 0; row < rows.stop && !result; row += count) {
         const struct image_place *first = &stacks->places[row];
+        const struct mrc_stack *stack = &stacks->list[first->stack];
+        const bool fills_slots = stack->header.columns == stacks->box;
         count = 1;
-        while (row + count < rows.stop && first[count].stack == first->stack &&
+        while (fills_slots && row + count < rows.stop && first[count].stack == first->stack &&
                first[count].index == first->index + count)
             count++;
-        const struct mrc_stack *stack = &stacks->list[first->stack];
         result = mrc_read(stack->path, &stack->header, first->index, count, stacks->type,
                           target + (row - rows.start) * image_bytes);
     }

@@ -82,6 +82,23 @@ bool table_fill(struct table *table, const char *name, double value) {
     return column != NULL;
 }
 
+bool table_scale(struct table *table, const char *name, double factor) {
+    const struct column *old = table_find(table, name);
+    if (!old)
+        return true;
+    double *values = memory_zeroed(table->rows, sizeof *values);
+    if (!values)
+        return !fail_memory("a column");
+    bool has_numbers = true;
+    for (int64_t row = 0; row < table->rows && has_numbers; row++)
+        has_numbers = column_number(old, row, &values[row]);
+    double *scaled = has_numbers ? table_set_numbers(table, name) : NULL;
+    for (int64_t row = 0; row < table->rows && scaled; row++)
+        scaled[row] = round(1e6 * factor * values[row]) / 1e6;
+    free(values);
+    return scaled || !has_numbers;
+}
+
 char *table_set_texts(struct table *table, const char *name, int64_t width) {
     assert(width >= 1);
     struct column *column = table_set(table, name);

@@ -41,6 +41,8 @@ double *table_set_numbers(struct table *table, const char *name);
 char *table_set_texts(struct table *table, const char *name, int64_t width);
 /* A column with one number throughout; false on failure. */
 bool table_fill(struct table *table, const char *name, double value);
+/* Multiplies a column, if the table is there and has it with only numbers; false on failure. */
+bool table_scale(struct table *table, const char *name, double factor);
 /* False if `from` is no column of texts, or is `to` itself, or on failure. */
 bool table_copy_texts(struct table *table, const char *from, const char *to);
 void tables_free(struct tables *tables);

@@ -15,6 +15,8 @@ struct align_shape {
     bool has_ctf;
     bool has_map;  /* poses are refined against a map; else images are summed into classes */
     float spacing; /* of the map's projections, in radians */
+    const struct optics_group *groups; /* on the host, all with the polar grid's box */
+    int group_count;
 };
 
 FORMULA int align_candidates(const struct align_shape *shape) {
@@ -41,7 +43,7 @@ struct align_backend {
     status (*plan)(struct device *device, const struct align_shape *shape, void **plan);
     /* Keeps their transforms on the device, and clears the classes' sums. */
     status (*set_references)(void *plan, const struct align_references *references);
-    /* Tries every reference, angle and shift. Only the particles' CTFs are used. */
+    /* Tries every reference, angle and shift. Only the particles' CTFs and groups are used. */
     status (*match)(void *plan, const struct align_batch *batch, struct match *matches);
     /* These two work on the images of the last match, with the poses in batch->particles. */
     status (*refine)(void *plan, const struct align_batch *batch, float *scores);

@@ -7,8 +7,8 @@
 #define PARTICLES_INSERTION_H
 
 #include "core/complex32.h"
-#include "particles/ctf.h"
 #include "particles/cube.h"
+#include "particles/optics.h"
 
 struct __attribute__((aligned(16))) cell {
     float re, im, weight, unused;
@@ -33,9 +33,12 @@ FORMULA bool sample_is_used(int x, int y, int box) {
     return 4 * (x * x + y * y) < box * box && (x > 0 || y >= 0);
 }
 
-/* exp(2πi·turns). */
-FORMULA struct complex32 turned_by(float turns) {
-    return complex_phase((float)(2 * PI) * (turns - rintf(turns)));
+/* The same for an image with optics: below its own Nyquist frequency along each axis, and inside
+ * the sphere of a map of that box. */
+FORMULA bool sample_is_inserted(const struct optics_group *group, int x, int y, int box) {
+    const struct frequency at = optics_frequency(group, x, y);
+    return 2 * x < group->box && 2 * y > -group->box && (x > 0 || y >= 0) &&
+           4 * (at.x * at.x + at.y * at.y) < (float)(box * box);
 }
 
 /* The image's transform at (x, y), with its origin moved from the corner to the particle. */
@@ -48,12 +51,15 @@ FORMULA struct complex32 centered_sample(const struct particle *particle, int x,
 }
 
 /* What the image's transform at (x, y) adds to the sums. */
-FORMULA struct cell sample_contribution(const struct particle *particle, int x, int y, int box,
+FORMULA struct cell sample_contribution(const struct particle *particle,
+                                        const struct optics_group *group, int x, int y,
                                         struct complex32 value) {
-    value = centered_sample(particle, x, y, box, value);
-    const float ctf = ctf_at(&particle->ctf, (float)x, (float)y);
+    const struct transfer transfer = optics_transfer(group, &particle->ctf, x, y);
+    const float ctf = transfer.ctf;
+    value =
+        complex_product(centered_sample(particle, x, y, group->box, value), transfer.correction);
     /* The origin is its own opposite, and would count twice. */
-    const float share = x == 0 && y == 0 ? 0.5F : 1.0F;
+    const float share = (x == 0 && y == 0 ? 0.5F : 1.0F) * optics_sample_area(group);
     const float gain = share * (particle->ctf.state == CTF_PREMULTIPLIED ? 1.0F : ctf);
     const struct cell cell = {
         .re = gain * value.re, .im = gain * value.im, .weight = share * ctf * ctf, .unused = 0};
@@ -79,9 +85,9 @@ FORMULA struct grid_point grid_point_at(float x, float y, float z) {
     return point;
 }
 
-FORMULA struct grid_point sample_point(const struct particle *particle, int x, int y) {
-    const float u = (float)(2 * x);
-    const float v = (float)(2 * y);
+FORMULA struct grid_point sample_point(const struct particle *particle, struct frequency at) {
+    const float u = 2 * at.x;
+    const float v = 2 * at.y;
     return grid_point_at(u * particle->axes[0][0] + v * particle->axes[1][0],
                          u * particle->axes[0][1] + v * particle->axes[1][1],
                          u * particle->axes[0][2] + v * particle->axes[1][2]);

@@ -23,8 +23,8 @@ struct peak {
 };
 
 struct match {
-    int32_t reference; /* −1 for an image with a pixel that is not finite */
-    float psi;         /* radians */
+    int32_t reference;
+    float psi; /* radians */
     float origin[2];
     float score;
 };
@@ -171,12 +171,15 @@ FORMULA struct match match_of(const struct polar *polar, const struct peak *peak
     return match;
 }
 
-/* The matched filter is the image's CTF. It is divided here by the set's root-mean-square CTF,
- * `typical` at each whole radius, and the references are multiplied by that instead: their norms
- * are then those that they have in the images, and are computed once. */
-FORMULA float matched_filter(const struct ctf *ctf, const float *typical, int x, int y) {
-    const float gain = ctf->state == CTF_PREMULTIPLIED ? 1.0F : ctf_at(ctf, (float)x, (float)y);
-    return gain / typical[(int)(sqrtf((float)(x * x + y * y)) + 0.5F)];
+/* The matched filter is the image's CTF, with its optics' correction. It is divided here by the
+ * set's root-mean-square CTF, `typical` at each whole radius, and the references are multiplied by
+ * that instead: their norms are then those that they have in the images, and are computed once. */
+FORMULA struct complex32 matched_filter(const struct ctf *ctf, const struct optics_group *group,
+                                        const float *typical, int x, int y) {
+    const struct transfer transfer = optics_transfer(group, ctf, x, y);
+    const float gain = ctf->state == CTF_PREMULTIPLIED ? 1.0F : transfer.ctf;
+    return complex_scaled(transfer.correction,
+                          gain / typical[(int)(sqrtf((float)(x * x + y * y)) + 0.5F)]);
 }
 
 /* The pixel (x, y) of a particle's image, brought into the frame of its 2D reference. */

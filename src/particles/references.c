@@ -222,7 +222,8 @@ status map_project(const struct cube *padded, const struct euler *directions, in
         for (int k = 0; k < box * width; k++) {
             const int x = k % width;
             const int y = signed_frequency(k / width, box);
-            const struct grid_point point = sample_point(&view, x, y);
+            const struct grid_point point =
+                sample_point(&view, (struct frequency){(float)x, (float)y});
             struct complex32 slopes[3];
             const int turns = (x + y) * (box / 2) % box;
             plane[k] = 4 * (x * x + y * y) < box * box

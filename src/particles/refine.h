@@ -70,12 +70,17 @@ FORMULA void view_direction(const struct particle *particle, float normal[3]) {
 /* Adds the image's transform at (x, y). The lowest frequencies hold the background, and are left
  * out. */
 FORMULA void fit_add(struct fit *fit, const struct padded_map *map, const struct particle *particle,
-                     int x, int y, int limit, struct complex32 value) {
-    if (x * x + y * y > limit * limit || x * x + y * y < 3 || (x == 0 && y < 0))
+                     const struct optics_group *group, int x, int y, int limit,
+                     struct complex32 value) {
+    const struct frequency at = optics_frequency(group, x, y);
+    if (at.x * at.x + at.y * at.y > (float)(limit * limit) || x * x + y * y < 3 ||
+        (x == 0 && y < 0))
         return;
-    const float ctf = ctf_at(&particle->ctf, (float)x, (float)y);
-    const float gain = particle->ctf.state == CTF_PREMULTIPLIED ? ctf * ctf : ctf;
-    const struct grid_point point = sample_point(particle, x, y);
+    const struct transfer transfer = optics_transfer(group, &particle->ctf, x, y);
+    const float gain =
+        particle->ctf.state == CTF_PREMULTIPLIED ? transfer.ctf * transfer.ctf : transfer.ctf;
+    const struct grid_point point = sample_point(particle, at);
+    value = complex_product(value, transfer.correction);
     struct complex32 slopes[3];
     const struct complex32 section = map_between(map, &point, slopes);
     float normal[3];
@@ -83,8 +88,7 @@ FORMULA void fit_add(struct fit *fit, const struct padded_map *map, const struct
     struct complex32 outward = {0, 0};
     struct complex32 around = {0, 0};
     for (int i = 0; i < 3; i++) {
-        const float tangent =
-            2 * ((float)x * particle->axes[1][i] - (float)y * particle->axes[0][i]);
+        const float tangent = 2 * (at.x * particle->axes[1][i] - at.y * particle->axes[0][i]);
         outward.re += 2 * normal[i] * slopes[i].re;
         outward.im += 2 * normal[i] * slopes[i].im;
         around.re += tangent * slopes[i].re;
@@ -99,8 +103,8 @@ FORMULA void fit_add(struct fit *fit, const struct padded_map *map, const struct
                                       moved,
                                       moved,
                                       centered_sample(particle, x, y, map->box, value)};
-    const float factors[] = {
-        gain, gain * (float)x, gain * (float)y, gain, gain * (float)x, gain * (float)y, 1};
+    const float factors[] = {gain, gain * at.x, gain * at.y, gain, gain * (float)x, gain * (float)y,
+                             1};
     for (int i = 0; i <= FIT_TERMS; i++)
         for (int j = 0; j <= i; j++)
             fit->products[i][j] +=

@@ -125,10 +125,9 @@ static status refine_poses(const struct search *search, const struct align_batch
 }
 
 status search_find_poses(const struct search *search, const struct search_batch *batch,
-                         struct found_pose *poses, int *bad) {
+                         struct found_pose *poses) {
     const struct search_space *space = search->space;
     assert(batch->count <= space->shape.batch);
-    *bad = -1;
     const struct align_batch picked = pick_images(search, batch);
     if (picked.count == 0)
         return STATUS_OK;
@@ -137,10 +136,6 @@ status search_find_poses(const struct search *search, const struct search_batch 
         return result;
     for (int i = 0; i < picked.count; i++) {
         struct match *match = &search->matches[i];
-        if (match->reference < 0) {
-            *bad = picked.picks[i];
-            return STATUS_OK;
-        }
         limit_origin(match->origin, space->max_shift);
         struct found_pose *pose = &poses[picked.picks[i]];
         *pose = pose_of_match(&space->shape, space->directions, match);

@@ -53,9 +53,9 @@ status search_set_references(struct search *search, const float *images);
 status search_set_map(struct search *search, const float *map, const float *gains);
 
 /* Fills poses[i] for each image i that is searched. Against 2D references, it also adds the image
- * to its class. `*bad` is the first image with a pixel that is not finite, or −1. */
+ * to its class. */
 status search_find_poses(const struct search *search, const struct search_batch *batch,
-                         struct found_pose *poses, int *bad);
+                         struct found_pose *poses);
 /* Copies the classes' sums, [reference][y][x], to the host. */
 status search_class_sums(const struct search *search, float *sums);
 

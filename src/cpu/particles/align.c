@@ -164,33 +164,30 @@ static status set_references(void *made, const struct align_references *referenc
     return STATUS_OK;
 }
 
-/* False if a pixel is not finite. */
-static bool prepare_image(const struct align_plan *plan, const struct align_batch *batch,
+static void prepare_image(const struct align_plan *plan, const struct align_batch *batch,
                           int64_t i) {
     const int box = plan->shape.polar.box;
     const int width = box / 2 + 1;
     struct complex32 *plane = plan->images + i * plane_length(&plan->shape.polar);
     struct complex32 *spectrum = plan->spectra + i * plane_length(&plan->shape.polar);
-    bool finite = true;
     for (int64_t y = 0; y < box; y++) {
         float *row = &plane[y * width].re;
-        for (int x = 0; x < box; x++) {
+        for (int x = 0; x < box; x++)
             row[x] = sample_load(plan->shape.type, batch->images,
                                  ((int64_t)batch->picks[i] * box + y) * box + x);
-            finite &= isfinite(row[x]);
-        }
     }
     if (!plan->shape.has_ctf && !plan->shape.has_map)
-        return finite;
+        return;
+    const struct particle *particle = &batch->particles[i];
     fftwf_execute_dft_r2c(plan->image_forward, &plane->re, (fftwf_complex *)plane);
     for (int k = 0; k < box * width; k++) {
-        const float gain = matched_filter(&batch->particles[i].ctf, plan->given.typical_ctf,
-                                          k % width, signed_frequency(k / width, box));
+        const struct complex32 gain =
+            matched_filter(&particle->ctf, &plan->shape.groups[particle->group],
+                           plan->given.typical_ctf, k % width, signed_frequency(k / width, box));
         spectrum[k] = plane[k];
-        plane[k] = complex_product(plane[k], (struct complex32){gain / (float)(box * box), 0});
+        plane[k] = complex_product(plane[k], complex_scaled(gain, 1 / (float)(box * box)));
     }
     fftwf_execute_dft_c2r(plan->image_backward, (fftwf_complex *)plane, &plane->re);
-    return finite;
 }
 
 /* One reference against several shifts, so that it is loaded once for them all. */
@@ -267,11 +264,10 @@ static status match(void *made, const struct align_batch *batch, struct match *m
     const struct align_plan *plan = made;
     assert(batch->count <= plan->shape.batch);
 #pragma omp parallel for num_threads(plan->threads) schedule(dynamic)
-    for (int i = 0; i < batch->count; i++)
-        matches[i] =
-            prepare_image(plan, batch, i)
-                ? match_image(plan, image_of(plan, i), &plan->buffers[omp_get_thread_num()])
-                : (struct match){.reference = -1};
+    for (int i = 0; i < batch->count; i++) {
+        prepare_image(plan, batch, i);
+        matches[i] = match_image(plan, image_of(plan, i), &plan->buffers[omp_get_thread_num()]);
+    }
     return STATUS_OK;
 }
 
@@ -282,12 +278,13 @@ static status refine(void *made, const struct align_batch *batch, float *scores)
 #pragma omp parallel for num_threads(plan->threads) schedule(dynamic)
     for (int i = 0; i < batch->count; i++) {
         const struct complex32 *spectrum = plan->spectra + i * plane_length(&plan->shape.polar);
+        const struct optics_group *group = &plan->shape.groups[batch->particles[i].group];
         for (int step = 0; step <= REFINE_STEPS; step++) {
             const int limit = refine_limit(step, plan->shape.spacing, box);
             struct fit fit = {{{0}}};
             for (int y = -limit; y <= limit; y++)
                 for (int x = 0; x <= limit; x++)
-                    fit_add(&fit, &map, &batch->particles[i], x, y, limit,
+                    fit_add(&fit, &map, &batch->particles[i], group, x, y, limit,
                             spectrum[(y < 0 ? y + box : y) * (box / 2 + 1) + x]);
             scores[i] = fit_score(&fit);
             if (step < REFINE_STEPS)

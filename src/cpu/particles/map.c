@@ -19,6 +19,7 @@ struct map_plan {
     struct scratch sums, contributions, spectra;
     struct cube padded;
     fftwf_plan forward;
+    int forward_box;
 };
 
 static int64_t spectrum_length(int box) {
@@ -26,9 +27,9 @@ static int64_t spectrum_length(int box) {
 }
 
 static int64_t workspace_bytes(const struct device *device, const struct map_shape *shape) {
-    return (2 * sums_cells(shape->box) + shape->batch * spectrum_length(shape->box)) *
+    return (2 * sums_cells(shape->box) + shape->batch * spectrum_length(shape->slot_box)) *
                (int64_t)sizeof(struct cell) +
-           device->threads * spectrum_length(shape->box) * (int64_t)sizeof(struct complex32) +
+           device->threads * spectrum_length(shape->slot_box) * (int64_t)sizeof(struct complex32) +
            (shape->transforms ? cube_bytes(2 * shape->box) : 0);
 }
 
@@ -42,27 +43,37 @@ static status make_plan(struct device *device, const struct map_shape *shape, vo
     status result =
         scratch_reserve(&plan->sums, 2 * sums_cells(box) * (int64_t)sizeof(struct cell));
     if (!result)
-        result = scratch_reserve(&plan->contributions, shape->batch * spectrum_length(box) *
-                                                           (int64_t)sizeof(struct cell));
+        result =
+            scratch_reserve(&plan->contributions, shape->batch * spectrum_length(shape->slot_box) *
+                                                      (int64_t)sizeof(struct cell));
     if (!result)
-        result = scratch_reserve(&plan->spectra, plan->threads * spectrum_length(box) *
+        result = scratch_reserve(&plan->spectra, plan->threads * spectrum_length(shape->slot_box) *
                                                      (int64_t)sizeof(struct complex32));
     if (!result && shape->transforms)
         result = cube_create(2 * box, &plan->padded);
-    if (result)
-        return result;
+    return result;
+}
+
+static status plan_images(struct map_plan *plan, int box) {
+    if (plan->forward && plan->forward_box == box)
+        return STATUS_OK;
+    if (plan->forward)
+        fftwf_destroy_plan(plan->forward);
+    plan->forward_box = box;
     plan->forward = fftwf_plan_dft_r2c_2d(box, box, (float *)plan->spectra.data,
                                           (fftwf_complex *)plan->spectra.data, FFTW_ESTIMATE);
     return plan->forward ? STATUS_OK : fail_memory("a transform");
 }
 
 static struct cell *contributions_of(const struct map_plan *plan, int64_t image) {
-    return (struct cell *)plan->contributions.data + image * spectrum_length(plan->shape.box);
+    return (struct cell *)plan->contributions.data + image * spectrum_length(plan->shape.slot_box);
 }
 
-/* False if a pixel is not finite. */
-static bool weigh_image(const struct map_plan *plan, const struct map_batch *batch, int64_t image) {
-    const int box = plan->shape.box;
+static void weigh_image(const struct map_plan *plan, const struct map_batch *batch, int64_t image) {
+    const struct particle *particle = &batch->particles[image];
+    const struct optics_group *group = &plan->shape.groups[particle->group];
+    const int64_t slot = image * plan->shape.slot_box * plan->shape.slot_box;
+    const int box = batch->box;
     const int width = box / 2 + 1;
     struct complex32 *spectrum =
         (struct complex32 *)plan->spectra.data + omp_get_thread_num() * spectrum_length(box);
@@ -70,28 +81,32 @@ static bool weigh_image(const struct map_plan *plan, const struct map_batch *bat
     for (int64_t y = 0; y < box; y++)
         for (int x = 0; x < box; x++)
             pixels[2 * y * width + x] =
-                sample_load(plan->shape.type, batch->images, (image * box + y) * box + x);
+                sample_load(plan->shape.type, batch->images, slot + y * box + x);
     fftwf_execute_dft_r2c(plan->forward, pixels, (fftwf_complex *)spectrum);
     struct cell *cells = contributions_of(plan, image);
     for (int64_t row = 0; row < box; row++) {
         const int y = signed_frequency((int)row, box);
         for (int x = 0; x < width; x++)
-            if (sample_is_used(x, y, box))
-                cells[row * width + x] = sample_contribution(&batch->particles[image], x, y, box,
-                                                             spectrum[row * width + x]);
+            if (sample_is_inserted(group, x, y, plan->shape.box))
+                cells[row * width + x] =
+                    sample_contribution(particle, group, x, y, spectrum[row * width + x]);
     }
-    return isfinite(spectrum->re);
 }
 
 /* `owns` is indexed by z + box + 1. */
-VECTOR_CLONES static void insert_own_planes(const struct particle *particle,
-                                            const struct cell *contributions, int box,
-                                            const bool *owns, struct cell *sums) {
-    const int width = box / 2 + 1;
-    for (int64_t row = 0; row < box; row++) {
-        const int y = signed_frequency((int)row, box);
-        for (int x = y < 0; sample_is_used(x, y, box); x++) {
-            const struct grid_point point = sample_point(particle, x, y);
+VECTOR_CLONES static void insert_own_planes(const struct map_plan *plan,
+                                            const struct particle *particle,
+                                            const struct cell *contributions, const bool *owns) {
+    const int box = plan->shape.box;
+    const struct optics_group group = plan->shape.groups[particle->group];
+    struct cell *sums = (struct cell *)plan->sums.data + particle->half * sums_cells(box);
+    const int width = group.box / 2 + 1;
+    for (int64_t row = 0; row < group.box; row++) {
+        const int y = signed_frequency((int)row, group.box);
+        for (int x = 0; x < width; x++) {
+            if (!sample_is_inserted(&group, x, y, box))
+                continue;
+            const struct grid_point point = sample_point(particle, optics_frequency(&group, x, y));
             for (int plane = 0; plane < 2; plane++) {
                 if (!owns[point.z + plane + box + 1])
                     continue;
@@ -109,26 +124,26 @@ static struct cell *sums_of(void *made) {
     return (struct cell *)((struct map_plan *)made)->sums.data;
 }
 
-static status insert(void *made, const struct map_batch *batch, int *bad, double *seconds) {
-    const struct map_plan *plan = made;
+static status insert(void *made, const struct map_batch *batch, double *seconds) {
+    struct map_plan *plan = made;
     const int box = plan->shape.box;
     assert(batch->count <= plan->shape.batch);
     const double start = clock_seconds();
-    int first_bad = batch->count;
-#pragma omp parallel for num_threads(plan->threads) schedule(dynamic) reduction(min : first_bad)
-    for (int image = 0; image < batch->count; image++)
-        if (!weigh_image(plan, batch, image) && image < first_bad)
-            first_bad = image;
+    const status result = plan_images(plan, batch->box);
+    if (result)
+        return result;
+#pragma omp parallel for num_threads(plan->threads) schedule(dynamic)
+    for (int i = 0; i < batch->count; i++)
+        weigh_image(plan, batch, batch->picks[i]);
 #pragma omp parallel for num_threads(plan->threads)
     for (int thread = 0; thread < plan->threads; thread++) {
         bool owns[2 * PARTICLE_MOST_BOX + 3];
         for (int plane = 0; plane < 2 * box + 3; plane++)
             owns[plane] = plane / SLAB_PLANES % plan->threads == thread;
-        for (int image = 0; image < batch->count; image++)
-            insert_own_planes(&batch->particles[image], contributions_of(plan, image), box, owns,
-                              sums_of(made) + batch->particles[image].half * sums_cells(box));
+        for (int i = 0; i < batch->count; i++)
+            insert_own_planes(plan, &batch->particles[batch->picks[i]],
+                              contributions_of(plan, batch->picks[i]), owns);
     }
-    *bad = first_bad < batch->count ? first_bad : -1;
     *seconds = clock_seconds() - start;
     return STATUS_OK;
 }

@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+/* Beyond this difference in scale the coarse search would miss the poses. */
+static const double most_distortion = 0.05;
 /* Shifts × references: each image keeps a peak for every one. */
 static const int64_t most_trials = (int64_t)1 << 28;
 
@@ -53,6 +55,29 @@ static status check_sizes(const struct particle_file *file, bool is_map,
     return map_input_check_size(file->path, given->box, given->pixel_size, set);
 }
 
+/* The search compares images with references pixel by pixel. Refinement and maps do not. */
+static status check_optics(struct observer *observer, const struct particle_set *set,
+                           bool has_map) {
+    double distortion = 0;
+    for (int i = 0; i < set->group_count; i++)
+        distortion = fmax(distortion, optics_distortion(&set->groups[i]));
+    if (set->has_mixed_boxes || distortion > most_distortion)
+        return fail_input("align needs particles of one box, whose pixel sizes and magnifications "
+                          "differ by under %g%%; --select rlnOpticsGroup=N takes one group's",
+                          100 * most_distortion);
+    if (distortion > 1e-4 && has_map)
+        log_info(observer,
+                 "the coarse search ignores that the images' scales differ from the map's by up to "
+                 "%.2g%%; the refinement and the maps do not",
+                 100 * distortion);
+    else if (distortion > 1e-4)
+        log_warning(observer,
+                    "the pixel sizes and magnifications differ by up to %.2g%%, which the search "
+                    "and the class averages ignore",
+                    100 * distortion);
+    return STATUS_OK;
+}
+
 static status count_references(struct align_target *target) {
     struct align_shape *shape = &target->space.shape;
     shape->references = (int)target->file.set.count;
@@ -74,12 +99,16 @@ status align_target_open(struct observer *observer, const struct settings *setti
     const struct align_settings *asked = &settings->align;
     struct align_shape *shape = &target->space.shape;
     *shape = (struct align_shape){.type = set->type,
+                                  .groups = set->groups,
+                                  .group_count = set->group_count,
                                   .mirror = asked->mirror,
                                   .has_ctf = set->has_ctf,
                                   .has_map = asked->map != NULL,
                                   .spacing = (float)(asked->angular_step * PI / 180)};
     target->space.max_shift = (float)asked->max_shift;
     status result = check_options(settings);
+    if (!result)
+        result = check_optics(observer, set, shape->has_map);
     if (!result)
         result = polar_choose(set->box, asked->radii, asked->max_shift, asked->half_circle,
                               &shape->polar);

@@ -12,6 +12,7 @@
 #include "run/particles/map_preview.h"
 #include "run/particles/particle_info.h"
 #include "run/particles/particle_input.h"
+#include "run/particles/screening.h"
 
 #include <stdlib.h>
 
@@ -82,7 +83,7 @@ static status open_inputs(struct job *job, const char *input, struct align_run *
         return result;
     job_take_resources(job, range_length(particle_slab(set, job->ranks)) > 0);
     announce(job, run);
-    return STATUS_OK;
+    return screening_prepare(job, &run->particles);
 }
 
 /* Collective. The references are read only once they are known to fit. */
@@ -136,7 +137,9 @@ static status report(struct job *job, const struct align_run *run, json_t *resol
     const double rate =
         (double)(count * job->settings->align.iterations) / run->found.search_seconds;
     const double pair_rate = rate * align_candidates(shape);
+    screening_warn(job->observer, &run->particles);
     json_t *common = job_sum_up(job);
+    json_object_set_new(common, "left_out", screening_describe(&run->particles));
     log_info(
         job->observer,
         "wrote %s: %s in %.2f s; the search did %.0f particles/s, %.3g particle-reference pairs/s",

@@ -4,6 +4,7 @@
 #include "particles/references.h"
 #include "run/particles/map_maker.h"
 #include "run/particles/map_resolution.h"
+#include "run/particles/screening.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -89,12 +90,8 @@ static status take_batch(void *self, struct range rows, const void *images, doub
                                        .images = images,
                                        .particles = pass->file->set.particles + rows.start,
                                        .half = pass->half};
-    int bad = -1;
-    const status result =
-        search_find_poses(&pass->search, &batch, pass->found->poses + rows.start, &bad);
+    const status result = search_find_poses(&pass->search, &batch, pass->found->poses + rows.start);
     *seconds = clock_seconds() - start;
-    if (!result && bad >= 0)
-        return particle_file_bad_image(pass->file, rows.start + bad);
     return result;
 }
 
@@ -223,6 +220,8 @@ static status find_poses(struct job *job, const struct particle_file *particles,
     result = ranks_agree(job->ranks, result);
     if (!result)
         result = search_target(&pass, target, round);
+    if (!result)
+        result = screening_share(job->ranks, particles);
     if (!result)
         share_poses(job->ranks, found->poses, set->count);
     if (!result && !target->space.shape.has_map)

@@ -100,7 +100,7 @@ status convert_job_run(struct job *job, const char *input, const char *output) {
     if (!result)
         result =
             particle_input_open(job->observer, &settings->particles, input, NEEDS_IMAGES, &file);
-    if (!result && settings->particles.angpix > 0)
+    if (!result && settings->particles.angpix > 0 && !file.set.has_mixed_pixels)
         result = set_pixel_size(&file);
     if (!result && is_star)
         result = prepare_star(job, &file);

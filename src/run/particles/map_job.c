@@ -2,8 +2,8 @@
 
 #include "core/clock.h"
 #include "core/observer.h"
-#include "io/volume/checkpoint.h"
 #include "io/file/paths.h"
+#include "io/volume/checkpoint.h"
 #include "run/engine/job_report.h"
 #include "run/engine/roster.h"
 #include "run/option_record.h"
@@ -13,6 +13,7 @@
 #include "run/particles/particle_info.h"
 #include "run/particles/particle_input.h"
 #include "run/particles/post_processing.h"
+#include "run/particles/screening.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -91,14 +92,13 @@ static status open_particles(struct map_run *run, const char *input) {
         return result;
     job_take_resources(run->job, range_length(particle_slab(set, run->job->ranks)) > 0);
     particle_announce(run->job->observer, &run->file);
-    map_count_halves(run->job->observer, set, run->halves);
     if (settings->ctf && !set->has_ctf)
         log_warning(run->job->observer,
                     "the table has no defocus, so the map is not corrected for the CTF");
     if (set->pixel_size == 0)
         log_warning(run->job->observer,
                     "the pixel size is unknown and is taken as 1 Å; --angpix gives it");
-    return STATUS_OK;
+    return screening_prepare(run->job, &run->file);
 }
 
 /* Collective. It comes before the work, and while the device starts. */
@@ -140,8 +140,9 @@ static status write_outputs(struct map_run *run) {
     if (!result)
         checkpoint_remove(run->outputs.claims->path);
     run->job->busy[STAGE_WRITE] += clock_seconds() - start;
-    const bool has_preview = !result && settings->reporting.preview &&
-                             !map_preview_save(&run->result, &run->file.set, &run->symmetry, run->preview_path);
+    const bool has_preview =
+        !result && settings->reporting.preview &&
+        !map_preview_save(&run->result, &run->file.set, &run->symmetry, run->preview_path);
     if (!result && settings->reporting.preview && !has_preview)
         log_warning(run->job->observer, "there is no preview: %s", status_message());
     if (!has_preview) {
@@ -156,6 +157,8 @@ static status finish(struct map_run *run) {
     const double start = clock_seconds();
     run->result.mask = run->given_mask;
     run->given_mask = NULL;
+    screening_warn(run->job->observer, &run->file);
+    map_count_halves(run->job->observer, &run->file.set, run->halves);
     map_report_doubts(run->job->observer, &run->result);
     const status result =
         post_process(run->job, &run->post, &run->file.set, &run->symmetry, &run->result);
@@ -201,6 +204,7 @@ static status report(struct map_run *run) {
         {"output", json_with(json_object(), output, COUNT_OF(output))},
         {"settings", describe_settings(run)},
         {"halves", json_pack("[I,I]", (json_int_t)run->halves[0], (json_int_t)run->halves[1])},
+        {"left_out", screening_describe(&run->file)},
         {"post_processing_seconds", json_real(run->post_seconds)},
         {"rates", json_pack("{s:f}", "particles_per_second", (double)set->count / seconds)}};
     return job_save_report(run->job, json_merged(json_with(common, fields, COUNT_OF(fields)),

@@ -6,6 +6,7 @@
 #include "particles/map.h"
 #include "run/particles/map_checkpoint.h"
 #include "run/particles/map_resolution.h"
+#include "run/particles/screening.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,6 +20,9 @@ struct maker {
 
 static struct map_shape shape_of(const struct maker *maker, int batch) {
     return (struct map_shape){.box = maker->file->set.box,
+                              .slot_box = particle_slot_box(&maker->file->set),
+                              .groups = maker->file->set.groups,
+                              .group_count = maker->file->set.group_count,
                               .type = maker->file->set.type,
                               .batch = batch,
                               .transforms = maker->job->ranks->rank == 0};
@@ -38,7 +42,7 @@ void map_count_halves(struct observer *observer, const struct particle_set *set,
                       int64_t halves[2]) {
     halves[0] = halves[1] = 0;
     for (int64_t row = 0; row < set->count; row++)
-        halves[set->particles[row].half]++;
+        halves[set->particles[row].half] += set->particles[row].fault == IMAGE_SOUND;
     if (halves[0] == 0 || halves[1] == 0)
         log_warning(observer,
                     "all particles are in half %d, so the other half map is empty and the FSC is 0",
@@ -57,15 +61,33 @@ status map_check_memory(const struct budget *budget, int box, struct need need) 
     return budget_check(budget, need, what);
 }
 
+/* The least box above `done` among the groups; 0 if there is none. */
+static int next_box(const struct particle_set *set, int done) {
+    int next = 0;
+    for (int i = 0; i < set->group_count; i++)
+        if (set->groups[i].box > done && (next == 0 || set->groups[i].box < next))
+            next = set->groups[i].box;
+    return next;
+}
+
+/* Inserts the sound images, one box at a time. */
 static status insert(void *self, struct range rows, const void *images, double *seconds) {
     const struct maker *maker = self;
-    const struct map_batch batch = {.count = (int)range_length(rows),
-                                    .images = images,
-                                    .particles = maker->file->set.particles + rows.start};
-    int bad = -1;
-    const status result = maker->backend->insert(maker->plan, &batch, &bad, seconds);
-    if (!result && bad >= 0)
-        return particle_file_bad_image(maker->file, rows.start + bad);
+    const struct particle_set *set = &maker->file->set;
+    status result = STATUS_OK;
+    *seconds = 0;
+    for (int box = next_box(set, 0); box > 0 && !result; box = next_box(set, box)) {
+        int32_t picks[PARTICLE_MOST_IN_A_BATCH];
+        struct map_batch batch = {
+            .box = box, .picks = picks, .images = images, .particles = set->particles + rows.start};
+        for (int i = 0; i < range_length(rows); i++)
+            if (!batch.particles[i].fault && set->groups[batch.particles[i].group].box == box)
+                picks[batch.count++] = i;
+        double taken = 0;
+        if (batch.count > 0)
+            result = maker->backend->insert(maker->plan, &batch, &taken);
+        *seconds += taken;
+    }
     return result;
 }
 
@@ -75,9 +97,11 @@ static status add_particles(struct job *job, const struct maker *maker,
     const struct map_sums sums = {.job = job,
                                   .box = maker->file->set.box,
                                   .cells = maker->plan ? maker->backend->sums(maker->plan) : NULL};
-    const status result =
+    status result =
         output ? map_checkpoint_feed(&sums, feed, output) : particle_feed_run(job, feed);
     job_end_phase(job, PHASE_PIPELINE);
+    if (!result)
+        result = screening_share(job->ranks, maker->file);
     return result ? result : map_sums_gather(&sums);
 }
 

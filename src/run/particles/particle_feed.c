@@ -3,10 +3,11 @@
 #include "core/observer.h"
 #include "mpi/placement.h"
 #include "run/engine/transfers.h"
+#include "run/particles/screening.h"
 
 #include <stdlib.h>
 
-enum { FEWEST_FOR_A_RANK = 4, MOST_IN_A_BATCH = 4096 };
+enum { FEWEST_FOR_A_RANK = 4 };
 
 struct feeding {
     const struct particle_feed *feed;
@@ -27,8 +28,9 @@ struct range particle_share(struct range rows, const struct ranks *ranks) {
 
 int particle_batch(const struct job *job, const struct particle_set *set, struct range slab) {
     const int64_t bytes = job->context->device->backend->tuning.image_bytes;
-    return (int)clamped(bytes / ((int64_t)set->box * set->box * (int64_t)sizeof(float)), 1,
-                        smaller(MOST_IN_A_BATCH, range_length(slab)));
+    const int64_t box = particle_slot_box(set);
+    return (int)clamped(bytes / (box * box * (int64_t)sizeof(float)), 1,
+                        smaller(PARTICLE_MOST_IN_A_BATCH, range_length(slab)));
 }
 
 static struct range batch_rows(const struct feeding *feeding, int64_t batch) {
@@ -52,7 +54,7 @@ static status read_piece(void *self, int reader, int64_t batch, struct range pie
     const int64_t first = batch_rows(feeding, batch).start;
     const struct range rows = {first + piece.start / feeding->image_bytes,
                                first + piece.stop / feeding->image_bytes};
-    return particle_file_read(feeding->feed->file, rows, &feeding->readers[reader], data);
+    return screening_read(feeding->feed->file, rows, &feeding->readers[reader], data);
 }
 
 static status compute(void *self, int64_t batch, const void *input, void *output, double *seconds) {
@@ -106,12 +108,34 @@ status particle_check_outputs(const struct job *job, const struct file_set *outp
     return job_check_paths(job, files, count);
 }
 
+/* Each with a comma in front. */
+static struct phrase name_corrections(const struct particle_set *set) {
+    bool has_odd = false;
+    bool has_even = false;
+    bool has_matrix = false;
+    for (const struct optics_group *group = set->groups; group < set->groups + set->group_count;
+         group++) {
+        has_odd |= group->odd.order >= 0;
+        has_even |= group->even.order >= 0;
+        has_matrix |= group->to_map[0][0] != group->to_map[1][1] || group->to_map[0][1] != 0 ||
+                      group->to_map[1][0] != 0;
+    }
+    struct phrase names = {""};
+    text_append(names.text, sizeof names.text, "%s%s%s%s",
+                has_odd ? ", beam tilt or odd aberrations" : "",
+                has_even ? ", even aberrations" : "",
+                has_matrix ? ", anisotropic magnification" : "", set->mtf ? ", MTF" : "");
+    return names;
+}
+
 void particle_announce(struct observer *observer, const struct particle_file *file) {
     const struct particle_set *set = &file->set;
     char pixel[64] = "";
     if (set->pixel_size > 0)
         text_append(pixel, sizeof pixel, " at %g Å", set->pixel_size);
-    log_info(observer, "%s: %s of %d x %d%s, %s", file->path,
-             text_counted(set->count, "particle").text, set->box, set->box, pixel,
-             set->has_ctf ? "with CTF" : "no CTF is applied");
+    const bool is_resampled = set->image_box > 0 || set->has_mixed_pixels;
+    log_info(observer, "%s: %s %s %d x %d%s, %s%s", file->path,
+             text_counted(set->count, "particle").text, is_resampled ? "resampled to" : "of",
+             set->box, set->box, pixel, set->has_ctf ? "with CTF" : "no CTF is applied",
+             name_corrections(set).text);
 }

@@ -29,8 +29,11 @@ status particle_info(struct observer *observer, const struct settings *settings,
     const status result =
         particle_input_open(observer, &settings->particles, path, NEEDS_OPTICS, &file);
     if (!result) {
-        const struct map_shape shape = {
-            .box = set->box, .type = set->type, .batch = 1, .transforms = true};
+        const struct map_shape shape = {.box = set->box,
+                                        .slot_box = particle_slot_box(set),
+                                        .type = set->type,
+                                        .batch = 1,
+                                        .transforms = true};
         const struct device cpu = cpu_for_sizes();
         const int64_t needs =
             cpu.backend->map->workspace_bytes(&cpu, &shape) + 5 * map_bytes(set->box) +

@@ -8,11 +8,11 @@
 
 enum particle_needs {
     NEEDS_IMAGES, /* the table is only carried along */
-    NEEDS_OPTICS, /* the pixel size, the CTF and the halves */
+    NEEDS_OPTICS, /* the optics groups, the CTF and the halves */
     NEEDS_POSES   /* those, and the angles and origins */
 };
 
-/* Opens and checks a set, fills in file->set, and warns of what is not applied. Close the file even
+/* Opens and checks a set, and fills in file->set. Close the file even
  * after failure. */
 status particle_input_open(struct observer *observer, const struct particle_settings *settings,
                            const char *path, enum particle_needs needs, struct particle_file *file);

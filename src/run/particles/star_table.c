@@ -31,11 +31,12 @@ static bool add_optics(struct particle_file *file) {
     return good;
 }
 
-/* A table in the form of RELION 3.0 stays in it, with its origins in pixels. */
+/* A table in the form of RELION 3.0 stays in it, with its origins in pixels. Mixed pixel sizes are
+ * right as they are. */
 static bool set_sizes(struct particle_file *file, bool has_new_pixel_size) {
     const bool has_old_form = !file->optics && table_find(file->table, "rlnMagnification") &&
                               table_find(file->table, "rlnDetectorPixelSize");
-    if (has_old_form && !has_new_pixel_size)
+    if (file->set.has_mixed_pixels || (has_old_form && !has_new_pixel_size))
         return true;
     if (!file->optics && !add_optics(file))
         return false;
@@ -99,7 +100,6 @@ bool star_table_set_poses(struct particle_file *file, const struct found_pose *p
                    {"rlnClassNumber", !has_map},
                    {"rlnRandomSubset", has_map},
                    {"rlnParticleFigureOfMerit", true}};
-    const double pixel = particle_pixel_size(&file->set);
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         if (!columns[i].is_wanted)
             continue;
@@ -108,6 +108,7 @@ bool star_table_set_poses(struct particle_file *file, const struct found_pose *p
             return false;
         for (int64_t row = 0; row < table->rows; row++) {
             const struct found_pose *pose = &poses[row];
+            const double pixel = particle_own_pixel_size(&file->set, row);
             const double values[COUNT_OF(columns)] = {pose->angles.rot,
                                                       pose->angles.tilt,
                                                       pose->angles.psi,

@@ -153,22 +153,6 @@ def test_eman2_stack(program, particles, plain):
         assert file["particles/EMAN.ptcl_source_image"][29] == b"a.hdf"
 
 
-def test_corrections_that_are_not_applied_are_named(program, particles):
-    images = particles.images()
-    particles.optics |= {
-        "rlnBeamTiltX": 0.4,
-        "rlnBeamTiltY": 0,
-        "rlnOddZernike": "[0,1.5]",
-        "rlnEvenZernike": "[0,0]",
-        "rlnMagMat00": 1.0,
-        "rlnMagMat11": 1.01,
-    }
-    warnings = make_map(program, particles.write(program.folder, images))[3]["warnings"]
-    assert warnings == [
-        "these corrections in the table are not applied: rlnMagMat11, rlnBeamTiltX, rlnOddZernike"
-    ]
-
-
 def edit(old, new):
     return lambda folder: (folder / "p.star").write_text(
         (folder / "p.star").read_text().replace(old, new)
@@ -195,11 +179,6 @@ DAMAGE = {
     "unknown mode": (poke(12, np.int32(4)), ["p.mrcs", "mode 4"]),
     "huge header": (poke(0, np.full(3, 2**31 - 1, "i4")), "p.mrcs is short"),
     "negative extension": (poke(92, np.int32(-8)), "not an MRC file"),
-    "pixel not finite": (
-        poke(1024 + 4 * (24 * 24 * 25 + 7), np.float32("nan")),
-        ["row 26", "image 26 of p.mrcs"],
-    ),
-    "infinite pixel": (poke(1024, np.float32("inf")), ["row 1:", "not finite"]),
     "pose not finite": (edit("000009@p.mrcs ", "000009@p.mrcs nan #"), "row 9"),
     "no tilt": (edit("_rlnAngleTilt", "_other"), "lacks the column rlnAngleTilt"),
     "half a CTF": (edit("_rlnDefocusV", "_other"), ["rlnDefocusV", "--no-ctf"]),
@@ -244,7 +223,7 @@ PUBLIC = {
     "sample_particles_relion30.star": (17, 200, 1.338),
     "sample_particles_relion31.star": (17, 200, 1.4),
     "class_averages.mrcs": (100, 96, None),
-    "relion31.6opticsgroups.star": "mixed pixel sizes",
+    "relion31.6opticsgroups.star": "0003_shiny.mrcs is missing",
     "relion5.star": "toy_images_a.mrcs is missing",
     "sample_incomplete_ctf_params.star": "rlnVoltage",
     "star-syntax/postprocess.star": "rlnImageName",

@@ -1,0 +1,121 @@
+#include "particles/image_faults.h"
+
+#include "core/numbers.h"
+
+/* Times the usual one. The peak of noise is 3 to 5 standard deviations. */
+static const float most_peak_ratio = 20, most_level_ratio = 100;
+/* No particle has this share of its image's variance in one pixel. */
+static const double most_share_of_a_pixel = 0.99;
+
+enum { LANES = 8, RUN_PIXELS = 2048 };
+
+/* Of the pixels' differences from a pivot near their mean, which keeps the sums exact enough. */
+struct moments {
+    double sum, squares;
+    float least, most;
+};
+
+/* Each lane has its own sums, so that the order of the additions is the same everywhere. */
+VECTOR_CLONES static void add_run(const float *pixels, int count, float pivot,
+                                  struct moments *moments) {
+    float sums[LANES] = {0};
+    float squares[LANES] = {0};
+    float least[LANES] = {0};
+    float most[LANES] = {0};
+    float rest[LANES];
+    for (int lane = 0; lane < LANES; lane++)
+        rest[lane] = lane < count % LANES ? pixels[count - 1 - lane] : pivot;
+    for (int first = 0; first < count; first += LANES) {
+        const float *some = first + LANES <= count ? pixels + first : rest;
+#pragma omp simd
+        for (int lane = 0; lane < LANES; lane++) {
+            const float value = some[lane] - pivot;
+            sums[lane] += value;
+            squares[lane] += value * value;
+            least[lane] = least[lane] < value ? least[lane] : value;
+            most[lane] = most[lane] > value ? most[lane] : value;
+        }
+    }
+    for (int lane = 0; lane < LANES; lane++) {
+        moments->sum += sums[lane];
+        moments->squares += squares[lane];
+        moments->least = least[lane] < moments->least ? least[lane] : moments->least;
+        moments->most = most[lane] > moments->most ? most[lane] : moments->most;
+    }
+}
+
+/* RELION writes float16, so that type has a loop of its own, which is vectorised. */
+VECTOR_CLONES static void load_run(enum sample_type type, const void *image, int64_t first,
+                                   int count, float *restrict pixels) {
+    if (type == SAMPLE_FLOAT16) {
+#pragma omp simd
+        for (int i = 0; i < count; i++)
+            pixels[i] = half_to_float(((const uint16_t *)image)[first + i]);
+        return;
+    }
+    for (int i = 0; i < count; i++)
+        pixels[i] = sample_load(type, image, first + i);
+}
+
+enum image_fault image_measure(enum sample_type type, const void *image, int box,
+                               struct image_levels *levels) {
+    const int64_t pixels = (int64_t)box * box;
+    const float a = sample_load(type, image, 0);
+    const float b = sample_load(type, image, pixels / 3);
+    const float c = sample_load(type, image, 2 * pixels / 3);
+    const float pivot = fmaxf(fminf(a, b), fminf(fmaxf(a, b), c));
+    struct moments moments = {0};
+    for (int64_t first = 0; first < pixels; first += RUN_PIXELS) {
+        const int count = (int)smaller(RUN_PIXELS, pixels - first);
+        float loaded[RUN_PIXELS];
+        if (type != SAMPLE_FLOAT32)
+            load_run(type, image, first, count, loaded);
+        add_run(type == SAMPLE_FLOAT32 ? (const float *)image + first : loaded, count, pivot,
+                &moments);
+    }
+    if (!isfinite(moments.squares))
+        return IMAGE_NOT_FINITE;
+    if (moments.least == moments.most)
+        return IMAGE_CONSTANT;
+    const double mean = moments.sum / (double)pixels;
+    const double variance = fmax(0, moments.squares / (double)pixels - mean * mean);
+    const double peak = fmax(moments.most - mean, mean - moments.least);
+    if (variance > 0 && peak * peak > most_share_of_a_pixel * variance * (double)(pixels - 1))
+        return IMAGE_HOT_PIXEL;
+    *levels = (struct image_levels){.level = (float)sqrt(variance + pow(mean + pivot, 2)),
+                                    .spread = (float)sqrt(variance),
+                                    .peak = (float)peak};
+    return IMAGE_SOUND;
+}
+
+enum image_fault image_compare(struct image_levels own, struct image_levels usual) {
+    if (usual.spread == 0)
+        return IMAGE_SOUND;
+    const bool is_strong = own.spread > MOST_SPREAD_RATIO * usual.spread;
+    const float spread_ratio = is_strong ? own.spread / usual.spread : 1;
+    if (own.peak > fmaxf(most_peak_ratio, 2 * spread_ratio) * usual.peak)
+        return IMAGE_HOT_PIXEL;
+    if (is_strong)
+        return IMAGE_TOO_STRONG;
+    if (MOST_SPREAD_RATIO * own.spread < usual.spread)
+        return IMAGE_TOO_FAINT;
+    return own.level > most_level_ratio * usual.level ? IMAGE_OFFSET : IMAGE_SOUND;
+}
+
+static const struct {
+    const char *name, *text;
+} words[IMAGE_FAULT_COUNT] = {
+    [IMAGE_NOT_FINITE] = {"not_finite", "a pixel that is not finite or is far too large"},
+    [IMAGE_CONSTANT] = {"constant", "the same value in every pixel"},
+    [IMAGE_HOT_PIXEL] = {"hot_pixel", "a hot pixel"},
+    [IMAGE_TOO_STRONG] = {"too_strong", "over 10 times the usual standard deviation"},
+    [IMAGE_TOO_FAINT] = {"too_faint", "under a tenth of the usual standard deviation"},
+    [IMAGE_OFFSET] = {"offset", "a mean that is far from the usual one"}};
+
+const char *image_fault_name(enum image_fault fault) {
+    return words[fault].name;
+}
+
+const char *image_fault_text(enum image_fault fault) {
+    return words[fault].text;
+}

@@ -1,0 +1,76 @@
+"""Images that would spoil a map are left out, and sound ones are not."""
+
+import json
+
+import numpy as np
+import pytest
+from optics import write_groups
+from particles import Gaussians, make_map, read_mrc, write_mrc, write_star
+
+
+def test_bad_images_are_left_out_as_if_their_rows_were_not_there(program):
+    particles = Gaussians(count=200)
+    images = particles.images()
+    images += images.std() * np.random.default_rng(0).standard_normal(images.shape)
+    images[0, 0, 0] = 1e6
+    images[6, 3, 4:9] = -1e4
+    images[10, 31, 31] = np.nan
+    images[11, 0, 0] = np.inf
+    images[30] *= 1000
+    images[31] /= 1000
+    images[40] += 1e5
+    images[99] = 7
+    images[100:] = 0
+    reasons = {1: "hot_pixel", 7: "hot_pixel", 11: "not_finite", 12: "not_finite"}
+    reasons |= {31: "too_strong", 32: "too_faint", 41: "offset"}
+    reasons |= dict.fromkeys(range(100, 201), "constant")
+    sound = np.array([row + 1 not in reasons for row in range(200)])
+    table = particles.table | {"rlnImageName": np.array([f"{n + 1}@p.mrcs" for n in range(200)])}
+    star = particles.write(program.folder, images)
+    kept = {name: values[sound] for name, values in table.items()}
+    write_star(program.folder / "kept.star", optics=particles.optics, particles=kept)
+    expected, _, _, clean = make_map(program, "kept.star")
+    assert clean["left_out"] == []
+    for ranks in (None, 3):
+        found, _, _, report = make_map(program, star, ranks=ranks)
+        assert {item["row"]: item["reason"] for item in report["left_out"]} == reasons
+        assert report["halves"] == clean["halves"]
+        assert abs(found - expected).max() < 1e-4 * expected.max()
+        for words in ("a hot pixel: rows 1, 7", "101 images", "rows 100-200", "row 41"):
+            assert words in report["log"]
+
+    write_mrc(program.folder / "r.mrcs", images[1:3])
+    outputs = ("-o", "a.star", "--report", "a.json", "--backend", program.backend)
+    program.run("align", star, "--references", "r.mrcs", "--max-shift", 1, *outputs)
+    report = json.loads((program.folder / "a.json").read_text())
+    assert report["left_out"] == [{"row": row, "reason": why} for row, why in reasons.items()]
+    assert sum(report["class_counts"]) >= sound.sum()
+    assert abs(read_mrc(program.folder / "a_classes.mrcs")).max() < 2 * abs(images[sound]).max()
+
+
+def test_a_set_with_no_sound_image_is_refused(program):
+    particles = Gaussians(count=20)
+    star = particles.write(program.folder, np.zeros((20, 32, 32)))
+    options = ("-o", "m.mrc", "--backend", program.backend)
+    program.refuses(star, *options, saying=["no image that can be used", "same value"], ranks=2)
+
+
+def test_unnormalised_groups_raise_no_alarm(program):
+    star, _, _, stacks = write_groups(program.folder, [{}, {}, {}], count=90, noise=2)
+    doses = np.random.default_rng(1).uniform(0.4, 2.5, (30, 1, 1))
+    counts = doses * (3000 + 50 * stacks[1] / stacks[1].std())
+    write_mrc(program.folder / "g1.mrcs", counts, dtype="<u2")
+    write_mrc(program.folder / "g2.mrcs", stacks[2] * doses, dtype="<f2")
+    report = make_map(program, star)[3]
+    assert report["left_out"] == []
+    assert "normalise the particles" in report["warnings"][0]
+
+
+@pytest.mark.slow(cases=1)
+@pytest.mark.parametrize("name", ["class_averages.mrcs", "sample.mrcs", "relion31.mrcs"])
+def test_real_images_raise_no_alarm(program, public, name):
+    images = read_mrc(public.parent / "particles" / name)
+    particles = Gaussians(box=images.shape[1], count=len(images), ctf=False)
+    report = make_map(program, particles.write(program.folder, images), "--fourier-crop", 16)[3]
+    blank = np.flatnonzero(images.std((1, 2)) == 0) + 1
+    assert [item["row"] for item in report["left_out"]] == list(blank)
