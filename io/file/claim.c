@@ -47,8 +47,9 @@ static status check_folder(const char *path, const struct folder_contents *conte
     for (int64_t i = 0; i < entries.count && !result; i++)
         if (!contents->includes(entries.names[i]) && strcmp(entries.names[i], FOLDER_LOCK) != 0)
             result = fail_input("the output %s would be a folder of %s alone, but it "
-                                "holds %s; name a new folder, or a file such as %svolume.h5",
-                                path, contents->noun, entries.names[i], path);
+                                "holds %s; name a new folder, or a file such as %s",
+                                path, contents->noun, entries.names[i],
+                                path_with_ending(path, "/volume.h5").text);
     *exists = entries.count > 0;
     name_list_free(&entries);
     return result;

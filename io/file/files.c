@@ -20,7 +20,7 @@
 
 static const int64_t longest_transfer = 512 * MEBIBYTE;
 
-static status open_regular(const char *path, int *descriptor, int64_t *bytes) {
+status file_open_unwatched(const char *path, int *descriptor, int64_t *bytes) {
     struct stat about;
     *descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (*descriptor < 0)
@@ -35,7 +35,7 @@ static status open_regular(const char *path, int *descriptor, int64_t *bytes) {
 
 status file_open_regular(const char *path, int *descriptor, int64_t *bytes) {
     watch_note(path);
-    return open_regular(path, descriptor, bytes);
+    return file_open_unwatched(path, descriptor, bytes);
 }
 
 status file_open_shared(const char *path, int access, int *descriptor) {
@@ -75,7 +75,7 @@ void file_forget_pages(int descriptor, const char *path) {
 status file_read_part(const char *path, void *data, int64_t bytes, int64_t offset) {
     int descriptor = -1;
     int64_t length = 0;
-    status result = open_regular(path, &descriptor, &length);
+    status result = file_open_unwatched(path, &descriptor, &length);
     if (result)
         return result;
     result = file_read_at(descriptor, path, data, bytes, offset);

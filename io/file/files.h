@@ -7,6 +7,8 @@
 
 /* Opens an input, and gives its length. */
 status file_open_regular(const char *path, int *descriptor, int64_t *bytes);
+/* The same for a file whose changes are nothing to the job. */
+status file_open_unwatched(const char *path, int *descriptor, int64_t *bytes);
 /* Opens a file or folder that another rank made. `access` is as for open. */
 status file_open_shared(const char *path, int access, int *descriptor);
 /* Makes a file that has no name, and is gone once it is closed. */

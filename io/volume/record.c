@@ -8,6 +8,8 @@
 #include "io/hdf5/h5_read.h"
 #include "io/hdf5/h5_write.h"
 #include "io/volume/volume_format.h"
+#include "io/volume/zarr/zarr_folder.h"
+#include "io/volume/zarr/zarr_metadata.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -25,6 +27,8 @@ bool record_write(hid_t file, const struct record *record) {
 }
 
 bool record_is_beside(const char *output) {
+    if (zarr_is_meant(output))
+        return false;
     return path_is_folder_name(output) || path_is_tiff_name(output) || path_is_mrc_name(output);
 }
 
@@ -102,20 +106,37 @@ static json_t *describe_attributes(const struct volume *volume) {
     return all;
 }
 
+json_t *record_describe_checksums(const uint64_t *checksums, int64_t count) {
+    json_t *list = json_array();
+    for (int64_t i = 0; i < count; i++)
+        json_array_append_new(list, json_sprintf("%016" PRIx64, checksums[i]));
+    return list;
+}
+
+void record_take_checksums(const json_t *list, uint64_t *checksums, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        const char *text = json_string_value(json_array_get(list, (size_t)i));
+        checksums[i] = text ? strtoull(text, NULL, 16) : 0;
+    }
+}
+
+json_t *record_describe(const struct record *record, const struct volume *volume,
+                        const uint64_t *checksums) {
+    return json_merged(describe_attributes(volume),
+                       json_pack("{s:s, s:s, s:o, s:o, s:o, s:o}", "version", record->version,
+                                 "command", record->command, "asked",
+                                 json_loads(record->asked, 0, NULL), "resolved",
+                                 json_loads(record->resolved, 0, NULL), "input",
+                                 json_loads(record->input, 0, NULL), "checksums",
+                                 record_describe_checksums(checksums, volume_count(volume))));
+}
+
 status record_save(const char *output, const struct record *record, const struct volume *volume,
                    int64_t data_offset, const uint64_t *checksums, bool sync) {
     if (record_check_name(output))
         return STATUS_FAILED;
-    json_t *sums = json_array();
-    for (int64_t slice = 0; slice < volume_count(volume); slice++)
-        json_array_append_new(sums, json_sprintf("%016" PRIx64, checksums[slice]));
-    json_t *all = json_merged(describe_attributes(volume),
-                              json_pack("{s:s, s:s, s:o, s:o, s:o, s:I, s:o}", "version",
-                                        record->version, "command", record->command, "asked",
-                                        json_loads(record->asked, 0, NULL), "resolved",
-                                        json_loads(record->resolved, 0, NULL), "input",
-                                        json_loads(record->input, 0, NULL), "data_offset",
-                                        (json_int_t)data_offset, "checksums", sums));
+    json_t *all = record_describe(record, volume, checksums);
+    json_object_set_new(all, "data_offset", json_integer(data_offset));
     char *path = record_path(output);
     const status result = path ? json_save(all, path) : fail_memory("a path");
     if (!result && sync)
@@ -157,8 +178,12 @@ status record_read(const char *output, json_t **record) {
     *record = NULL;
     if (output_is_mrc_map(output))
         return STATUS_OK;
-    status result = record_is_beside(output) ? read_beside(output, record) : STATUS_OK;
-    if (!record_is_beside(output) && !h5_open_file(output, &file))
+    status result = STATUS_OK;
+    if (zarr_is_meant(output))
+        result = zarr_group_load_record(output, record);
+    else if (record_is_beside(output))
+        result = read_beside(output, record);
+    else if (!h5_open_file(output, &file))
         *record = read_inside(file);
     h5_close(file);
     for (size_t i = 0; i < COUNT_OF(sections) && *record && !result; i++)

@@ -1,5 +1,5 @@
-/* How an output was made: the texts under /process, or the JSON file beside TIFF or MRC output. No
- * call is collective. */
+/* How an output was made: the texts under /process, the JSON file beside TIFF or MRC output, or
+ * a part of a Zarr store's attributes. No call is collective. */
 #ifndef IO_VOLUME_RECORD_H
 #define IO_VOLUME_RECORD_H
 
@@ -29,6 +29,13 @@ status record_check_name(const char *output);
 /* `data_offset` is where the pixels begin in each file. */
 status record_save(const char *output, const struct record *record, const struct volume *volume,
                    int64_t data_offset, const uint64_t *checksums, bool sync);
+
+/* The record with the volume's attributes and checksums, as one object; a new reference. */
+json_t *record_describe(const struct record *record, const struct volume *volume,
+                        const uint64_t *checksums);
+/* A list of checksums in hexadecimal, as a new reference, and back. One that is missing is 0. */
+json_t *record_describe_checksums(const uint64_t *checksums, int64_t count);
+void record_take_checksums(const json_t *list, uint64_t *checksums, int64_t count);
 
 /* An output's record, with at least the objects `asked`, `resolved` and `input`; a new reference.
  * It is NULL for a map in MRC, and for a file that is not HDF5 and has no such name. */

@@ -8,6 +8,7 @@
 #include "core/request/output_request.h"
 #include "io/file/claim.h"
 #include "io/hdf5/chunk_tree.h"
+#include "io/volume/levels.h"
 #include "io/volume/piece.h"
 #include "io/volume/record.h"
 
@@ -38,7 +39,22 @@ struct grain {
  * (run/engine/slice_coder.h). */
 enum cargo {
     CARGO_VOXELS, /* through `grain` and `write` */
-    CARGO_CHUNKS  /* deflated, cut as in slice_chunks.h; through `place` and `write_chunks` */
+    CARGO_CHUNKS, /* deflated, cut as in slice_chunks.h; through `place` and `write_chunks` */
+    CARGO_PYRAMID /* cubic chunks of each level in levels.h; through `pyramid` */
+};
+
+/* What takes the place of `read`, `grain` and `write`. A rank is given whole slabs. */
+struct pyramid_store {
+    /* Any thread may call. The voxels are whole rows within one slab. */
+    status (*read)(const struct store *store, const struct volume_level *level, struct array voxels,
+                   int threads);
+    /* Any thread may call. */
+    status (*write)(const struct store *store, const struct shard_part *part);
+    /* On rank 0, before `close`, for each level but the first: stores its slices' checksums. */
+    status (*describe)(const struct store *store, const struct volume_level *level,
+                       const uint64_t *checksums);
+    /* On rank 0, before publishing: the length of the files of level 0. */
+    int64_t (*stored_bytes)(const struct store *store);
 };
 
 /* The calls are listed in the order in which they come. Those marked "optional" may be NULL. */
@@ -81,6 +97,7 @@ struct volume_store {
     void (*place)(struct store *store, struct range chunks, const int64_t *starts);
     /* Any thread may call. The chunks were placed together, and follow each other in `data`. */
     status (*write_chunks)(const struct store *store, struct range chunks, const void *data);
+    const struct pyramid_store *pyramid;
     /* On all ranks, even if `open` failed or never came. Syncs, if it `is_whole` and that is asked.
      */
     status (*close)(struct store *store, bool is_whole, int threads);
@@ -94,6 +111,10 @@ struct volume_store {
     /* On rank 0, optional. Removes what this job made outside the partial file. */
     void (*abandon)(const struct store *store);
 };
+
+static inline enum coding store_coding(const struct store *store) {
+    return store->request->compression == COMPRESS_NONE ? CODING_PLAIN : CODING_DEFLATE;
+}
 
 /* The grain of a store that takes any piece. */
 static inline struct grain grain_of_whole(const struct volume *volume) {

@@ -1,7 +1,9 @@
 #include "io/volume/volume_input.h"
 
+#include "core/checksum.h"
 #include "core/memory.h"
 #include "io/file/files.h"
+#include "io/frames/workers.h"
 #include "io/hdf5/h5.h"
 #include "io/hdf5/h5_read.h"
 #include "io/hdf5/h5_write.h"
@@ -9,6 +11,8 @@
 #include "io/volume/check/mrc_survey.h"
 #include "io/volume/check/tiff_survey.h"
 #include "io/volume/stores/tiff_volume.h"
+#include "io/volume/zarr/zarr_folder.h"
+#include "io/volume/zarr/zarr_input.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -46,9 +50,8 @@ static status take_record(struct volume_input *input, const json_t *record) {
     input->offset = json_integer_value(json_object_get(record, "data_offset"));
     const status result =
         take_shape(input, (int)json_array_size(lengths), shape, (int64_t)json_array_size(sums));
-    for (size_t i = 0; i < json_array_size(sums) && !result; i++)
-        if (json_is_string(json_array_get(sums, i)))
-            input->checksums[i] = strtoull(json_string_value(json_array_get(sums, i)), NULL, 16);
+    if (!result)
+        record_take_checksums(sums, input->checksums, volume_count(&input->volume));
     return result;
 }
 
@@ -59,6 +62,11 @@ static status open_by_record(struct volume_input *input) {
         result = take_record(input, record);
     json_decref(record);
     return result;
+}
+
+static status open_zarr(struct volume_input *input) {
+    const status result = open_by_record(input);
+    return result ? result : zarr_input_open(input);
 }
 
 static status open_mrc(struct volume_input *input) {
@@ -166,10 +174,18 @@ struct volume_reader {
     status (*open)(struct volume_input *input);
     status (*read)(const struct volume_input *input, int64_t slice, void *data);
     void (*survey)(const struct volume_input *input, struct range slices, struct damage *damage);
+    /* NULL, if each slice may as well be read alone. */
+    status (*check)(const struct volume_input *input, struct range slices, int threads,
+                    struct damage *damage);
 };
 
 /* The first that fits is taken. */
 static const struct volume_reader readers[] = {
+    {.fits_name = zarr_is_meant,
+     .open = open_zarr,
+     .read = zarr_input_read,
+     .survey = zarr_input_survey,
+     .check = zarr_input_check},
     {.fits_name = path_is_folder_name,
      .open = open_by_record,
      .read = read_folder,
@@ -199,7 +215,36 @@ void volume_input_survey(const struct volume_input *input, struct range slices,
     input->reader->survey(input, slices, damage);
 }
 
+struct inspection {
+    const struct volume_input *input;
+    unsigned char *damaged;
+};
+
+static status inspect(const void *self, int64_t slice, struct buffers *own) {
+    const struct inspection *inspection = self;
+    const struct volume_input *input = inspection->input;
+    const status result = scratch_reserve(&own->data, volume_slice_bytes(&input->volume));
+    if (result)
+        return result;
+    if (volume_input_read(input, slice, own->data.data) ||
+        checksum_of(own->data.data, input->volume.rows * input->volume.columns,
+                    sample_bytes(input->volume.type)) != input->checksums[slice])
+        inspection->damaged[slice] = 1;
+    return STATUS_OK;
+}
+
+status volume_input_check(const struct volume_input *input, struct range slices, int threads,
+                          int64_t memory, struct damage *damage) {
+    assert(damage->slices);
+    if (input->reader->check)
+        return input->reader->check(input, slices, threads, damage);
+    const struct inspection inspection = {.input = input, .damaged = damage->slices};
+    return workers_run(slices, smaller(memory / volume_slice_bytes(&input->volume), threads),
+                       inspect, &inspection);
+}
+
 void volume_input_close(struct volume_input *input) {
+    zarr_input_close(input);
     h5_close(input->dataset);
     free(input->checksums);
 }

@@ -13,6 +13,7 @@ struct volume_input {
     uint64_t *checksums;
     h5_handle dataset; /* HDF5 is read through the library, as a user's program would */
     int64_t offset;    /* of the pixels in a TIFF file */
+    struct zarr_input *zarr;
 };
 
 /* Close it even after failure. */
@@ -24,6 +25,10 @@ void volume_input_survey(const struct volume_input *input, struct range slices,
 /* A slice from where it was written; the survey tells whether a reader is led there. Any thread may
  * call. */
 status volume_input_read(const struct volume_input *input, int64_t slice, void *data);
+/* Reads those slices, and notes the ones that differ from their checksums. It may take so many
+ * threads, and bytes of memory. */
+status volume_input_check(const struct volume_input *input, struct range slices, int threads,
+                          int64_t memory, struct damage *damage);
 void volume_input_close(struct volume_input *input);
 
 #endif

@@ -305,6 +305,8 @@ static status publish(struct volume_output *output, const struct record *record)
         output->stored_bytes += output->store.places[chunk].bytes;
     if (!is_first_rank(output))
         return ranks_agree(ranks, STATUS_OK);
+    if (output->form->pyramid && output->request.compression)
+        output->stored_bytes = output->form->pyramid->stored_bytes(&output->store);
     status result = claim_check_ready(&output->claim);
     if (!result)
         result = output->form->publish(&output->store, record, output->checksums);

@@ -6,6 +6,7 @@
 #include "io/hdf5/h5_read.h"
 #include "io/hdf5/h5_stack.h"
 #include "io/inputs/inputs.h"
+#include "io/volume/zarr/zarr_folder.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -15,15 +16,15 @@ static status refuse_series(const char *path) {
                       path);
 }
 
-static status open_tiff(struct volume_source *source) {
+static status open_by_record(struct volume_source *source) {
     watch_note(source->path);
     if (record_read(source->path, &source->record))
         return fail_input("%s. Volumes of other programs are read from HDF5", status_message());
-    const status result = volume_input_open(source->path, &source->tiff);
+    const status result = volume_input_open(source->path, &source->input);
     if (result)
         return result;
     struct volume *volume = &source->volume;
-    *volume = source->tiff.volume;
+    *volume = source->input.volume;
     if (volume->times > 0)
         return refuse_series(source->path);
     json_t *sizes = json_object_get(source->record, "element_size_um");
@@ -34,7 +35,7 @@ static status open_tiff(struct volume_source *source) {
         source->offset = json_number_value(json_object_get(source->record, "add_offset"));
     }
     struct damage damage = {0};
-    volume_input_survey(&source->tiff, (struct range){0, volume->slices}, &damage);
+    volume_input_survey(&source->input, (struct range){0, volume->slices}, &damage);
     return damage.grade ? fail_input("%s is damaged: %s", source->path, damage.cause) : STATUS_OK;
 }
 
@@ -86,8 +87,8 @@ status volume_source_open(const char *text, struct volume_source *source) {
         .path = strndup(text, divider ? (size_t)(divider - text) : strlen(text)), .scale = 1};
     if (!source->path)
         return fail_memory("a path");
-    if (!divider && record_is_beside(text))
-        return open_tiff(source);
+    if (!divider && (record_is_beside(text) || zarr_is_meant(text)))
+        return open_by_record(source);
     hid_t file = H5I_INVALID_HID;
     status result = h5_open_file(source->path, &file);
     if (!result)
@@ -97,8 +98,8 @@ status volume_source_open(const char *text, struct volume_source *source) {
 }
 
 void volume_source_close(struct volume_source *source) {
-    if (source->tiff.path)
-        volume_input_close(&source->tiff);
+    if (source->input.path)
+        volume_input_close(&source->input);
     stack_close(&source->stack);
     json_decref(source->record);
     free(source->path);
@@ -110,8 +111,8 @@ static status read_slice(const struct volume_source *source, int64_t slice, stru
     struct box box = box_of_size(1, volume->rows, volume->columns);
     box.frames = (struct range){slice, slice + 1};
     status result = scratch_reserve(&own->data, volume_slice_bytes(volume));
-    if (!result && source->tiff.path)
-        result = volume_input_read(&source->tiff, slice, own->data.data);
+    if (!result && source->input.path)
+        result = volume_input_read(&source->input, slice, own->data.data);
     else if (!result)
         result = stack_read_box(&source->stack, box, &own->reader, own->data.data);
     if (result)
@@ -139,8 +140,10 @@ status volume_source_read(const struct volume_source *source, struct range slice
 
 status volume_source_list(const struct volume_source *source, struct name_list *inputs) {
     status result = inputs_add(inputs, source->path);
-    if (!source->tiff.path)
+    if (!source->input.path)
         return result ? result : stack_list_files(&source->stack, inputs);
+    if (!record_is_beside(source->path))
+        return result;
     char *record = record_path(source->path);
     if (!result)
         result = inputs_add(inputs, record);

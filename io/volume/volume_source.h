@@ -13,7 +13,7 @@ struct volume_source {
     struct volume volume; /* its shape, its type and, where they are stored, its voxels' sizes */
     double scale, offset; /* a value is offset + scale · what is stored */
     struct stack stack;   /* of HDF5 */
-    struct volume_input tiff;
+    struct volume_input input; /* of the other formats */
 };
 
 /* `text` is a path, or FILE::DATASET. Close it even after failure. */

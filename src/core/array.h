@@ -65,4 +65,14 @@ static inline struct array array_rows(struct array array, struct range rows) {
     return array_part(array, box);
 }
 
+/* On the host: copies the elements of `source` to the same places of `target`. */
+static inline void array_copy(struct array target, struct array source) {
+    const struct box box = source.box;
+    const size_t row_bytes = (size_t)(range_length(box.columns) * sample_bytes(source.type));
+    for (int64_t frame = box.frames.start; frame < box.frames.stop; frame++)
+        for (int64_t row = box.rows.start; row < box.rows.stop; row++)
+            memcpy(array_at(target, frame, row, box.columns.start),
+                   array_at(source, frame, row, box.columns.start), row_bytes);
+}
+
 #endif

@@ -2,6 +2,7 @@
 #ifndef CORE_CHECKSUM_H
 #define CORE_CHECKSUM_H
 
+#include "core/array.h"
 #include "core/random.h"
 
 C_DECLARATIONS_BEGIN
@@ -14,6 +15,8 @@ FORMULA uint64_t checksum_term(uint32_t bits, uint32_t place) {
 
 /* Of `count` voxels of 1, 2 or 4 bytes. */
 uint64_t checksum_of(const void *data, int64_t count, int64_t voxel_bytes);
+/* What whole rows of one slice, in an array on the host, add to the checksum of that slice. */
+uint64_t checksum_of_rows(struct array rows, int64_t slice);
 
 /* Adds bytes to a hash (FNV-1a), which may start from any number. */
 uint64_t hash_bytes(uint64_t hash, const void *data, size_t bytes);

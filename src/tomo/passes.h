@@ -26,6 +26,7 @@
 #include "tomo/prepare/scanner_passes.h"
 #include "tomo/prepare/zinger_passes.h"
 #include "tomo/project/row_passes.h"
+#include "tomo/pyramid_passes.h"
 #include "tomo/resample/continuation_passes.h"
 #include "tomo/resample/overlap_passes.h"
 #include "tomo/resample/resample_passes.h"
@@ -79,7 +80,7 @@ FORMULA int pack_at(const struct pack_pass *pass, int x, int y, int z) {
     DO(level_rows) DO(cut_square) DO(slab_cut) DO(solution_store) \
     DO(cube_load) DO(cube_store) DO(cube_mask) DO(cube_rings) DO(cube_randomise) DO(cube_filter) \
     DO(mask_seed) DO(mask_spread) DO(mask_soften) \
-    DO(pack)
+    DO(pack) DO(halve)
 // clang-format on
 
 #define PASS_METHOD(name) \

@@ -22,6 +22,12 @@ FORMS = {
     "mrc": ("out.mrc",),
     "folder": ("out/",),
 }
+# Ranks share these out in slabs of 64 slices, so they need a taller scan.
+ZARR_FORMS = {
+    "plain": (),
+    "noise": ("--compress", "noise"),
+    "older": ("--compress", "lossless", "--zarr-version", "0.4"),
+}
 
 
 def read_mrc_volume(path):

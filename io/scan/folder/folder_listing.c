@@ -4,11 +4,17 @@
 #include "io/file/files.h"
 #include "io/frames/files/image.h"
 #include "io/volume/record.h"
+#include "io/volume/zarr/zarr_folder.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 bool folder_is_our_output(const char *path) {
+    json_t *inside = NULL;
+    if (zarr_is_store(path) && !record_read(path, &inside)) {
+        json_decref(inside);
+        return true;
+    }
     char *record = record_path(path);
     json_t *beside = record && access(record, F_OK) == 0 ? json_from_file(record) : NULL;
     const bool is_ours =

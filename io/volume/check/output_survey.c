@@ -10,6 +10,7 @@
 #include "io/text/text_file.h"
 #include "io/volume/check/h5_survey.h"
 #include "io/volume/volume_input.h"
+#include "io/volume/zarr/zarr_folder.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -132,7 +133,7 @@ static void survey_mrc_set(const char *path, struct damage *damage) {
 void output_survey(const char *path, struct damage *damage) {
     if (output_is_mrc_map(path))
         survey_mrc_set(path, damage);
-    else if (record_is_beside(path))
+    else if (record_is_beside(path) || zarr_is_meant(path))
         survey_volume(path, damage);
     else
         survey_hdf5(path, damage);

@@ -5,13 +5,13 @@
 
 extern const struct volume_store hdf5_single_store, hdf5_collective_store, hdf5_parts_store,
     hdf5_compressed_store, hdf5_compressed_parts_store, tiff_stack_store, tiff_folder_store,
-    mrc_stack_store;
+    mrc_stack_store, zarr_store;
 
 /* The first that fits is taken. */
 static const struct volume_store *const stores[] = {
-    &tiff_folder_store,     &tiff_stack_store,           &mrc_stack_store,
-    &hdf5_single_store,     &hdf5_collective_store,      &hdf5_parts_store,
-    &hdf5_compressed_store, &hdf5_compressed_parts_store};
+    &zarr_store,       &tiff_folder_store,     &tiff_stack_store,
+    &mrc_stack_store,  &hdf5_single_store,     &hdf5_collective_store,
+    &hdf5_parts_store, &hdf5_compressed_store, &hdf5_compressed_parts_store};
 
 enum { NO_STORE = -1 };
 
@@ -41,7 +41,7 @@ static status check_options(const struct output_request *request) {
     if (plain == NO_STORE)
         return fail_input(
             "the name of the output %s gives no format that can be written; end it "
-            "in .h5 or .nxs, in .tif or .mrc for a stack, or in / for a TIFF for each slice",
+            "in .h5, .nxs or .zarr, in .tif or .mrc for a stack, or in / for a TIFF for each slice",
             path);
     if (find(path, request->layout, false) == NO_STORE)
         return fail_input("--layout parts applies to HDF5 output, not to %s",

@@ -7,6 +7,7 @@
 enum layout { LAYOUT_SINGLE, LAYOUT_PARTS };
 enum io_mode { IO_AUTO, IO_COLLECTIVE, IO_INDEPENDENT };
 enum compression { COMPRESS_NONE, COMPRESS_LOSSLESS, COMPRESS_NOISE };
+enum zarr_version { ZARR_0_4, ZARR_0_5 };
 
 struct output_request {
     const char *path;
@@ -14,6 +15,7 @@ struct output_request {
     int layout;        /* an enum layout */
     int io;            /* an io_mode */
     int compression;   /* an enum compression */
+    int zarr_version;  /* an enum zarr_version */
     const char *hints; /* for MPI-IO */
 };
 

@@ -9,12 +9,7 @@ enum { STRIP = 8 };
 
 void cpu_copy(struct device *device, struct array target, struct array source) {
     (void)device;
-    const struct box box = source.box;
-    const size_t row_bytes = (size_t)(range_length(box.columns) * sample_bytes(source.type));
-    for (int64_t frame = box.frames.start; frame < box.frames.stop; frame++)
-        for (int64_t row = box.rows.start; row < box.rows.stop; row++)
-            memcpy(array_at(target, frame, row, box.columns.start),
-                   array_at(source, frame, row, box.columns.start), row_bytes);
+    array_copy(target, source);
 }
 
 static void transform_rows(int threads, fftwf_plan plan, struct array frames) {

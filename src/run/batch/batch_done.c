@@ -36,7 +36,7 @@ static struct history history_of(const char *output, const struct summary_entry 
 static bool is_empty_folder(const char *output) {
     struct name_list names = {0};
     const bool is_empty =
-        path_is_folder_name(output) && !folder_list(output, &names) && names.count == 0;
+        path_is_folder(output) && !folder_list(output, &names) && names.count == 0;
     name_list_free(&names);
     return is_empty;
 }

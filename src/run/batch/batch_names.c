@@ -46,8 +46,8 @@ static bool has_maps(const struct naming *naming) {
 /* A format applies to the inputs that it fits. Only a format that needs it makes us open them. */
 static const char *ending_of(const struct naming *naming, const struct batch_scan *scan) {
     static const char *const endings[] = {
-        [BATCH_H5] = ".h5",   [BATCH_TIF] = ".tif", [BATCH_TIFF] = ".tiff",
-        [BATCH_FOLDER] = "/", [BATCH_MRC] = ".mrc", [BATCH_NXS] = ".nxs"};
+        [BATCH_H5] = ".h5",   [BATCH_TIF] = ".tif", [BATCH_TIFF] = ".tiff", [BATCH_FOLDER] = "/",
+        [BATCH_MRC] = ".mrc", [BATCH_NXS] = ".nxs", [BATCH_ZARR] = ".zarr"};
     const int format = naming->settings->batch.format;
     if (format == BATCH_H5 || naming->guard->probe(PROBE_KIND, scan))
         return endings[BATCH_H5];

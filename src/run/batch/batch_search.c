@@ -7,6 +7,7 @@
 #include "io/text/name_map.h"
 #include "io/volume/record.h"
 #include "io/volume/volume_format.h"
+#include "io/volume/zarr/zarr_folder.h"
 #include "run/batch/batch_folder.h"
 
 #include <stdlib.h>
@@ -113,6 +114,8 @@ static status add_item(struct search *search, const char *path, struct place_in_
         return STATUS_OK;
     if (!S_ISDIR(about.st_mode))
         return is_scan_name(name) ? add_file(search, path) : STATUS_OK;
+    if (zarr_is_store(path) || text_ends_with(name, ".zarr.partial"))
+        return STATUS_OK;
     if (place.depth > MOST_DEPTH || path_same(path, search->settings->output.path))
         return STATUS_OK;
     return add_folder(search, path, place);

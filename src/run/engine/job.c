@@ -7,6 +7,7 @@
 #include "io/file/paths.h"
 #include "io/frames/files/frame_files.h"
 #include "io/scan/folder/folder_scan.h"
+#include "io/volume/zarr/zarr_folder.h"
 #include "mpi/cores.h"
 
 #include <stdlib.h>
@@ -140,6 +141,8 @@ char *job_default_output(const char *input, const char *ending) {
 }
 
 char *job_path_beside(const char *output, const char *ending) {
+    if (output && zarr_is_name(output))
+        return with_ending(path_with_ending(output, "").text, ending);
     if (output && path_is_folder_name(output))
         return text_format("%.*s%s", path_bare_length(output), output, ending);
     return with_ending(output, ending);

@@ -128,6 +128,12 @@ void preview_collect(struct preview *preview, struct array voxels) {
                           layer_of(preview, slice));
 }
 
+void preview_merge(struct preview *preview, const struct preview *part) {
+    for (int64_t i = 0; i < own_count(preview); i++)
+        if (part->values[i] != 0)
+            preview->values[i] = part->values[i];
+}
+
 int64_t preview_shown_slice(const struct preview *preview) {
     return preview->first + preview->layers / 2 * preview->stride;
 }

@@ -30,6 +30,8 @@ void preview_destroy(struct preview *preview);
 bool preview_shows(const struct preview *preview, int64_t slice);
 /* Takes what it needs of a box of the volume. Any thread may call. */
 void preview_collect(struct preview *preview, struct array voxels);
+/* Takes what another preview of that volume has collected. Any thread may call. */
+void preview_merge(struct preview *preview, const struct preview *part);
 
 /* Of the middle slice, among the volume's. */
 int64_t preview_shown_slice(const struct preview *preview);

@@ -5,11 +5,11 @@
 #include "io/volume/volume_output.h"
 #include "run/engine/job.h"
 #include "run/engine/preview.h"
-#include "run/engine/slice_pairs.h"
+#include "run/engine/slice_groups.h"
 
-/* Collective. Marks in `done` the pairs that are on the disk as they were computed, and adds them
+/* Collective. Marks in `done` the groups that are on the disk as they were computed, and adds them
  * to the preview, if it has values. Each rank keeps the checksums of only those that it read. */
-status read_back_pairs(struct job *job, struct volume_output *output, struct slice_pairs pairs,
-                       struct preview *preview, unsigned char *done);
+status read_back_groups(struct job *job, struct volume_output *output, struct slice_groups groups,
+                        struct preview *preview, unsigned char *done);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "run/engine/chunk_coder.h"
 #include "run/engine/job_report.h"
+#include "run/engine/pyramid_coder.h"
 #include "run/engine/read_back.h"
 #include "run/engine/roster.h"
 #include "run/engine/slice_stream.h"
@@ -16,7 +17,7 @@
 #include <stdlib.h>
 
 static const struct slice_coder *const coders[] = {
-    [CARGO_VOXELS] = NULL, [CARGO_CHUNKS] = &chunk_coder};
+    [CARGO_VOXELS] = NULL, [CARGO_CHUNKS] = &chunk_coder, [CARGO_PYRAMID] = &pyramid_coder};
 
 /* On rank 0. */
 static status check_paths(const struct sink *sink) {
@@ -107,31 +108,41 @@ static status create_files(struct sink *sink) {
     return result;
 }
 
+/* A pyramid's slabs begin anew at each time. Where pairs reach across times, two times hold whole
+ * pairs and whole slabs. */
+static int64_t group_length(const struct sink *sink) {
+    const int64_t slices = sink_volume(sink)->slices;
+    if (sink->output.form->cargo != CARGO_PYRAMID)
+        return 2;
+    return sink->maker.period == slices ? CHUNK_EDGE : 2 * slices;
+}
+
 /* Collective. Shares out the slices that an earlier job has not left whole. */
 static status share_out(struct sink *sink) {
     struct job *job = sink->job;
     const bool is_resumed = sink->output.store.is_resumed;
-    const struct slice_pairs pairs = {.slices = volume_count(sink_volume(sink)),
-                                      .period = sink->maker.period,
-                                      .shares_by_row = sink->maker.shares_by_row};
-    unsigned char *done = memory_zeroed(slice_pairs_count(pairs), 1);
-    sink->own = memory_zeroed(pairs.slices, 1);
+    const struct slice_groups groups = {.slices = volume_count(sink_volume(sink)),
+                                        .length = group_length(sink),
+                                        .period = sink->maker.period,
+                                        .shares_by_row = sink->maker.shares_by_row};
+    unsigned char *done = memory_zeroed(slice_groups_count(groups), 1);
+    sink->own = memory_zeroed(groups.slices, 1);
     const bool has_room = done && sink->own;
     status result =
         ranks_agree(job->ranks, has_room ? STATUS_OK : fail_memory("the list of slices"));
     if (!result && is_resumed)
-        result = read_back_pairs(job, &sink->output, pairs, &sink->preview, done);
+        result = read_back_groups(job, &sink->output, groups, &sink->preview, done);
     if (!result && has_room) {
-        slice_pairs_share(pairs, done, job->ranks, sink->own);
-        for (int64_t slice = 0; slice < pairs.slices; slice++)
+        slice_groups_share(groups, done, job->ranks, sink->own);
+        for (int64_t slice = 0; slice < groups.slices; slice++)
             sink->own_count += sink->own[slice];
-        for (int64_t pair = 0; pair < slice_pairs_count(pairs); pair++)
-            sink->resumed += done[pair] * range_length(slice_pairs_at(pairs, pair));
+        for (int64_t group = 0; group < slice_groups_count(groups); group++)
+            sink->resumed += done[group] * range_length(slice_groups_at(groups, group));
     }
     free(done);
     if (!result && is_resumed)
         log_info(job->observer, "resuming %s: %lld of %s are done", sink->output.claim.partial,
-                 (long long)sink->resumed, text_counted(pairs.slices, "slice").text);
+                 (long long)sink->resumed, text_counted(groups.slices, "slice").text);
     return result;
 }
 

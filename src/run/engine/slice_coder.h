@@ -6,6 +6,7 @@
 
 #include "core/device.h"
 #include "io/volume/volume_output.h"
+#include "run/engine/job.h"
 
 struct coder_task {
     struct volume_output *output;
@@ -22,7 +23,8 @@ struct coder_bytes {
 /* `self` is what `plan` gave. */
 struct slice_coder {
     struct coder_bytes (*bytes)(const struct coder_task *task);
-    /* On every rank. Allocates everything. It is destroyed even after failure, unless it is NULL. */
+    /* On every rank. Allocates everything. It is destroyed even after failure, unless it is NULL.
+     */
     status (*plan)(const struct coder_task *task, void **self);
     /* Takes each batch in order, and adds the device's time to `seconds`. It may leave the slot
      * empty, and keep the slices for a later one. */
@@ -31,6 +33,8 @@ struct slice_coder {
     void (*place)(void *self, int64_t batch);
     struct range (*piece)(void *self, int64_t batch, int64_t from, int64_t transfer);
     status (*write)(void *self, int64_t batch, struct range bytes, const void *data);
+    /* May be NULL. Collective, once all ranks have written their batches. */
+    status (*finish)(void *self, struct job *job);
     void (*destroy)(void *self);
 };
 

@@ -360,6 +360,8 @@ status slice_stream_run(struct job *job, const struct slice_stream *stream, int6
     budget_take(&job->budget, buffers);
     if (!result)
         result = pipeline_run(job->ranks, run.device, &run.pipeline, job->busy);
+    if (!result && stream->coder && stream->coder->finish)
+        result = stream->coder->finish(run.coder, job);
     budget_give_back(&job->budget, buffers);
     *clipped += run.clipped;
     for (int i = 0; i < run.pipeline.readers && run.readers; i++)

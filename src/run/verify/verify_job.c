@@ -1,32 +1,13 @@
 #include "run/verify/verify_job.h"
 
-#include "core/checksum.h"
+#include "core/memory.h"
 #include "core/text.h"
 #include "io/file/paths.h"
-#include "io/frames/workers.h"
 #include "io/volume/record.h"
 #include "io/volume/volume_input.h"
 #include "mpi/placement.h"
 
 #include <stdlib.h>
-
-struct inspection {
-    const struct volume_input *input;
-    unsigned char *damaged;
-};
-
-static status inspect(const void *self, int64_t slice, struct buffers *own) {
-    const struct inspection *inspection = self;
-    const struct volume_input *input = inspection->input;
-    const status result = scratch_reserve(&own->data, volume_slice_bytes(&input->volume));
-    if (result)
-        return result;
-    if (volume_input_read(input, slice, own->data.data) ||
-        checksum_of(own->data.data, input->volume.rows * input->volume.columns,
-                    sample_bytes(input->volume.type)) != input->checksums[slice])
-        inspection->damaged[slice] = 1;
-    return STATUS_OK;
-}
 
 /* This rank's share of the slices. */
 static status mark_damaged(const struct job *job, const struct volume_input *input,
@@ -34,11 +15,8 @@ static status mark_damaged(const struct job *job, const struct volume_input *inp
     const struct volume *volume = &input->volume;
     const struct range own =
         placement_slab(volume_count(volume), 1, job->ranks->rank, job->ranks->size);
-    const struct inspection inspection = {.input = input, .damaged = damage->slices};
     volume_input_survey(input, own, damage);
-    return workers_run(
-        own, smaller(budget_host_left(&job->budget) / volume_slice_bytes(volume), job->threads),
-        inspect, &inspection);
+    return volume_input_check(input, own, job->threads, budget_host_left(&job->budget), damage);
 }
 
 /* `cause` is what is wrong with the structure; "" if nothing is. */

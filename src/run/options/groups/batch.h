@@ -5,7 +5,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum batch_format { BATCH_H5, BATCH_TIF, BATCH_TIFF, BATCH_FOLDER, BATCH_MRC, BATCH_NXS };
+enum batch_format {
+    BATCH_H5,
+    BATCH_TIF,
+    BATCH_TIFF,
+    BATCH_FOLDER,
+    BATCH_MRC,
+    BATCH_NXS,
+    BATCH_ZARR
+};
 
 struct batch_settings {
     int format; /* batch_format */

@@ -4,7 +4,7 @@
     {.name = "output", .letter = 'o', .value = "DIR",
      .help = "the folder for the outputs and the summary",
      .kind = OPTION_TEXT, .commands = FOR_BATCH, .offset = AT(output.path)},
-    {.name = "format", .value = "h5|tif|tiff|folder|mrc|nxs", .fallback = "h5",
+    {.name = "format", .value = "h5|tif|tiff|folder|mrc|nxs|zarr", .fallback = "h5",
      .help = "of the outputs that it fits; folder is a TIFF for each slice",
      .kind = OPTION_CHOICE, .commands = FOR_BATCH, .offset = AT(batch.format)},
     {.name = "overwrite", .fallback = "no",

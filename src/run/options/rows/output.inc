@@ -2,8 +2,8 @@
 // clang-format off
     HEADING("Output", FOR_ALL & ~FOR_VERIFY),
     {.name = "output", .letter = 'o', .value = "PATH",
-     .help = "an .h5, .nxs, .tif or .mrc file, or a folder/ of TIFF slices; by default <input "
-             "stem>_rec.h5 in the working folder",
+     .help = "an .h5, .nxs, .tif or .mrc file, a .zarr store, or a folder/ of TIFF slices; by "
+             "default <input stem>_rec.h5 in the working folder",
      .kind = OPTION_TEXT, .commands = FOR_RECONSTRUCT, .offset = AT(output.path)},
     {.name = "output", .letter = 'o', .value = "PATH",
      .help = "an .h5, .nxs, .tif or .mrc file, or a folder/; by default <input stem>_sweep.h5 in "
@@ -37,6 +37,10 @@
     {.name = "layout", .value = "single|parts", .fallback = "single",
      .help = "one file, or a virtual dataset over part files",
      .kind = OPTION_CHOICE, .commands = VOLUMES, .offset = AT(output.layout),
+     .shapes_result = true},
+    {.name = "zarr-version", .value = "0.4|0.5", .fallback = "0.5",
+     .help = "of OME-Zarr, for a .zarr output; 0.5 has shards, and 0.4 a file for each chunk",
+     .kind = OPTION_CHOICE, .commands = VOLUMES, .offset = AT(output.zarr_version),
      .shapes_result = true},
     {.name = "io", .value = "auto|collective|independent", .fallback = "auto",
      .help = "how ranks write the single file; auto is collective on Lustre, GPFS and BeeGFS",
