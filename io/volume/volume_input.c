@@ -3,9 +3,11 @@
 #include "core/checksum.h"
 #include "core/memory.h"
 #include "io/file/files.h"
+#include "io/frames/stack_read.h"
 #include "io/frames/workers.h"
 #include "io/hdf5/h5.h"
 #include "io/hdf5/h5_read.h"
+#include "io/hdf5/h5_stack.h"
 #include "io/hdf5/h5_write.h"
 #include "io/volume/check/h5_survey.h"
 #include "io/volume/check/mrc_survey.h"
@@ -217,8 +219,30 @@ void volume_input_survey(const struct volume_input *input, struct range slices,
 
 struct inspection {
     const struct volume_input *input;
+    const struct stack *chunks; /* NULL unless the volume is read as that */
     unsigned char *damaged;
 };
+
+/* HDF5 would inflate on one thread, so only the places of the chunks are taken from it. */
+static bool open_chunks(const struct volume_input *input, struct stack *chunks) {
+    if (input->reader->read != read_hdf5)
+        return false;
+    const hid_t file = H5Iget_file_id(input->dataset);
+    const status result =
+        stack_open_with_holes(file, input->path, VOLUME_DATASET, input->volume.times > 0, chunks);
+    h5_close(file);
+    return !result && chunks->hole_count == 0 && stack_codec(chunks) == CODEC_SHUFFLE_DEFLATE;
+}
+
+static status read_to_inspect(const struct inspection *inspection, int64_t slice,
+                              struct buffers *own) {
+    const struct volume *volume = &inspection->input->volume;
+    if (!inspection->chunks)
+        return volume_input_read(inspection->input, slice, own->data.data);
+    struct box box = box_of_size(1, volume->rows, volume->columns);
+    box.frames = (struct range){slice, slice + 1};
+    return stack_read_box(inspection->chunks, box, &own->reader, own->data.data);
+}
 
 static status inspect(const void *self, int64_t slice, struct buffers *own) {
     const struct inspection *inspection = self;
@@ -226,7 +250,7 @@ static status inspect(const void *self, int64_t slice, struct buffers *own) {
     const status result = scratch_reserve(&own->data, volume_slice_bytes(&input->volume));
     if (result)
         return result;
-    if (volume_input_read(input, slice, own->data.data) ||
+    if (read_to_inspect(inspection, slice, own) ||
         checksum_of(own->data.data, input->volume.rows * input->volume.columns,
                     sample_bytes(input->volume.type)) != input->checksums[slice])
         inspection->damaged[slice] = 1;
@@ -238,9 +262,15 @@ status volume_input_check(const struct volume_input *input, struct range slices,
     assert(damage->slices);
     if (input->reader->check)
         return input->reader->check(input, slices, threads, damage);
-    const struct inspection inspection = {.input = input, .damaged = damage->slices};
-    return workers_run(slices, smaller(memory / volume_slice_bytes(&input->volume), threads),
-                       inspect, &inspection);
+    struct stack chunks = {0};
+    const struct inspection inspection = {.input = input,
+                                          .chunks = open_chunks(input, &chunks) ? &chunks : NULL,
+                                          .damaged = damage->slices};
+    const status result =
+        workers_run(slices, smaller(memory / volume_slice_bytes(&input->volume), threads), inspect,
+                    &inspection);
+    stack_close(&chunks);
+    return result;
 }
 
 void volume_input_close(struct volume_input *input) {

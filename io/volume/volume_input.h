@@ -11,7 +11,7 @@ struct volume_input {
     const struct volume_reader *reader; /* of its format */
     struct volume volume;               /* its shape and type only */
     uint64_t *checksums;
-    h5_handle dataset; /* HDF5 is read through the library, as a user's program would */
+    h5_handle dataset; /* HDF5 finds the voxels, as it would for a user's program */
     int64_t offset;    /* of the pixels in a TIFF file */
     struct zarr_input *zarr;
 };

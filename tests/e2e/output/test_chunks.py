@@ -80,6 +80,18 @@ def test_hdf5_can_search_and_change_the_index(program, slices):
         assert np.array_equal(file["exchange/data"], expected)
 
 
+@pytest.mark.slow(cases=0)
+def test_verify_sees_a_part_that_is_damaged_or_gone(program):
+    scan = Blobs(64, 130).write(program.folder / "scan.h5")
+    program.reconstruct(scan, "--center", 32, "--no-check", "--layout", "parts", *LOSSLESS)
+    parts = sorted(program.folder.glob("out.h5.parts-*/*"))
+    with h5py.File(parts[1], "a") as file:
+        file["exchange/data"][3, 30, 30] += 1
+    program.refuses("verify", "out.h5", saying="(67:68)", status=1)
+    parts[2].unlink()
+    program.refuses("verify", "out.h5", saying="(67:68, 128:130)", status=1)
+
+
 def test_formats_that_cannot_be_compressed(program, scan):
     program.refuses(scan, "-o", "v.tif", *LOSSLESS, saying=["--compress", "not to", "TIFF"])
 
