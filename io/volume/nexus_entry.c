@@ -21,12 +21,9 @@ bool nexus_fits_name(const char *path) {
     return text_ends_with(path, ".nxs") || text_ends_with(path, ".nx");
 }
 
-/* Makes the group, unless it is there. `child` is its member that leads to the plot; may be NULL.
- */
-static bool mark_group(hid_t file, const char *path, const char *class, const char *child) {
-    const hid_t group = H5Lexists(file, path, H5P_DEFAULT) > 0
-                            ? H5Gopen2(file, path, H5P_DEFAULT)
-                            : H5Gcreate2(file, path, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+/* `child` is the group's member that leads to the plot; may be NULL. */
+static bool make_group(hid_t file, const char *path, const char *class, const char *child) {
+    const hid_t group = H5Gcreate2(file, path, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
     const bool good = group >= 0 && h5_set_text(group, "NX_class", class) &&
                       (!child || h5_set_text(group, "default", child));
     h5_close(group);
@@ -91,7 +88,7 @@ static bool write_scale(hid_t plot, const struct volume *volume) {
 }
 
 static bool write_plot(hid_t file, hid_t dataset, const struct volume *volume) {
-    if (!mark_group(file, PLOT, "NXdata", NULL))
+    if (!make_group(file, PLOT, "NXdata", NULL))
         return false;
     const hid_t plot = H5Gopen2(file, PLOT, H5P_DEFAULT);
     const bool good = H5Olink(dataset, file, SIGNAL, H5P_DEFAULT, H5P_DEFAULT) >= 0 &&
@@ -105,18 +102,16 @@ static bool write_plot(hid_t file, hid_t dataset, const struct volume *volume) {
 }
 
 static bool write_process(hid_t file, const struct record *record) {
-    return mark_group(file, "/entry/reconstruction", "NXprocess", NULL) &&
+    return make_group(file, "/entry/reconstruction", "NXprocess", NULL) &&
            h5_write_text(file, "/entry/reconstruction/program", "recon_mpi") &&
            h5_write_text(file, "/entry/reconstruction/version", record->version);
 }
 
-/* NeXus asks nothing of what a collection holds. */
+/* /exchange and /process get no class, so NeXus passes over them: its root holds only entries. */
 bool nexus_entry_write(hid_t file, hid_t dataset, const struct volume *volume,
                        const struct record *record) {
     return h5_set_text(file, "NX_class", "NXroot") && h5_set_text(file, "default", "entry") &&
            h5_set_text(file, "creator", "recon_mpi") &&
-           mark_group(file, "/exchange", "NXcollection", NULL) &&
-           mark_group(file, "/process", "NXcollection", NULL) &&
-           mark_group(file, "/entry", "NXentry", "data") && write_plot(file, dataset, volume) &&
+           make_group(file, "/entry", "NXentry", "data") && write_plot(file, dataset, volume) &&
            write_process(file, record);
 }

@@ -25,7 +25,7 @@ def default_plot(file):
     assert [plot.attrs[f"{name}_indices"] for name in names] == list(range(signal.ndim))
     assert tuple(len(plot[name]) for name in names) == signal.shape
     assert signal == file[signal.attrs["target"]] == file["exchange/data"]
-    assert all("NX_class" in group.attrs for group in file.values())
+    assert [name for name, group in file.items() if "NX_class" in group.attrs] == ["entry"]
     return plot, signal, {name: plot[name] for name in names}
 
 
