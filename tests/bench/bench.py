@@ -24,6 +24,7 @@ import helical
 import laminography
 import misalignment
 import projectors
+import scaling
 import shrinking
 import solvers
 import stages
@@ -38,10 +39,10 @@ SECTIONS = {
         *(volumes.default, volumes.baseline, volumes.tomocupy, volumes.cleaning),
         misalignment.roll,
         *(checks.check_cost, calibration.calibrate),
-        *(volumes.writing, storage.virtual, storage.compressed),
+        *(volumes.writing, scaling.collective, storage.virtual, storage.compressed),
         *(shrinking.compression, shrinking.encoder),
         *(folders.tiff_folder, folders.many_files),
-        *(volumes.quick_looks, volumes.cpu, volumes.machine),
+        *(volumes.quick_looks, volumes.cpu, scaling.scaling, volumes.machine),
         *(stages.wide, stages.batch, stages.cone, stages.scanner, stages.integral),
         helical.helix,
         faults.checking,

@@ -75,6 +75,7 @@ class Bench:
         self.options, self.folder, self.size = options, folder, options.size
         self.out = folder / "out"
         self.rows, self.records = [], {}
+        self.tables = []  # of the sections that have their own; each begins with its heading
         self.device = ""
 
     @functools.cached_property
@@ -148,6 +149,8 @@ class Bench:
         self.note(f"{seconds / ours['wall']:.1f} times ours{remark}")
 
     def print_table(self):
-        print(f"\n{self.device}, {limits.CORES} cores\n")
-        for row in [COLUMNS, ["---"] * len(COLUMNS), *self.rows]:
-            print("|", " | ".join(row), "|")
+        print(f"\n{self.device}, {limits.CORES} cores")
+        for heading, *rows in [[COLUMNS, *self.rows], *self.tables]:
+            print()
+            for row in [heading, ["---"] * len(heading), *rows]:
+                print("|", " | ".join(row), "|")

@@ -87,7 +87,6 @@ def writing(bench):
     bench.volume("`--layout parts`", "--layout", "parts")
     bench.volume("`--dtype float16`", "--dtype", "float16")
     bench.volume("`--memory 256M`", "--memory", "256M", repeats=1)
-    bench.volume("`--io collective`", "--io", "collective", repeats=1)
     bench.volume("8 ranks that share the device", ranks=8, repeats=1)
 
 
