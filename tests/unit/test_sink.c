@@ -1,6 +1,9 @@
 /* The sink on the CPU, with a maker whose voxels say where they lie. */
 #include "core/checksum.h"
 #include "core/text.h"
+#include "io/file/files.h"
+#include "io/volume/check/tiff_survey.h"
+#include "io/volume/stores/tiff_volume.h"
 #include "io/volume/volume_input.h"
 #include "one_rank.h"
 #include "run/engine/sink.h"
@@ -103,8 +106,7 @@ static struct trial trial_of(struct output_request form, int size) {
 static status fill(struct trial *trial, struct job *job) {
     struct sink *sink = &trial->sink;
     struct volume volume = {.slices = SLICES};
-    assert_int_equal(sink_shape(&trial->settings.volume, trial->size, trial->size, &volume),
-                     STATUS_OK);
+    assert_int_equal(sink_shape(&trial->settings, trial->size, trial->size, &volume), STATUS_OK);
     assert_int_equal(sink_name(sink, job, "scan.h5", "_rec.h5", list_no_inputs, NULL), STATUS_OK);
     job_take_resources(job, true);
     sink->maker = (struct slice_maker){.self = trial,
@@ -245,6 +247,23 @@ static void each_store_resumes(void **state) {
     }
 }
 
+/* Only the tags are written, so the files take no space. libtiff walks their pages. */
+static void a_stack_is_bigtiff_only_from_4_gib_on(void **state) {
+    (void)state;
+    for (int is_big = 0; is_big < 2; is_big++) {
+        const struct volume volume = {
+            .slices = 255 + is_big, .rows = 2048, .columns = 2048, .type = SAMPLE_FLOAT32};
+        const char *path = is_big ? "big.tif" : "classic.tif";
+        struct damage damage = {0};
+        char opening[4] = "";
+        assert_int_equal(tiff_stack_describe(path, &volume, 2 * MEBIBYTE), STATUS_OK);
+        assert_int_equal(file_read_part(path, opening, sizeof opening, 0), STATUS_OK);
+        assert_string_equal(opening, is_big ? "II+" : "II*");
+        tiff_survey_stack(path, &volume, 2 * MEBIBYTE, &damage);
+        assert_string_equal(damage.cause, "");
+    }
+}
+
 static void any_run_of_voxels_is_a_few_boxes(void **state) {
     (void)state;
     enum { VOXELS = 4 * 3 * 5 };
@@ -280,6 +299,7 @@ int main(void) {
         cmocka_unit_test(finds_a_range_for_integers),
         cmocka_unit_test(counts_what_a_given_range_clips),
         cmocka_unit_test(each_store_resumes),
+        cmocka_unit_test(a_stack_is_bigtiff_only_from_4_gib_on),
         cmocka_unit_test(any_run_of_voxels_is_a_few_boxes),
     };
     char folder[] = "/tmp/test_sink.XXXXXX";

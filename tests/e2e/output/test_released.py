@@ -38,6 +38,16 @@ def test_a_scan_and_a_record_give_the_same_volume_again(program, old, name):
     assert error(again.volume, dataset(old / "single.h5")) < 1e-4
 
 
+def test_unfinished_stacks_of_both_kinds_start_afresh_and_a_users_tiff_stays(program, old):
+    tifffile = pytest.importorskip("tifffile")
+    for leftover in "stack.tif", "again.tif":
+        (old / leftover).rename(old / "again.tif.partial")
+        program.run("scan.h5", "--filter", "hann", "-o", "again.tif")
+        assert error(tifffile.imread(old / "again.tif"), dataset(old / "single.h5")) < 1e-4
+    tifffile.imwrite(old / "mine.tif.partial", np.ones((2, 8, 8), "f4"), imagej=True)
+    program.refuses("scan.h5", "-o", "mine.tif", saying="did not write")
+
+
 def test_a_ring_scanners_file_gives_the_same_slices_again(program, old):
     assert error(program.reconstruct("ring.h5").volume, dataset(old / "ring_rec.h5")) < 1e-4
 
