@@ -4,8 +4,8 @@
 #define RUN_ENGINE_GLIMPSE_H
 
 #include "core/device.h"
+#include "run/engine/levels/used_levels.h"
 #include "run/engine/preview.h"
-#include "run/engine/used_levels.h"
 
 struct glimpse {
     struct preview *preview;    /* or NULL */

@@ -2,6 +2,7 @@
 
 #include "core/checksum.h"
 #include "io/frames/workers.h"
+#include "run/engine/levels/noise_steps.h"
 
 static const int64_t round_bytes = 1024 * MEBIBYTE;
 
@@ -12,7 +13,12 @@ struct reading {
     int64_t buffer_bytes; /* for each thread */
     struct preview *preview;
     unsigned char *done;
+    int64_t *clipped;
 };
+
+static int64_t clipped_in(const struct volume_output *output, struct array voxels) {
+    return output->request.compression == COMPRESS_NOISE ? noise_steps_clipped(voxels) : 0;
+}
 
 static bool is_whole(const struct volume_output *output, struct array slices) {
     for (int64_t slice = slices.box.frames.start; slice < slices.box.frames.stop; slice++) {
@@ -32,11 +38,13 @@ static void read_slices(const struct reading *reading, struct range numbers, voi
     *done = is_whole(reading->output, slices);
     if (*done && reading->preview->values)
         preview_collect(reading->preview, slices);
+    if (*done)
+        __atomic_fetch_add(reading->clipped, clipped_in(reading->output, slices), __ATOMIC_RELAXED);
 }
 
 /* A slab is too large for a thread to hold, so it is read a row of chunks at a time. */
 static bool slab_is_whole(const struct volume_output *output, const struct volume_level *level,
-                          int64_t slab, void *buffer, struct preview *preview) {
+                          int64_t slab, void *buffer, struct preview *preview, int64_t *clipped) {
     const struct range slices = level_slab(level, slab);
     const uint64_t *expected = output->checksums + slices.start;
     uint64_t sums[CHUNK_EDGE] = {0};
@@ -51,6 +59,7 @@ static bool slab_is_whole(const struct volume_output *output, const struct volum
             sums[slice - slices.start] += checksum_of_rows(voxels, slice);
         if (preview->values)
             preview_collect(preview, voxels);
+        *clipped += clipped_in(output, voxels);
     }
     return memcmp(sums, expected, (size_t)range_length(slices) * sizeof *sums) == 0;
 }
@@ -63,9 +72,12 @@ static status read_slabs(const struct reading *reading, struct range slices, voi
     const status result =
         reading->preview->values ? preview_create(&level.volume, &seen) : STATUS_OK;
     const int64_t last = level_slab_with(&level, slices.stop - 1);
+    int64_t clipped = 0;
     *done = !result;
     for (int64_t slab = level_slab_with(&level, slices.start); slab <= last && *done; slab++)
-        *done = slab_is_whole(reading->output, &level, slab, buffer, &seen);
+        *done = slab_is_whole(reading->output, &level, slab, buffer, &seen, &clipped);
+    if (*done)
+        __atomic_fetch_add(reading->clipped, clipped, __ATOMIC_RELAXED);
     if (*done && seen.values)
         preview_merge(reading->preview, &seen);
     preview_destroy(&seen);
@@ -112,7 +124,7 @@ static status read_in_rounds(const struct reading *reading, int64_t turns, int64
 }
 
 status read_back_groups(struct job *job, struct volume_output *output, struct slice_groups groups,
-                        struct preview *preview, unsigned char *done) {
+                        struct preview *preview, unsigned char *done, int64_t *clipped) {
     assert(output->store.is_resumed);
     const struct ranks *ranks = job->ranks;
     const struct reading reading = {.job = job,
@@ -120,7 +132,8 @@ status read_back_groups(struct job *job, struct volume_output *output, struct sl
                                     .groups = groups,
                                     .buffer_bytes = buffer_bytes(output, groups),
                                     .preview = preview,
-                                    .done = done};
+                                    .done = done,
+                                    .clipped = clipped};
     const int64_t count = slice_groups_count(groups);
     const int64_t turns = divide_up(larger(0, count - ranks->rank), ranks->size);
     const int64_t threads =

@@ -6,11 +6,11 @@
 
 #include "run/engine/chunk_coder.h"
 #include "run/engine/job_report.h"
+#include "run/engine/levels/value_range.h"
 #include "run/engine/pyramid_coder.h"
 #include "run/engine/read_back.h"
 #include "run/engine/roster.h"
 #include "run/engine/slice_stream.h"
-#include "run/engine/value_range.h"
 #include "run/option_record.h"
 #include "tomo/passes_run.h"
 
@@ -131,7 +131,7 @@ static status share_out(struct sink *sink) {
     status result =
         ranks_agree(job->ranks, has_room ? STATUS_OK : fail_memory("the list of slices"));
     if (!result && is_resumed)
-        result = read_back_groups(job, &sink->output, groups, &sink->preview, done);
+        result = read_back_groups(job, &sink->output, groups, &sink->preview, done, &sink->clipped);
     if (!result && has_room) {
         slice_groups_share(groups, done, job->ranks, sink->own);
         for (int64_t slice = 0; slice < groups.slices; slice++)

@@ -1,8 +1,12 @@
 """--compress noise: its step, its error and its size, against the float32 volume."""
 
+import signal
+import time
+
 import h5py
 import numpy as np
 import pytest
+from killing import start
 from scans import Blobs, write_scan
 
 NOISE = ("--compress", "noise")
@@ -58,13 +62,17 @@ def test_quiet_slices_set_the_step_on_any_ranks(program):
     assert np.array_equal(shared.volume, result.volume)
 
 
-def test_too_little_noise_widens_the_step_and_what_clips_is_told(program):
-    """A small blob leaves most of each slice smooth. The sample misses the first slice."""
+def smooth_scan(program):
+    """A small blob leaves most of each slice smooth. The sample misses the dense first slice."""
     blobs = Blobs(64, 400, count=1, center=31.5)
     integrals = blobs.integrals()
     integrals[:, 0] *= 12
     scan = write_scan(program.folder / "scan.h5", integrals, blobs.angles)
-    arguments = (scan, "--center", 31.5, "--no-check", "--filter", "hann")
+    return scan, "--center", 31.5, "--no-check", "--filter", "hann"
+
+
+def test_too_little_noise_widens_the_step_and_what_clips_is_told(program):
+    arguments = smooth_scan(program)
     exact = program.reconstruct(*arguments).volume
     result = program.reconstruct(*arguments, *NOISE)
     output = result.report["output"]
@@ -72,6 +80,24 @@ def test_too_little_noise_widens_the_step_and_what_clips_is_told(program):
     assert f"{output['clipped']} voxels beyond" in result.report["warnings"][-1]
     assert output["clipped"] == (exact > output["range"][1] + output["step"] / 2).sum() > 0
     assert np.abs(values_of(result) - exact)[1:].max() < 0.51 * output["step"]
+
+
+@pytest.mark.slow(cases=0)
+def test_a_resumed_run_keeps_the_noise_and_tells_of_earlier_clipping(program):
+    slowly = ("--backend", "cpu", "--algorithm", "direct", "--threads", 1, "--memory", "4M")
+    arguments = (*smooth_scan(program), *NOISE, *slowly)
+    whole = program.reconstruct(*arguments, output="whole.h5").report
+    job = start(program, (*arguments, "-o", "out.h5"), ranks=None)
+    partial = program.folder / "out.h5.partial"
+    while not partial.exists() or partial.stat().st_size < whole["output"]["stored_bytes"] / 4:
+        assert job.poll() is None
+        time.sleep(0.001)
+    job.send_signal(signal.SIGUSR1)
+    job.communicate(timeout=120)
+    resumed = program.reconstruct(*arguments, ranks=2).report
+    assert resumed["resumed_slices"] > 0
+    for field in "noise", "step", "range", "clipped":
+        assert resumed["output"][field] == whole["output"][field] != 0
 
 
 @pytest.mark.slow(cases=1)

@@ -1,7 +1,7 @@
 /* Measures the noise of slices: 1.4826 · median |difference of neighbours| / √2, which edges hardly
  * move. It only counts, so the result depends neither on the order nor on the number of ranks. */
-#ifndef RUN_ENGINE_NOISE_METER_H
-#define RUN_ENGINE_NOISE_METER_H
+#ifndef RUN_ENGINE_LEVELS_NOISE_METER_H
+#define RUN_ENGINE_LEVELS_NOISE_METER_H
 
 #include "core/array.h"
 #include "mpi/ranks.h"

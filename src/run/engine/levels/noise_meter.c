@@ -1,4 +1,4 @@
-#include "run/engine/noise_meter.h"
+#include "run/engine/levels/noise_meter.h"
 
 #include "core/memory.h"
 

@@ -1,8 +1,8 @@
-#include "run/engine/value_range.h"
+#include "run/engine/levels/value_range.h"
 
 #include "core/text.h"
-#include "run/engine/noise_meter.h"
-#include "run/engine/noise_steps.h"
+#include "run/engine/levels/noise_meter.h"
+#include "run/engine/levels/noise_steps.h"
 #include "run/engine/slice_stream.h"
 
 #include <stdlib.h>

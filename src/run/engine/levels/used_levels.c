@@ -1,4 +1,4 @@
-#include "run/engine/used_levels.h"
+#include "run/engine/levels/used_levels.h"
 
 #include "core/text.h"
 

@@ -1,6 +1,6 @@
 /* The range of values that a volume of integers spans, found by making a sample of its slices. */
-#ifndef RUN_ENGINE_VALUE_RANGE_H
-#define RUN_ENGINE_VALUE_RANGE_H
+#ifndef RUN_ENGINE_LEVELS_VALUE_RANGE_H
+#define RUN_ENGINE_LEVELS_VALUE_RANGE_H
 
 #include "core/data/volume.h"
 #include "run/engine/job.h"

@@ -1,8 +1,6 @@
-#include "run/engine/noise_steps.h"
+#include "run/engine/levels/noise_steps.h"
 
 #include "core/text.h"
-
-#include <assert.h>
 
 enum { LEVELS = 65536, BYTE_LEVELS = 256 };
 /* The most levels that the values may span: of all slices, and of a sample of them. */
@@ -29,6 +27,15 @@ void noise_steps_choose(double least, double greatest, bool is_sample, struct vo
     const double zero = floor((below / step + spare / 4) / BYTE_LEVELS) * BYTE_LEVELS + ZERO_BYTE;
     volume->range[0] = -zero * step;
     volume->range[1] = (LEVELS - 1 - zero) * step;
+}
+
+int64_t noise_steps_clipped(struct array voxels) {
+    assert(voxels.type == SAMPLE_UINT16 && array_is_dense(voxels));
+    const uint16_t *levels = voxels.data;
+    int64_t clipped = 0;
+    for (int64_t i = 0; i < box_size(voxels.box); i++)
+        clipped += levels[i] == 0 || levels[i] == LEVELS - 1;
+    return clipped;
 }
 
 void noise_steps_tell(struct observer *observer, const struct volume *volume, int64_t clipped) {

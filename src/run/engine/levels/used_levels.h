@@ -1,6 +1,6 @@
 /* Notices a volume of integers that uses only a few of its type's levels. */
-#ifndef RUN_ENGINE_USED_LEVELS_H
-#define RUN_ENGINE_USED_LEVELS_H
+#ifndef RUN_ENGINE_LEVELS_USED_LEVELS_H
+#define RUN_ENGINE_LEVELS_USED_LEVELS_H
 
 #include "core/array.h"
 #include "core/data/volume.h"
