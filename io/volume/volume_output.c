@@ -203,8 +203,12 @@ status volume_output_create(struct volume_output *output, const struct record *r
 
 status volume_output_read(const struct volume_output *output, int64_t slice, void *data) {
     assert(slice >= 0 && slice < volume_count(&output->volume));
-    return output->form->read(
-        &output->store, piece_slices(&output->volume, (struct range){slice, slice + 1}, data));
+    const struct array voxels =
+        piece_slices(&output->volume, (struct range){slice, slice + 1}, data);
+    if (!output->form->pyramid)
+        return output->form->read(&output->store, voxels);
+    const struct volume_level full = level_of(&output->volume, 0);
+    return output->form->pyramid->read(&output->store, &full, voxels, 1);
 }
 
 /* Collective. */

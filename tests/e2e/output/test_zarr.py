@@ -7,7 +7,7 @@ import time
 import h5py
 import numpy as np
 import pytest
-from killing import ZARR_FORMS, finish_despite_kills, same_volume, start
+from killing import ZARR_FORMS, finish_despite_kills, read_volume, same_volume, start
 from PIL import Image
 from scans import Blobs
 from zarr_reader import attributes, image, load, read_level, read_levels, read_pyramid
@@ -40,8 +40,7 @@ def test_a_store_has_the_volume_and_its_pyramid_on_any_number_of_ranks(program, 
     plain, _ = write(program, tall, "v.h5", *options)
     options += ("--compress", "lossless")
     store, _ = write(program, tall, "v.ome.zarr", *options, "--report", "report.json")
-    with h5py.File(plain) as file:
-        volume = file["exchange/data"][...]
+    volume = read_volume(plain)
     assert np.array_equal(read_pyramid(store), volume)
     assert [len(level) for level in read_levels(store)] == [261, 131, 66, 33]
     assert load(store / "1/zarr.json")["codecs"][0]["configuration"]["chunk_shape"] == [64, 38, 35]
@@ -161,10 +160,17 @@ def test_a_ring_scanner_gives_the_same_voxels_as_in_hdf5(program):
     assert np.array_equal(read_pyramid(program.folder / "s.zarr"), expected)
 
 
+def test_a_sweep_has_no_pyramid(program, scan):
+    for name in ("s.h5", "s.zarr"):
+        program.run("sweep", scan, "--center", "31:34:1", "-o", name, "--backend", program.backend)
+    (trials,) = read_levels(program.folder / "s.zarr")
+    assert np.array_equal(trials, read_volume(program.folder / "s.h5"))
+
+
 @pytest.fixture
 def slow(program):
     """A job of several slabs on each rank. A GPU would be through it before any signal came."""
-    program.run("phantom", "p.h5", "--shape", "150,450,100")
+    program.run("phantom", "p.h5", "--shape", "100,450,72")
     return ("p.h5", "--backend", "cpu", "--algorithm", "direct", "--threads", 1, "--no-check")
 
 
@@ -209,10 +215,10 @@ def test_random_kills(program, pytestconfig, slow):
 
 @pytest.mark.slow(cases=0)
 def test_a_disk_that_fills_loses_nothing(program, slow, small_disk):
-    script = """head -c 9M /dev/zero > disk/rival
+    script = """head -c 8M /dev/zero > disk/rival
         "$@" 2>log; echo "status $?" >> log; ls disk >> log; rm disk/rival
         "$@" 2>>log && cp -r disk kept"""
-    before = [*small_disk("20m"), "sh", "-c", script, "sh"]
+    before = [*small_disk("12m"), "sh", "-c", script, "sh"]
     program.run(*slow, "--compress", "lossless", "-o", "disk/v.zarr", ranks=2, before=before)
     log = (program.folder / "log").read_text()
     assert log.count("recon_mpi: error:") == 1
