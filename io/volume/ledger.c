@@ -38,11 +38,24 @@ status ledger_name(const char *output, struct ledger *ledger) {
     return ledger->path ? STATUS_OK : fail_memory("a path");
 }
 
+/* Its head was shorter. */
+static bool is_of_first_release(const struct ledger *ledger) {
+    struct {
+        char head[48];
+        uint64_t seal;
+    } stored;
+    return !file_read_part(ledger->path, &stored, sizeof stored, 0) &&
+           stored.seal == hash_bytes(format, stored.head, sizeof stored.head);
+}
+
 bool ledger_read_head(const struct ledger *ledger, struct ledger_head *head) {
     struct sealed_head stored = {0};
     const bool is_there = !file_read_part(ledger->path, &stored, sizeof stored, 0);
     *head = stored.head;
-    return is_there && stored.seal == seal_of(head);
+    if (is_there && stored.seal == seal_of(head))
+        return true;
+    *head = (struct ledger_head){0};
+    return is_of_first_release(ledger);
 }
 
 void ledger_read_entries(const struct ledger *ledger, uint64_t *checksums,

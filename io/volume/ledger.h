@@ -32,7 +32,8 @@ struct ledger {
 
 /* Only names the file. Close the ledger even after failure. */
 status ledger_name(const char *output, struct ledger *ledger);
-/* False if there is no ledger, or its head is not whole. */
+/* False if there is no ledger, or its head is not whole. That of 0.1.1 reads as zeros, so it is
+ * known as ours, and fits no job. */
 bool ledger_read_head(const struct ledger *ledger, struct ledger_head *head);
 /* Entries that were never written stay as they are. */
 void ledger_read_entries(const struct ledger *ledger, uint64_t *checksums,
