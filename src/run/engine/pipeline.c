@@ -42,7 +42,7 @@ static status agree_on_progress(struct pipeline *pipeline, const struct ranks *r
         return result;
     if (pipeline->job->tell)
         pipeline->job->tell(pipeline->job->self);
-    progress_show(progress, counts[ITEMS_DONE]);
+    progress_show(progress, pipeline->job->done_before + counts[ITEMS_DONE]);
     agreement->all_done = counts[RANKS_AT_WORK] == 0;
     agreement->any_offer = counts[OFFERS] > 0;
     return !agreement->all_done && counts[STOP_REQUESTS] > 0 ? stop_now() : STATUS_OK;
@@ -214,7 +214,7 @@ status pipeline_run(const struct ranks *ranks, struct device *device,
     if (!result && workers) {
         struct progress progress = progress_start(job->observer, job->noun, job->total);
         const int started = start_workers(&pipeline, workers, count);
-        result = attend_workers(&pipeline, ranks, &progress);
+        result = attend_workers(&pipeline, ranks, job->progress ? job->progress : &progress);
         end_workers(&pipeline, ranks, workers, started, result);
     }
     close_queue(device, &pipeline.input, job->input_bytes);

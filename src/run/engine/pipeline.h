@@ -33,6 +33,9 @@ struct pipeline_job {
     bool lockstep;
     const char *noun; /* what progress counts */
     int64_t total;    /* how many of them all ranks have */
+    /* For a job that goes on from earlier pipelines: their progress, and how far they got. */
+    struct progress *progress;
+    int64_t done_before;
 
     /* The first piece at or after byte `from`; empty if there is none. An input piece is at most
      * one transfer. An output piece goes to one writer, in as many transfers as it takes. */

@@ -29,7 +29,8 @@ struct resuming {
     struct path path;
     int64_t floats; /* of the sums */
     uint8_t *marks;
-    int64_t rows_done; /* by all ranks, when the marks were last shared */
+    int64_t rows_done;        /* by all ranks, when the marks were last shared */
+    struct progress progress; /* of the rows that no earlier run had done */
 
     struct range slab;      /* the rows that this rank has still to feed */
     double due;             /* the time of the next checkpoint */
@@ -210,10 +211,11 @@ static status feed_rows(struct resuming *run, struct range rows) {
     struct particle_feed feed = *run->feed;
     feed.take = take_and_mark;
     feed.self = run;
+    feed.progress = &run->progress;
     run->slab = particle_share(rows, ranks);
     for (;;) {
         feed.slab = run->slab;
-        feed.done_before = run->rows_done;
+        feed.done_before = run->rows_done - (run->set->count - run->progress.total);
         status result = particle_feed_run(run->job, &feed);
         if (result != STATUS_STOPPED)
             return result;
@@ -249,6 +251,7 @@ status map_checkpoint_feed(const struct map_sums *sums, const struct particle_fe
     status result = ranks_agree(run.job->ranks, run.marks ? STATUS_OK : fail_memory("the rows"));
     if (!result && run.marks)
         result = resume(&run);
+    run.progress = progress_start(run.job->observer, "particles", set->count - run.rows_done);
     run.due =
         clock_seconds() + checkpoint_interval(checkpoint_usual_seconds(offset_of(run.floats)));
     for (int64_t from = 0; !result && run.marks;) {

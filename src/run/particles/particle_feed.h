@@ -12,8 +12,10 @@ enum { PARTICLE_MOST_IN_A_BATCH = 4096 };
 struct particle_feed {
     const struct particle_file *file;
     struct range slab;
-    int batch;           /* images */
-    int64_t done_before; /* rows of all ranks that the progress leaves out */
+    int batch; /* images */
+    /* As in struct pipeline_job. */
+    struct progress *progress;
+    int64_t done_before;
     /* Takes the images of these rows, which are on the device. One with a fault is blank. */
     status (*take)(void *self, struct range rows, const void *images, double *seconds);
     void *self;
