@@ -6,6 +6,7 @@
 #include "run/engine/transfers.h"
 #include "tomo/geometry/shadow.h"
 #include "tomo/passes_run.h"
+#include "tomo/project/unblur.h"
 
 #include <stdlib.h>
 
@@ -102,7 +103,15 @@ static status read_slices(void *self, int reader, int64_t load, struct range pie
     const int64_t first = load % stream->slabs * stream->slab_slices;
     const struct range slices = {first + piece.start / stream->slice_bytes,
                                  first + piece.stop / stream->slice_bytes};
-    return volume_source_read(stream->request->source, slices, &stream->buffers[reader], data);
+    const status result =
+        volume_source_read(stream->request->source, slices, &stream->buffers[reader], data);
+    if (result || stream->request->kind->blur == 0)
+        return result;
+    const struct box voxels = stream->request->placed.voxels;
+    for (int64_t i = 0; i < range_length(slices); i++)
+        unblur_slice((float *)data + i * box_frame_size(voxels), range_length(voxels.rows),
+                     range_length(voxels.columns), stream->request->kind->blur);
+    return STATUS_OK;
 }
 
 static int64_t loads_before(void *self, int64_t batch) {

@@ -22,6 +22,8 @@ struct projector_setup {
 enum deposit { DEPOSIT_SET, DEPOSIT_ADD };
 
 struct projector_kind {
+    /* The variance by which it blurs along a slice's rows and columns, in voxels². */
+    float blur;
     /* What `create` would take of the device. */
     int64_t (*bytes)(const struct device *device, const struct projector_setup *setup);
     /* Destroy it even after failure. */

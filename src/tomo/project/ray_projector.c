@@ -111,5 +111,10 @@ static void destroy(void *self) {
     free(rays);
 }
 
-const struct projector_kind ray_projector = {
-    .bytes = bytes, .create = create, .forward = forward, .adjoint = adjoint, .destroy = destroy};
+/* Linear interpolation blurs by 0 to 1/4, depending on where a ray passes between the voxels. */
+const struct projector_kind ray_projector = {.blur = 0.125F,
+                                             .bytes = bytes,
+                                             .create = create,
+                                             .forward = forward,
+                                             .adjoint = adjoint,
+                                             .destroy = destroy};

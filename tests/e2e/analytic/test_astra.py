@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from orbits import Balls, centred_grid, turn
 from scans import error, write_scan
+from scipy.ndimage import convolve1d
 
 astra = pytest.importorskip("astra")
 pytestmark = pytest.mark.skipif(not astra.use_cuda(), reason="ASTRA has no GPU")
@@ -48,5 +49,9 @@ def test_astras_vectors_give_astras_volume_and_projections(program, beam):
         file["exchange/data"] = per_centimetre
     common = ("--like", "scan.h5", "-o", "ours.h5", "--backend", program.backend)
     program.run("project", "volume.h5", *common, *options)
+    # `project` sharpens each slice by as much as the interpolation blurs it, and ASTRA does not.
+    for axis in (1, 2):
+        volume = convolve1d(volume, np.array([-1, 18, -1]) / 16, axis)
+    frames = astra.create_sino3d_gpu(volume, scanner, grid)[1].transpose(1, 0, 2)
     with h5py.File(program.folder / "ours.h5") as file:
         assert error(file["exchange/data"][...], frames) < 0.005

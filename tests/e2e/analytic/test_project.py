@@ -43,6 +43,7 @@ def error(values, truth):
         ({"center": 25.2, "central_row": 20.3, "aspect": 0.8, "pixel": 0.05}, None, 0.01),
         ({"roll": 5, "shifts": SHIFTS, "reverse": True}, (41, 44, 46), 0.01),
         ({"laminography": 25}, (41, 44, 46), 0.01),
+        ({"laminography": 60}, (41, 44, 46), 0.01),
         ({**CONE, "center": 22.1}, None, 0.014),
         ({**CONE, "rows": 20, "pitch": 120.0}, (50, 44, 46), 0.014),
     ],
