@@ -127,7 +127,7 @@ def test_a_store_is_replaced_whole_and_no_other_folder(program, scan):
 def test_a_store_is_read_like_any_volume(program, tall):
     options = ("--dtype", "uint16", "--pixel-size", 2)
     write(program, tall, "v.h5", *options)
-    write(program, tall, "v.zarr", *options, "--compress", "lossless")
+    write(program, tall, "v.zarr", *options, "--compress", "lossless", ranks=6)  # one has no slab
     frames = []
     for name in ("v.h5", "v.zarr"):
         program.run("project", name, "--like", tall, "-o", "p.h5", "--overwrite")

@@ -167,8 +167,11 @@ status value_range_find(struct job *job, const struct slice_maker *maker, const 
                                 .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .least = INFINITY,
                                 .greatest = -INFINITY};
+    /* The maker of a rank that has no slices has not planned. */
+    int64_t runs = maker->sample_runs;
+    ranks_reduce(job->ranks, &runs, 1, SAMPLE_INT64, REDUCE_MAX);
     for (int64_t slice = 0; slice < volume_count(volume) && findings.count < WHOLE_SAMPLE; slice++)
-        if (is_in_sample(volume, maker->sample_runs, slice))
+        if (is_in_sample(volume, runs, slice))
             findings.slices[findings.count++] = slice;
     const status result = measure_sample(job, maker, own, &findings);
     if (!result && follows_noise(job->settings))
