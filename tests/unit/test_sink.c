@@ -20,6 +20,8 @@ static const struct output_request forms[] = {
     {.path = "single.h5", .io = IO_INDEPENDENT},
     {.path = "collective.h5", .io = IO_COLLECTIVE},
     {.path = "parts.h5", .layout = LAYOUT_PARTS},
+    {.path = "compressed.h5", .compression = COMPRESS_LOSSLESS},
+    {.path = "compressed_parts.h5", .layout = LAYOUT_PARTS, .compression = COMPRESS_LOSSLESS},
     {.path = "stack.tif"},
     {.path = "stack.mrc"},
     {.path = "folder/"},

@@ -13,7 +13,7 @@ import h5py
 import numpy as np
 import pytest
 from conftest import has_open_mpi
-from killing import FORMS, ranks_of, read_volume, same_volume
+from killing import FORMS, FORMS, ranks_of, read_volume, same_volume
 from PIL import Image
 
 from particles import Gaussians, write_mrc
@@ -234,10 +234,12 @@ def test_collective_writing_does_not_wait_for_its_own_lock(program, scan, networ
     program.run("verify", "out.h5")
 
 
-@pytest.mark.parametrize("name", ["out.h5", "out.tif"])
-def test_ranks_that_meet_within_a_page_lose_nothing(program, scan, network_disk, name):
+@pytest.mark.parametrize("form", ["single", "tiff", "lossless", "compressed parts"])
+@pytest.mark.slow(cases=3)
+def test_ranks_that_meet_within_a_page_lose_nothing(program, scan, network_disk, form):
+    name, *options = FORMS[form]
     environment = {**network_disk, "AS_NFS": "1"}
-    program.run(scan, "-o", name, "--crop", ":63,:61", ranks=2, env=environment)
+    program.run(scan, "-o", name, *options, "--crop", ":63,:61", ranks=2, env=environment)
     program.run("verify", name)
 
 

@@ -131,6 +131,27 @@ def test_chunks_that_were_lost_or_misplaced_are_redone(program, slow, form):
     program.run("verify", name)
 
 
+@pytest.mark.parametrize("form", ["lossless", "compressed parts"])
+@pytest.mark.slow(cases=0)
+def test_a_kill_after_the_index_of_chunks_is_written(program, slow, form):
+    """The finished file gets back its work name and its ledger, and one chunk is spoilt."""
+    name, *options = FORMS[form]
+    output, ledger = program.folder / name, program.folder / "out.h5.ledger"
+    with start(program, (*slow, *options, "-o", name), None) as job:
+        assert any(line.startswith("back end") for line in job.stderr)
+        os.link(ledger, program.folder / "kept")
+        job.communicate(timeout=120)
+    expected = read_volume(output)
+    (program.folder / "kept").rename(ledger)
+    partial = output.rename(program.folder / "out.h5.partial")
+    with [*program.folder.glob("out.h5.parts-*/part_0002.h5"), partial][0].open("r+b") as file:
+        file.seek(100_000)
+        file.write(b"damage")
+    assert done_before(program.run(*slow, *options, "-o", name, ranks=2).stderr) == SLICES - 2
+    assert same_volume(read_volume(output), expected)
+    program.run("verify", name)
+
+
 @pytest.mark.parametrize("change", ["settings", "input"])
 @pytest.mark.slow(cases=1)
 def test_a_change_is_never_mixed_in(program, slow, change):
