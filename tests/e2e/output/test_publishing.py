@@ -13,7 +13,7 @@ import h5py
 import numpy as np
 import pytest
 from conftest import has_open_mpi
-from killing import FORMS, FORMS, ranks_of, read_volume, same_volume
+from killing import FORMS, ranks_of, read_volume, same_volume
 from PIL import Image
 
 from particles import Gaussians, write_mrc
