@@ -25,8 +25,7 @@ static const struct translation of_particles[] = {
     {.field = "ctf/df_angle_rad", .column = "rlnDefocusAngle", .factor = DEGREES},
     {.field = "ctf/phase_shift_rad", .column = "rlnPhaseShift", .factor = DEGREES},
     {.field = "ctf/bfactor", .column = "rlnCtfBfactor", .factor = 1},
-    {.field = "alignments3D/class", .column = "rlnClassNumber", .factor = 1, .offset = 1},
-    {.field = "alignments3D/split", .column = "rlnRandomSubset", .factor = 1, .offset = 1}};
+    {.field = "alignments3D/class", .column = "rlnClassNumber", .factor = 1, .offset = 1}};
 
 /* Particles of one exposure group that agree in all of these form an optics group. */
 static const struct translation of_optics[] = {
@@ -50,6 +49,17 @@ static bool translate(const struct cs_fields *fields, const struct translation *
     for (int64_t row = 0; row < table->rows && column; row++)
         column[row] = rounded(translation->factor * cs_number(field, row, 0) + translation->offset);
     return column != NULL;
+}
+
+/* A job that makes no half maps puts all particles in one half. */
+static bool add_halves(const struct cs_fields *fields, struct table *table) {
+    static const struct translation halves = {
+        .field = "alignments3D/split", .column = "rlnRandomSubset", .factor = 1, .offset = 1};
+    const struct cs_field split = cs_numbers_named(fields, halves.field, 1);
+    for (int64_t row = 1; row < table->rows && split.field; row++)
+        if (cs_number(split, row, 0) != cs_number(split, 0, 0))
+            return translate(fields, &halves, table);
+    return true;
 }
 
 static bool copy_texts(struct cs_field field, const char *name, struct table *table) {
@@ -356,7 +366,8 @@ static status make_tables(struct observer *observer, const struct cs_fields *fie
     const struct cs_field micrographs = cs_text_named(fields, "location/micrograph_path");
     bool good = table && (optics || !has_ctf) && name_images(stacks, places, table) &&
                 (!micrographs.field || copy_texts(micrographs, "rlnMicrographName", table)) &&
-                add_angles(fields, table) && add_origins(fields, table);
+                add_angles(fields, table) && add_origins(fields, table) &&
+                add_halves(fields, table);
     for (size_t i = 0; i < COUNT_OF(of_particles) && good; i++)
         good = translate(fields, &of_particles[i], table);
     good = good && add_groups(fields, table, optics) && add_signs(observer, fields, table) &&

@@ -3,6 +3,7 @@
 #include "core/checksum.h"
 #include "core/memory.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -13,6 +14,7 @@ static const double harmless_correlation = 1e-3;
 struct families {
     const struct particle_file *file;
     int64_t count;
+    uint64_t *stacks; /* a hash for each, which is the same for the same file */
     int64_t *elders;
     struct keyed_row {
         uint64_t key;
@@ -66,13 +68,26 @@ static void join_by_name(const struct families *families, const char *column_nam
     join_equal_keys(families, count);
 }
 
+/* One stack may go by several paths. Newly allocated; NULL when out of memory. */
+static uint64_t *identify_stacks(const struct particle_stacks *stacks) {
+    uint64_t *identities = memory_zeroed(stacks->count, sizeof *identities);
+    for (int32_t i = 0; i < stacks->count && identities; i++) {
+        char real[PATH_MAX];
+        const char *path = realpath(stacks->list[i].path, real) ? real : stacks->list[i].path;
+        identities[i] = hash_bytes(1, path, strlen(path));
+    }
+    return identities;
+}
+
 /* As after symmetry expansion, or in a table that was joined with a part of itself. Subtraction
  * makes new images, and keeps the old names. */
 static void join_copies(const struct families *families) {
     const struct image_place *places = families->file->stacks.places;
     for (int64_t row = 0; row < families->count && places; row++)
-        families->keyed[row] = (struct keyed_row){
-            .key = (uint64_t)places[row].stack << 32 | (uint32_t)places[row].index, .row = row};
+        families->keyed[row] =
+            (struct keyed_row){.key = hash_bytes(families->stacks[places[row].stack],
+                                                 &places[row].index, sizeof places[row].index),
+                               .row = row};
     if (places)
         join_equal_keys(families, families->count);
     else
@@ -178,10 +193,11 @@ status halves_complete(struct observer *observer, uint32_t seed, struct particle
     const int64_t count = file->set.count;
     const struct families families = {.file = file,
                                       .count = count,
+                                      .stacks = identify_stacks(&file->stacks),
                                       .elders = memory_zeroed(count, sizeof *families.elders),
                                       .keyed = memory_zeroed(count, sizeof *families.keyed),
                                       .sizes = memory_zeroed(count, sizeof *families.sizes)};
-    const bool has_memory = families.elders && families.keyed && families.sizes;
+    const bool has_memory = families.stacks && families.elders && families.keyed && families.sizes;
     if (has_memory && !file->set.has_halves && table_find(file->table, "rlnHelicalTubeID")) {
         /* For a table that is all one filament. */
         make_families(&families, false);
@@ -193,6 +209,7 @@ status halves_complete(struct observer *observer, uint32_t seed, struct particle
             split_families(&families, seed);
         judge_halves(observer, &families, &file->set);
     }
+    free(families.stacks);
     free(families.elders);
     free(families.keyed);
     free(families.sizes);

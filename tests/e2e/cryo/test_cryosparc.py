@@ -129,6 +129,9 @@ def test_what_is_doubtful_is_named(program, project):
     assert sum(report["halves"]) == 130 and report["resolution"] is None
     for words in ("ctf/tilt_A.", "rlnClassNumber is 1, 3)", "13 filaments"):
         assert words in report["log"]
+    project.fields["alignments3D/split"] = np.uint32(0)
+    *_, report = make_map(program, *project.write())
+    assert report["halves"] == [100, 100] and "overlapping" not in report["log"]
 
 
 def test_files_that_do_not_fit_are_refused(program, project):

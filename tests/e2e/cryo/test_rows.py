@@ -40,8 +40,11 @@ def test_segments_of_a_filament_stay_together(program):
 
 def test_copies_in_both_halves_give_no_resolution(program, particles):
     star = particles.write(program.folder)
-    names = [f"{row // 2 + 1:0{1 + row % 2 * 5}d}@p.mrcs" for row in range(particles.count)]
+    names = [f"{row // 2 + 1}@{row % 2 * './'}p.mrcs" for row in range(particles.count)]
     write_star(star, optics=particles.optics, particles={"rlnImageName": names} | particles.table)
+    *_, report = make_map(program, star)
+    assert report["resolution"] is None and "copies of 120 images" in report["log"]
+    star.write_text(star.read_text().replace("@./", "@"))
     # The copies become images of their own, and are known only by their former names.
     program.run("convert", star, "copied.star")
     *_, report = make_map(program, "copied.star")
