@@ -30,6 +30,40 @@ def check_map(bench, path):
         sys.exit(f"{path} is wrong")
 
 
+def with_full_optics(star):
+    """Adds terms that cost their full time, but are too small to spoil images that lack them."""
+    terms = {
+        "rlnBeamTiltX": "0.02",
+        "rlnBeamTiltY": "-0.01",
+        "rlnOddZernike": "[0.1,-0.1,1,-1,2,1]",
+        "rlnEvenZernike": "[0,0.1,-0.1,0.1,1,-1,2,1,-2]",
+        "rlnMagMat00": "1.001",
+        "rlnMagMat01": "0.0005",
+        "rlnMagMat10": "0.0005",
+        "rlnMagMat11": "0.999",
+    }
+    start, rest = star.read_text().split("data_particles")
+    full = star.with_name("full.star")
+    full.write_text(start)
+    optics = particles.read_star(full)["optics"]
+    columns = {name: f"{cell:g}" if "Name" not in name else cell for name, (cell,) in optics.items()}
+    particles.write_star(full, optics=columns | terms)
+    full.write_text(f"{full.read_text()}\ndata_particles{rest}")
+    return full
+
+
+def finished_maps(bench, star):
+    """The whole job, from full optics to the sharpened map, on one rank and on four."""
+    made = bench.out / "map.mrc"
+    job = (with_full_optics(star), "-o", made, "--mask", "auto", "--sharpen", "auto")
+    alone = bench.time("that map with full optics, a mask and sharpening", *job)
+    bench.note(f"post-processing takes {alone['post_processing_seconds']:.2f} s")
+    check_map(bench, bench.out / "map_sharp.mrc")
+    together = bench.time("the same on four ranks that share the device", *job, ranks=4)
+    bench.note(f"{together['wall'] / alone['wall']:.1f} times as long")
+    check_map(bench, bench.out / "map_sharp.mrc")
+
+
 def maps(bench):
     bench.drop_scan()
     count, box = shrunk(bench, 50_000), max(64, bench.size // 8)
@@ -43,6 +77,7 @@ def maps(bench):
         seconds, _ = run(["mpirun", "-n", limits.CORES, *command], cwd=bench.folder)
         check_map(bench, theirs)
         bench.add_peer(f"RELION on {limits.CORES} cores, one map", seconds, report)
+    finished_maps(bench, star)
 
 
 def search(bench):

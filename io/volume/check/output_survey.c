@@ -139,6 +139,10 @@ void output_survey(const char *path, struct damage *damage) {
         survey_hdf5(path, damage);
 }
 
+void output_survey_extra(const char *path, struct damage *damage) {
+    survey_mrc(path, damage);
+}
+
 uint64_t output_survey_mark(const char *path) {
     enum { STATISTICS_OFFSET = 76 }; /* of the least, greatest and mean value in an MRC header */
     if (!output_is_mrc_map(path))

@@ -8,6 +8,8 @@
 
 /* The output must be there, but for a map in MRC files, of which any may be missing. */
 void output_survey(const char *path, struct damage *damage);
+/* The same for one more MRC map beside such a set. */
+void output_survey_extra(const char *path, struct damage *damage);
 /* A hash that tells a map's MRC files from those of another run; 0 for any other output. */
 uint64_t output_survey_mark(const char *path);
 

@@ -148,7 +148,7 @@ struct cube_filter_pass {
 FORMULA int cube_filter_at(const struct cube_filter_pass *pass, int x, int y, int z) {
     const int box = pass->cube.side;
     const int squared = frequency_squared(box, x, y, z);
-    const int shell = (int)smaller((int)(sqrtf((float)squared) + 0.5F), box / 2);
+    const int shell = (int)smaller((int)rintf(sqrtf((float)squared)), box / 2);
     float gain = 4 * squared <= box * box ? pass->scale * pass->weights[shell] : 0.0F;
     if (gain > 0)
         gain *= expf(pass->growth * (float)squared);

@@ -23,19 +23,15 @@ double fsc_crossing(const double *fsc, int box, double threshold) {
     return last;
 }
 
-/* With random phases, a shell's correlation has the variance products/(first·second), however
- * unevenly its power is spread. Maps fill only the sphere, half of the box, which doubles that.
- * Fisher's transform, atanh, makes the correlations nearly normal. */
+/* Maps fill only the sphere, which is half of the box, so half of their coefficients are
+ * independent. Fisher's transform, atanh, makes the correlations nearly normal. */
 double fsc_significance(const struct shell_sums *shells, double crossing, int order) {
     double samples = 0;
     double sum = 0;
     for (int shell = 1; shell <= (int)crossing; shell++) {
-        const struct shell_sums *own = &shells[shell];
-        if (own->products == 0)
-            continue;
-        const double independent = own->first * own->second / own->products / (2 * order);
+        const double independent = shells[shell].count / (2 * order);
         samples += independent;
-        sum += independent * atanh(fmin(correlation(own), 0.99));
+        sum += independent * atanh(fmin(correlation(&shells[shell]), 0.99));
     }
     return samples > 0 ? sum / sqrt(samples) : 0;
 }
@@ -66,7 +62,8 @@ double fsc_of_mask(const struct masked_fsc *curves, double crossing) {
     return mean;
 }
 
-/* The power that the halves share in some shells, in standard deviations of the unmasked sums. */
+/* The power that the halves share in some shells, in standard deviations of the unmasked sums.
+ * For random phases, a shell's sum has the variance `products`, times the dependent copies. */
 struct shared_power {
     double seen;    /* without the mask */
     double claimed; /* by the corrected curve */

@@ -11,6 +11,7 @@
 #include "io/volume/record.h"
 #include "run/batch/batch_files.h"
 #include "run/batch/batch_owner.h"
+#include "run/particles/post_request.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -91,11 +92,30 @@ static status compare(const struct scan_arguments *own, const struct batch_scan 
     return STATUS_OK;
 }
 
+/* The mask and the sharpened map that the options ask for, beside a map in MRC files. */
+static void survey_extras(const struct scan_arguments *own, const char *output,
+                          struct damage *damage) {
+    struct post_request request;
+    if (own->kind != FOR_MAP || !map_output_is_mrc(output) ||
+        post_request_parse(&own->arguments.settings.particles, &request))
+        return;
+    for (enum map_extra extra = 0; extra < EXTRA_COUNT; extra++) {
+        char *path = map_output_extra_path(output, extra);
+        if (path && post_request_writes(&request, extra, path))
+            output_survey_extra(path, damage);
+        free(path);
+    }
+}
+
 /* Fails if the output is not whole, unless it can be made again without losing anyone's work. */
-static status check_whole(struct observer *observer, const struct batch_scan *scan, uint64_t mark,
+static status check_whole(struct observer *observer, const struct scan_arguments *own,
+                          const struct batch_scan *scan, const struct summary_entry *entry,
                           bool *is_whole) {
+    const uint64_t mark = output_is_mrc_map(scan->output) ? entry->mark : 0;
     struct damage damage = {0};
     output_survey(scan->output, &damage);
+    if (entry->resolution > 0)
+        survey_extras(own, scan->output, &damage);
     if (damage.grade == DAMAGE_NONE && mark != 0 && mark != output_survey_mark(scan->output))
         return fail_input("%s, or one of its half maps, is from another run", scan->output);
     *is_whole = damage.grade == DAMAGE_NONE;
@@ -129,10 +149,10 @@ static void take_from_record(const struct history *history, struct summary_entry
 
 static status check_own_output(struct observer *observer, const struct scan_arguments *own,
                                const struct batch_scan *scan, const struct name_list *files,
-                               const struct history *history, uint64_t mark, bool *is_done) {
+                               const struct history *history, const struct summary_entry *entry, bool *is_done) {
     status result = compare(own, scan, files, history);
     if (!result && !may_await_rename(scan->output))
-        result = check_whole(observer, scan, mark, is_done);
+        result = check_whole(observer, own, scan, entry, is_done);
     if (!result)
         return STATUS_OK;
     if (access(scan->input, F_OK) != 0)
@@ -144,10 +164,11 @@ static status check_own_output(struct observer *observer, const struct scan_argu
 
 /* The job is told to overwrite, so it would not spare others' files under the names of the half
  * maps and the FSC. */
-static status check_side_files(const char *output) {
+static status check_side_files(const struct scan_arguments *own, const char *output) {
     struct damage damage = {0};
     if (output_is_mrc_map(output))
         output_survey(output, &damage);
+    survey_extras(own, output, &damage);
     if (damage.grade <= DAMAGE_LOST)
         return STATUS_OK;
     return fail_input("%s, and stays; --overwrite replaces it", damage.cause);
@@ -160,14 +181,13 @@ status batch_check_output(struct observer *observer, const struct scan_arguments
     if (access(scan->output, F_OK) != 0 || is_empty_folder(scan->output)) {
         summary_entry_clear(entry);
         const bool spares = own->kind == FOR_MAP && !own->arguments.settings.output.overwrite;
-        return spares ? check_side_files(scan->output) : STATUS_OK;
+        return spares ? check_side_files(own, scan->output) : STATUS_OK;
     }
     struct history history = history_of(scan->output, entry);
-    const uint64_t mark = output_is_mrc_map(scan->output) ? entry->mark : 0;
     struct name_list files = batch_files_to_read(&own->arguments.settings, own->kind, scan->input);
     const status result =
         batch_input_owns(scan, &files, history.input, entry)
-            ? check_own_output(observer, own, scan, &files, &history, mark, is_done)
+            ? check_own_output(observer, own, scan, &files, &history, entry, is_done)
             : refuse_other_input(scan, &history);
     if (*is_done && history.record)
         take_from_record(&history, entry);

@@ -6,6 +6,7 @@
 #include "io/scanner/scanner_file.h"
 #include "run/options/options.h"
 #include "run/particles/particle_input.h"
+#include "run/particles/post_request.h"
 
 static status list_scan(struct observer *observer, const struct settings *settings,
                         const char *input, struct name_list *files) {
@@ -26,6 +27,11 @@ static status list_particles(struct observer *observer, const struct settings *s
     if (!result)
         result = particle_file_list(&file, files);
     particle_file_close(&file);
+    struct post_request post = {0};
+    if (!result)
+        result = post_request_parse(&settings->particles, &post);
+    if (!result && post.mask_path)
+        result = inputs_add(files, post.mask_path);
     return result;
 }
 

@@ -2,7 +2,6 @@
 
 #include "core/clock.h"
 #include "core/observer.h"
-#include "io/file/paths.h"
 #include "io/volume/checkpoint.h"
 #include "run/engine/job_report.h"
 #include "run/engine/roster.h"
@@ -31,15 +30,12 @@ struct map_run {
     double post_seconds;
 };
 
-/* A mask that already lies under the name that it would get stays as it is. */
-static status name_extra(struct map_run *run, enum map_extra extra, bool is_wanted) {
+static status name_extra(struct map_run *run, enum map_extra extra) {
     const bool overwrite = run->job->settings->output.overwrite;
     char *path = map_output_extra_path(run->outputs.claims->path, extra);
     if (!path)
         return fail_memory("a path");
-    const bool is_given =
-        extra == EXTRA_MASK && run->post.mask_path && path_same(path, run->post.mask_path);
-    if (is_wanted && !is_given)
+    if (post_request_writes(&run->post, extra, path))
         return file_set_add(&run->outputs, path, overwrite);
     if (extra == EXTRA_SHARPENED && overwrite && access(path, F_OK) == 0)
         log_warning(run->job->observer, "%s stays, but is not of this map; --sharpen renews it",
@@ -56,10 +52,8 @@ static status take_outputs(struct map_run *run) {
     status result = run->preview_path
                         ? map_output_name(path, settings->output.overwrite, &run->outputs)
                         : fail_memory("a path");
-    if (!result && map_output_is_mrc(path))
-        result = name_extra(run, EXTRA_MASK, run->post.masks);
-    if (!result && map_output_is_mrc(path))
-        result = name_extra(run, EXTRA_SHARPENED, run->post.sharpens);
+    for (enum map_extra extra = 0; extra < EXTRA_COUNT && !result && map_output_is_mrc(path); extra++)
+        result = name_extra(run, extra);
     free(by_default);
     if (result || run->job->ranks->rank != 0)
         return result;

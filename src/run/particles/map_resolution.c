@@ -6,7 +6,7 @@
 
 enum { LEAST_IN_A_HALF = 10 };
 static const double least_coverage = 0.5;
-static const double least_significance = 4.5; /* standard deviations */
+static const double least_significance = 4; /* standard deviations */
 
 struct resolution map_resolution_at(const struct particle_set *set, const struct symmetry *symmetry,
                                     double radius, int threads) {

@@ -4,6 +4,7 @@
 #include "particles/post/fsc.h"
 #include "particles/post/mask.h"
 #include "particles/post/sharpening.h"
+#include "particles/references.h"
 
 /* The correlation that the mask alone makes, near the resolution: from the first on it gets a
  * warning, and from the second on the correction is no longer to be trusted. */
@@ -80,10 +81,14 @@ static struct resolution judge_masked(const struct post *post, const struct mask
                     "the mask is tight: random phases have an FSC of %.2f near the resolution, "
                     "which makes that uncertain; a wider, softer mask is safer",
                     of_mask);
-    if (radius + 1 < fsc_crossing(result->fsc, result->box, FSC_THRESHOLD))
+    const double unmasked = fsc_crossing(result->fsc, result->box, FSC_THRESHOLD);
+    if (radius + 1 < unmasked)
         log_warning(observer, "the resolution is worse with the mask than without; does the mask "
                               "cut through the particle, or miss it?");
-    return map_resolution_at(post->set, post->symmetry, radius, post->job->threads);
+    /* The corrected curve is too rough to be read between shells. The rounding alone must not make
+     * the mask look harmful, though. */
+    const double rounded = fmax(floor(radius), fmin(radius, unmasked));
+    return map_resolution_at(post->set, post->symmetry, rounded, post->job->threads);
 }
 
 static status correct_for_mask(struct post *post) {
@@ -120,21 +125,27 @@ static const double *weighing_fsc(const struct map_result *result) {
 }
 
 /* Amplitudes fall as a B-factor says only beyond about 10 Å. Where the map hardly gets there, the
- * outer half of the shells that it resolves is the best that there is. */
-static struct range shells_to_fit(const struct post *post, const double *fsc, int last) {
+ * outer half of the shells that it resolves is the best that there is. Their slope would raise the
+ * noise in later shells far too much, so the weights then end at the resolution. */
+static double fit_slope(const struct post *post, const double *fsc, int last, float *weights) {
     const struct map_result *result = post->result;
     const double width = result->box * result->pixel_size;
-    const int resolved = (int)fsc_crossing(fsc, result->box, FSC_THRESHOLD);
+    const double radius = fsc_crossing(fsc, result->box, FSC_THRESHOLD);
     struct range fitted = {.start = (int64_t)ceil(width / post->request->fit_from - 1e-6),
                            .stop = last + 1};
-    if (fitted.start + LEAST_FITTED_SHELLS <= resolved + 1)
-        return fitted;
-    fitted.start = larger(resolved / 2, 1);
+    if (fitted.start + LEAST_FITTED_SHELLS <= (int)radius + 1)
+        return sharpening_slope(post->shells, weights, fitted);
+    fitted.start = larger((int)radius / 2, 1);
     log_warning(post->job->observer,
                 "the map has too few shells beyond %g Å, so the B-factor is fitted from %.3g Å on, "
                 "and also reflects the particle's shape; --sharpen B sets it",
                 post->request->fit_from, width / (double)fitted.start);
-    return fitted;
+    const double slope = sharpening_slope(post->shells, weights, fitted);
+    float gains[MOST_SHELLS + 1];
+    gains_of_lowpass(result->box, radius, gains);
+    for (int shell = 0; shell <= last; shell++)
+        weights[shell] *= gains[shell];
+    return slope;
 }
 
 static status sharpen(struct post *post) {
@@ -149,7 +160,7 @@ static status sharpen(struct post *post) {
     const double unit = 4 * pow(result->box * result->pixel_size, 2);
     double b_factor = post->request->b_factor;
     if (post->request->fits)
-        b_factor = unit * sharpening_slope(post->shells, weights, shells_to_fit(post, fsc, last));
+        b_factor = unit * fit_slope(post, fsc, last, weights);
     if (!(-b_factor * last * last / unit < log(most_gain))) {
         log_warning(observer,
                     "there is no sharpened map: a B-factor of %g Å² would raise its finest detail "

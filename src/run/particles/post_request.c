@@ -1,6 +1,7 @@
 #include "run/particles/post_request.h"
 
 #include "core/text.h"
+#include "io/file/paths.h"
 #include "io/particles/map_input.h"
 #include "particles/post/mask.h"
 
@@ -38,6 +39,12 @@ status post_request_parse(const struct particle_settings *settings, struct post_
         return fail_input("--sharpen takes auto, none, or a B-factor in Å² such as -100, not '%s'",
                           settings->sharpen);
     return STATUS_OK;
+}
+
+bool post_request_writes(const struct post_request *request, enum map_extra extra, const char *path) {
+    if (extra == EXTRA_SHARPENED)
+        return request->sharpens;
+    return request->masks && !(request->mask_path && path_same(path, request->mask_path));
 }
 
 status post_request_read_mask(struct observer *observer, const struct post_request *request,

@@ -2,8 +2,7 @@
 #ifndef RUN_PARTICLES_POST_REQUEST_H
 #define RUN_PARTICLES_POST_REQUEST_H
 
-#include "core/data/particle.h"
-#include "core/observer.h"
+#include "io/particles/map_output.h"
 #include "run/options/groups/particles.h"
 
 struct post_request {
@@ -16,6 +15,9 @@ struct post_request {
 };
 
 status post_request_parse(const struct particle_settings *settings, struct post_request *request);
+
+/* Whether that map is to be written to this path. A mask that already lies there stays as it is. */
+bool post_request_writes(const struct post_request *request, enum map_extra extra, const char *path);
 
 /* Reads and checks the mask's file. Free `*mask` even after failure. */
 status post_request_read_mask(struct observer *observer, const struct post_request *request,
