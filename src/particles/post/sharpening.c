@@ -1,12 +1,17 @@
 #include "particles/post/sharpening.h"
 
-static const double least_fsc = 1e-4;
+#include "particles/post/fsc.h"
 
-int sharpening_weights(const double *fsc, int box, float *weights) {
+/* A fit that went on until the FSC reaches 0 would hang on the logarithm of a chance value. */
+static double noise_level(const struct shell_sums *shell) {
+    return fmin(1 / sqrt(shell->count), FSC_THRESHOLD);
+}
+
+int sharpening_weights(const struct shell_sums *shells, const double *fsc, int box, float *weights) {
     memset(weights, 0, (size_t)(box / 2 + 1) * sizeof *weights);
     weights[0] = 1;
     int shell = 1;
-    for (; shell <= box / 2 && fsc[shell] >= least_fsc; shell++)
+    for (; shell <= box / 2 && fsc[shell] >= noise_level(&shells[shell]); shell++)
         weights[shell] = (float)sqrt(2 * fsc[shell] / (1 + fsc[shell]));
     return shell - 1;
 }

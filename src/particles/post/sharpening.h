@@ -5,9 +5,9 @@
 
 #include "particles/post/cube_passes.h"
 
-/* sqrt(2·FSC/(1 + FSC)) up to the shell where the FSC first reaches 0, and 0 from there to box/2.
- * Gives the last shell that has a weight. */
-int sharpening_weights(const double *fsc, int box, float *weights);
+/* sqrt(2·FSC/(1 + FSC)) until the FSC is lost in its own noise, and 0 from there to box/2. Gives
+ * the last shell that has a weight. */
+int sharpening_weights(const struct shell_sums *shells, const double *fsc, int box, float *weights);
 
 /* The slope of the logarithm of the weighted mean amplitude against the squared radius: a Guinier
  * plot. All shells of the range have weights. A single one has the slope 0. */

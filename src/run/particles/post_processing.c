@@ -9,7 +9,7 @@
 /* The correlation that the mask alone makes, near the resolution: from the first on it gets a
  * warning, and from the second on the correction is no longer to be trusted. */
 static const double doubtful_mask_fsc = 0.2, most_mask_fsc = 0.5;
-enum { LEAST_FITTED_SHELLS = 4 };
+enum { PHASE_DRAWS = 4, LEAST_FITTED_SHELLS = 4 };
 static const double most_gain = 1e12;
 
 struct post {
@@ -20,7 +20,7 @@ struct post {
     struct map_result *result;
     struct half_maps halves;
     struct shell_sums shells[MOST_SHELLS]; /* unmasked */
-    struct shell_sums masked_shells[MOST_SHELLS]; /* of the last masked comparison */
+    struct shell_sums masked_shells[MOST_SHELLS];
 };
 
 static status new_map(const struct post *post, float **map) {
@@ -41,14 +41,22 @@ static status set_mask(struct post *post) {
     return mask_find(&post->halves, post->shells, result->pixel_size, result->mask);
 }
 
-static status compare_masked(struct post *post, int random_from, double *fsc) {
-    const struct comparison how = {
-        .random_from = random_from, .seed = post->request->seed, .is_masked = true};
-    struct shell_sums *shells = post->masked_shells;
-    const status compared = half_maps_compare(&post->halves, how, shells);
-    if (!compared)
+/* The mean FSC of the masked halves over several draws of random phases. */
+static status compare_randomised(struct post *post, int random_from, double *mean) {
+    for (uint32_t draw = 0; draw < PHASE_DRAWS; draw++) {
+        const struct comparison how = {.random_from = random_from,
+                                       .seed = scramble(post->request->seed) + draw,
+                                       .is_masked = true};
+        struct shell_sums shells[MOST_SHELLS];
+        double fsc[MOST_SHELLS];
+        const status compared = half_maps_compare(&post->halves, how, shells);
+        if (compared)
+            return compared;
         fsc_of_shells(shells, post->result->box, fsc);
-    return compared;
+        for (int shell = 0; shell <= post->result->box / 2; shell++)
+            mean[shell] += fsc[shell] / PHASE_DRAWS;
+    }
+    return STATUS_OK;
 }
 
 static struct resolution judge_masked(const struct post *post, const struct masked_fsc *curves) {
@@ -100,11 +108,12 @@ static status correct_for_mask(struct post *post) {
                                       .random = own->randomised};
     status made = set_mask(post);
     if (!made)
-        made = compare_masked(post, curves.random_from, own->randomised);
+        made = compare_randomised(post, curves.random_from, own->randomised);
     if (!made)
-        made = compare_masked(post, 0, own->uncorrected);
+        made = half_maps_compare(&post->halves, (struct comparison){.is_masked = true}, post->masked_shells);
     if (made)
         return made;
+    fsc_of_shells(post->masked_shells, result->box, own->uncorrected);
     fsc_correct(&curves, own->corrected);
     own->are_known = true;
     own->resolution = judge_masked(post, &curves);
@@ -153,7 +162,7 @@ static status sharpen(struct post *post) {
     struct map_result *result = post->result;
     const double *fsc = weighing_fsc(result);
     float weights[MOST_SHELLS];
-    const int last = sharpening_weights(fsc, result->box, weights);
+    const int last = sharpening_weights(post->shells, fsc, result->box, weights);
     for (int shell = 0; shell <= last && post->set->mtf; shell++)
         weights[shell] /= post->set->mtf[shell];
     /* −B·s²/4 is −B·radius²/unit. */

@@ -63,8 +63,10 @@ def randomised(volume, radius, random):
 def sharpened(volume, curve, b_factor=None):
     """The map, and the B-factor, as Rosenthal and Henderson define them."""
     box, spectrum = len(volume), np.fft.fftn(volume)
-    curve = np.where(np.minimum.accumulate(curve) > 1e-4, curve, 0)
-    weights, shells = np.sqrt(2 * curve / (1 + curve)), np.rint(radii(box)).astype(int)
+    shells = np.rint(radii(box)).astype(int)
+    noise = np.minimum(np.bincount(shells.ravel())[: len(curve)] ** -0.5, 0.143)
+    curve = np.where(np.minimum.accumulate(curve - noise) >= 0, curve, 0)
+    weights = np.sqrt(2 * curve / (1 + curve))
     if b_factor is None:
         fitted = [s for s in np.flatnonzero(weights) if s >= box * PIXEL / 10]
         logs = [np.log(weights[s] * np.abs(spectrum[shells == s]).mean()) for s in fitted]
@@ -113,7 +115,7 @@ def test_against_numpy(program, box, ranks):
 def their_figures(program, *options):
     """relion_postprocess's resolution, B-factor and sharpened map, from our halves and m.mrc."""
     inputs = ("--i", "map_half1.mrc", "--mask", "m.mrc", "--angpix", PIXEL)
-    relion(program.folder, "postprocess", *inputs, "--o", "./theirs", "--auto_bfac", *options)
+    relion(program.folder, "postprocess", *inputs, "--o", "./theirs", *options)
     general = read_star(program.folder / "theirs.star")["general"]
     figures = (general[name][0] for name in ("rlnFinalResolution", "rlnBfactorUsedForSharpening"))
     return *figures, read_mrc(program.folder / "theirs.mrc")
@@ -127,24 +129,30 @@ def test_masked_resolution_against_relion(program, draws):
     for seed in range(draws):
         star = noisy(program.folder, seed=seed)
         report = process(program, star, "--mask", "m.mrc", "--sharpen", "auto", "--seed", seed)
-        resolution, b_factor, sharp = their_figures(program, "--random_seed", seed)
+        resolution, b_factor, _ = their_figures(program, "--auto_bfac", "--random_seed", seed)
         shells.append([48 * PIXEL / report["resolution_masked"], 48 * PIXEL / resolution])
         b_factors.append([report["b_factor"], b_factor])
-        assert np.corrcoef(maps(program, "sharp")[0].ravel(), sharp.ravel())[0, 1] > 0.9
     assert np.abs(np.diff(shells)).mean() < 1
     ours, theirs = np.mean(b_factors, 0)
     assert ours == pytest.approx(theirs, rel=0.2)
     print(shells, b_factors)
 
 
-def test_sharpening_with_no_mask_equals_relions(program):
-    """RELION fails with no mask, so it gets one that changes nothing."""
-    write_mrc(program.folder / "m.mrc", np.ones((48, 48, 48)), PIXEL)
-    report = process(program, noisy(program.folder), "--sharpen", "auto", "--fit-from", 12)
-    _, b_factor, sharp = their_figures(program, "--autob_lowres", 12, "--randomize_at_A", 2 * PIXEL)
-    assert report["b_factor"] == pytest.approx(b_factor, rel=0.02)
-    assert error(maps(program, "sharp")[0], sharp) < 0.02
+def test_sharpened_map_against_relion(program):
+    """Beyond the resolution, RELION's own maps differ from one seed to the next."""
+    write_mrc(program.folder / "m.mrc", soft_mask(), PIXEL)
+    report = process(program, noisy(program.folder), "--mask", "m.mrc", "--sharpen", -200)
+    theirs = their_figures(program, "--adhoc_bfac", -200)[2]
+    inside = radii(48) < 48 * PIXEL / report["resolution_masked"]
+    ours, theirs = (np.fft.fftn(volume)[inside] for volume in (*maps(program, "sharp"), theirs))
+    assert np.linalg.norm(ours - theirs) < 0.05 * np.linalg.norm(theirs)
+
+
+def test_fitted_b_factor_is_that_of_the_atoms(program):
+    report = process(program, noisy(program.folder, noise=1), "--sharpen", "auto", "--fit-from", 8)
+    assert report["b_factor"] == pytest.approx(-8 * np.pi**2 * (SIGMA * PIXEL) ** 2, rel=0.1)
     assert report["resolution_masked"] is None
+    print(report["b_factor"])
 
 
 def test_automatic_mask_and_given_b_factor(program):
