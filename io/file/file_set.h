@@ -14,7 +14,8 @@ struct file_set {
     int count;
     struct claim claims[MOST_FILES_IN_SET]; /* the main file first */
     char *paths[MOST_FILES_IN_SET];
-    /* A file that was not made after all. Publishing removes the one that it would have replaced. */
+    /* A file that was not made after all. Publishing removes the one that it would have replaced.
+     */
     bool is_dropped[MOST_FILES_IN_SET];
     /* Set it after naming: the files are not published if one of these has changed. */
     const struct name_list *inputs;

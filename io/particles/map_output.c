@@ -79,7 +79,8 @@ static bool add_figures(struct tables *tables, const struct map_result *result) 
     table->is_list = true;
     if (*resolution > 0 && !add_column(table, "rlnFinalResolution", resolution))
         return false;
-    return !result->sharpened || add_column(table, "rlnBfactorUsedForSharpening", &result->b_factor);
+    return !result->sharpened ||
+           add_column(table, "rlnBfactorUsedForSharpening", &result->b_factor);
 }
 
 static status write_fsc(const struct claim *claim, const struct map_result *result) {

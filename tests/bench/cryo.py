@@ -35,7 +35,7 @@ def with_full_optics(star):
     terms = {
         "rlnBeamTiltX": "0.02",
         "rlnBeamTiltY": "-0.01",
-        "rlnOddZernike": "[0.1,-0.1,1,-1,2,1]",
+        "rlnOddZernike": "[0.1,-0.1,1,0,0,1]",
         "rlnEvenZernike": "[0,0.1,-0.1,0.1,1,-1,2,1,-2]",
         "rlnMagMat00": "1.001",
         "rlnMagMat01": "0.0005",
@@ -46,7 +46,9 @@ def with_full_optics(star):
     full = star.with_name("full.star")
     full.write_text(start)
     optics = particles.read_star(full)["optics"]
-    columns = {name: f"{cell:g}" if "Name" not in name else cell for name, (cell,) in optics.items()}
+    columns = {
+        name: f"{cell:g}" if "Name" not in name else cell for name, (cell,) in optics.items()
+    }
     particles.write_star(full, optics=columns | terms)
     full.write_text(f"{full.read_text()}\ndata_particles{rest}")
     return full

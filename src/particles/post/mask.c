@@ -38,8 +38,8 @@ struct mask_survey mask_survey(const float *mask, int box, int threads) {
                                 .mean = sum / pow(box, 3)};
 }
 
-/* The standard deviation of the filtered mean's noise, which is that of half the halves' difference.
- * It lies in the sphere, which is half of the box. */
+/* The standard deviation of the filtered mean's noise, which is that of half the halves'
+ * difference. It lies in the sphere, which is half of the box. */
 static double noise_after(const struct shell_sums *shells, const float *weights, int box) {
     double power = 0;
     for (int shell = 1; shell <= box / 2; shell++)
@@ -53,7 +53,8 @@ status mask_find(struct half_maps *maps, const struct shell_sums *shells, double
     const int box = maps->box;
     double fsc[MOST_SHELLS];
     fsc_of_shells(shells, box, fsc);
-    const double radius = fmin(box * pixel_size / finest_detail, fsc_crossing(fsc, box, trusted_fsc));
+    const double radius =
+        fmin(box * pixel_size / finest_detail, fsc_crossing(fsc, box, trusted_fsc));
     float weights[MOST_SHELLS + 1];
     gains_of_lowpass(box, fmax(2, radius - 1), weights);
     const status result = half_maps_filter(maps, weights, 0, mask);

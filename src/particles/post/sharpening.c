@@ -7,7 +7,8 @@ static double noise_level(const struct shell_sums *shell) {
     return fmin(1 / sqrt(shell->count), FSC_THRESHOLD);
 }
 
-int sharpening_weights(const struct shell_sums *shells, const double *fsc, int box, float *weights) {
+int sharpening_weights(const struct shell_sums *shells, const double *fsc, int box,
+                       float *weights) {
     memset(weights, 0, (size_t)(box / 2 + 1) * sizeof *weights);
     weights[0] = 1;
     int shell = 1;

@@ -28,7 +28,8 @@ static struct direction turned(const struct rotation *rotation, struct direction
                               .z = m[2][0] * from.x + m[2][1] * from.y + m[2][2] * from.z};
 }
 
-/* Some one of the `step` rows from `first` on, so that a sample does not follow the table's order. */
+/* Some one of the `step` rows from `first` on, so that a sample does not follow the table's order.
+ */
 static const struct particle *sample_at(const struct particle_set *set, int64_t first,
                                         int64_t step) {
     return &set->particles[first + scramble((uint32_t)first) % smaller(step, set->count - first)];
@@ -93,7 +94,8 @@ void views_count(const struct particle_set *set, const struct symmetry *symmetry
         for (int i = 0; i < symmetry->order; i++) {
             const struct direction view = turned(&symmetry->rotations[i], own);
             const double scale = copysign(1 / sqrt(1 + fabs(view.z)), view.z);
-            int64_t *cell = &counts->cells[views_cell(counts->rings, scale * view.x, scale * view.y)];
+            int64_t *cell =
+                &counts->cells[views_cell(counts->rings, scale * view.x, scale * view.y)];
             *cell += step;
             counts->most = larger(counts->most, *cell);
         }

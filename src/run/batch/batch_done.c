@@ -149,7 +149,8 @@ static void take_from_record(const struct history *history, struct summary_entry
 
 static status check_own_output(struct observer *observer, const struct scan_arguments *own,
                                const struct batch_scan *scan, const struct name_list *files,
-                               const struct history *history, const struct summary_entry *entry, bool *is_done) {
+                               const struct history *history, const struct summary_entry *entry,
+                               bool *is_done) {
     status result = compare(own, scan, files, history);
     if (!result && !may_await_rename(scan->output))
         result = check_whole(observer, own, scan, entry, is_done);

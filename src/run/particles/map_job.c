@@ -52,7 +52,8 @@ static status take_outputs(struct map_run *run) {
     status result = run->preview_path
                         ? map_output_name(path, settings->output.overwrite, &run->outputs)
                         : fail_memory("a path");
-    for (enum map_extra extra = 0; extra < EXTRA_COUNT && !result && map_output_is_mrc(path); extra++)
+    for (enum map_extra extra = 0; extra < EXTRA_COUNT && !result && map_output_is_mrc(path);
+         extra++)
         result = name_extra(run, extra);
     free(by_default);
     if (result || run->job->ranks->rank != 0)

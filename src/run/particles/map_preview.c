@@ -17,7 +17,8 @@ struct corner {
 };
 
 static struct corner corner_of(int row, int column) {
-    return (struct corner){.left = MARGIN + column * (SIDE + MARGIN), .top = TOP + row * ROW_HEIGHT};
+    return (struct corner){.left = MARGIN + column * (SIDE + MARGIN),
+                           .top = TOP + row * ROW_HEIGHT};
 }
 
 static void write_title(struct picture *picture, struct corner at, const char *text) {
@@ -130,7 +131,11 @@ static void draw_masked_curves(struct picture *picture, struct corner at, struct
     enum { SAMPLE_LENGTH = 48 };
     const struct masked_curves *masked = &result->masked;
     const struct curve curves[] = {
-        {.name = "random phases", .fsc = masked->randomised, .grey = 170, .thickness = 2, .dash = 2},
+        {.name = "random phases",
+         .fsc = masked->randomised,
+         .grey = 170,
+         .thickness = 2,
+         .dash = 2},
         {.name = "masked", .fsc = masked->uncorrected, .grey = 200, .thickness = 1},
         {.name = "unmasked", .fsc = result->fsc, .grey = 130, .thickness = 3},
         {.name = "masked and corrected", .fsc = masked->corrected, .grey = WHITE, .thickness = 3}};

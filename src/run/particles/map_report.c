@@ -41,8 +41,8 @@ static json_t *curve(const double *fsc, int box, bool is_known) {
 
 json_t *map_report_fields(const struct map_result *result) {
     const struct masked_curves *masked = &result->masked;
-    const char *why_none =
-        result->resolution.angstroms > 0 ? masked->resolution.why_none : result->resolution.why_none;
+    const char *why_none = result->resolution.angstroms > 0 ? masked->resolution.why_none
+                                                            : result->resolution.why_none;
     const struct json_field fields[] = {
         {"resolution", positive_or_null(result->resolution.angstroms)},
         {"resolution_masked", positive_or_null(masked->resolution.angstroms)},

@@ -110,7 +110,8 @@ static status correct_for_mask(struct post *post) {
     if (!made)
         made = compare_randomised(post, curves.random_from, own->randomised);
     if (!made)
-        made = half_maps_compare(&post->halves, (struct comparison){.is_masked = true}, post->masked_shells);
+        made = half_maps_compare(&post->halves, (struct comparison){.is_masked = true},
+                                 post->masked_shells);
     if (made)
         return made;
     fsc_of_shells(post->masked_shells, result->box, own->uncorrected);

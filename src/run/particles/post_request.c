@@ -22,12 +22,12 @@ static bool is_automatic(const char *text) {
 }
 
 status post_request_parse(const struct particle_settings *settings, struct post_request *request) {
-    *request = (struct post_request){
-        .masks = is_on(settings->mask),
-        .sharpens = is_on(settings->sharpen),
-        .fits = is_automatic(settings->sharpen),
-        .fit_from = settings->fit_from > 0 ? settings->fit_from : usual_fit_from,
-        .seed = (uint32_t)settings->seed};
+    *request = (struct post_request){.masks = is_on(settings->mask),
+                                     .sharpens = is_on(settings->sharpen),
+                                     .fits = is_automatic(settings->sharpen),
+                                     .fit_from = settings->fit_from > 0 ? settings->fit_from
+                                                                        : usual_fit_from,
+                                     .seed = (uint32_t)settings->seed};
     if (request->masks && !is_automatic(settings->mask))
         request->mask_path = settings->mask;
     if (settings->fit_from > 0 && !request->fits)
@@ -41,7 +41,8 @@ status post_request_parse(const struct particle_settings *settings, struct post_
     return STATUS_OK;
 }
 
-bool post_request_writes(const struct post_request *request, enum map_extra extra, const char *path) {
+bool post_request_writes(const struct post_request *request, enum map_extra extra,
+                         const char *path) {
     if (extra == EXTRA_SHARPENED)
         return request->sharpens;
     return request->masks && !(request->mask_path && path_same(path, request->mask_path));

@@ -17,7 +17,8 @@ struct post_request {
 status post_request_parse(const struct particle_settings *settings, struct post_request *request);
 
 /* Whether that map is to be written to this path. A mask that already lies there stays as it is. */
-bool post_request_writes(const struct post_request *request, enum map_extra extra, const char *path);
+bool post_request_writes(const struct post_request *request, enum map_extra extra,
+                         const char *path);
 
 /* Reads and checks the mask's file. Free `*mask` even after failure. */
 status post_request_read_mask(struct observer *observer, const struct post_request *request,

@@ -92,12 +92,13 @@ def test_against_numpy(program, box, ranks):
     start = np.argmax(np.array(report["fsc"]) < 0.8)
     random = np.random.default_rng(0)
     draws = [
-        fsc(*(mask * randomised(half, start, random) for half in (first, second)))
-        for _ in range(6)
+        fsc(*(mask * randomised(half, start, random) for half in (first, second))) for _ in range(6)
     ]
     assert np.abs(chance - np.mean(draws, 0))[: start - 2].max() < 0.01
     assert np.abs(chance - np.mean(draws, 0)).mean() < 0.05
-    corrected = np.where(np.arange(len(masked)) < start + 2, masked, 1 - (1 - masked) / (1 - chance + 1e-12))
+    corrected = np.where(
+        np.arange(len(masked)) < start + 2, masked, 1 - (1 - masked) / (1 - chance + 1e-12)
+    )
     assert np.allclose(report["fsc_corrected"], corrected)
     below = np.argmax(corrected < 0.143)
     assert report["resolution_masked"] == pytest.approx(box * PIXEL / (below - 1))
@@ -185,7 +186,10 @@ def test_a_mask_that_makes_the_correlation(program):
 
 def with_views(rot, tilt, count=200):
     particles = Gaussians(count=count, ctf=False)
-    particles.table |= {"rlnAngleRot": np.resize(rot, count), "rlnAngleTilt": np.resize(tilt, count)}
+    particles.table |= {
+        "rlnAngleRot": np.resize(rot, count),
+        "rlnAngleTilt": np.resize(tilt, count),
+    }
     return particles
 
 
@@ -200,7 +204,9 @@ def senseless(kind, folder):
     particles = Gaussians(count=12 if kind == "few" else 200)
     if kind == "copies":
         subsets = particles.table["rlnRandomSubset"]
-        particles.table = {name: np.repeat(cells[:100], 2) for name, cells in particles.table.items()}
+        particles.table = {
+            name: np.repeat(cells[:100], 2) for name, cells in particles.table.items()
+        }
         particles.table["rlnRandomSubset"] = subsets
     if kind == "filaments":
         particles.table |= {"rlnMicrographName": "a.mrc", "rlnHelicalTubeID": np.arange(200) // 20}
