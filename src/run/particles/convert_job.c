@@ -5,6 +5,8 @@
 #include "core/observer.h"
 #include "io/particles/particle_output.h"
 #include "io/volume/volume_format.h"
+#include "particles/image_crop.h"
+#include "run/particles/columns/optics_columns.h"
 #include "run/particles/particle_input.h"
 #include "run/particles/star_table.h"
 
@@ -13,6 +15,7 @@
 struct conversion {
     const struct particle_file *file;
     struct particle_set written;
+    struct image_crop crop; /* zeros if the box stays */
 };
 
 static bool is_finite(enum sample_type type, const void *image, int64_t pixels) {
@@ -38,19 +41,60 @@ static status read_as_floats(const struct particle_file *file, struct range rows
     return result;
 }
 
+static status read_cropped(const struct conversion *conversion, struct range rows,
+                           struct reader *reader, float *images) {
+    const struct particle_set *set = &conversion->file->set;
+    struct scratch stored = {0};
+    struct scratch spectra = {0};
+    status result = scratch_reserve(&stored, particle_image_bytes(set));
+    for (int64_t row = rows.start; row < rows.stop && !result; row++) {
+        result =
+            particle_file_read(conversion->file, (struct range){row, row + 1}, reader, stored.data);
+        if (!result)
+            result = image_crop_apply(&conversion->crop, set->type, stored.data, &spectra,
+                                      images + (row - rows.start) * set->box * set->box);
+    }
+    scratch_free(&stored);
+    scratch_free(&spectra);
+    return result;
+}
+
+static status read_images(const struct conversion *conversion, struct range rows,
+                          struct reader *reader, void *images) {
+    if (conversion->crop.to > 0)
+        return read_cropped(conversion, rows, reader, images);
+    if (conversion->written.type != conversion->file->set.type)
+        return read_as_floats(conversion->file, rows, reader, images);
+    return particle_file_read(conversion->file, rows, reader, images);
+}
+
 static status copy_images(const void *self, struct range rows, struct reader *reader,
                           void *images) {
     const struct conversion *conversion = self;
     const struct particle_file *file = conversion->file;
     const struct particle_set *written = &conversion->written;
-    const status result = written->type == file->set.type
-                              ? particle_file_read(file, rows, reader, images)
-                              : read_as_floats(file, rows, reader, images);
+    const status result = read_images(conversion, rows, reader, images);
     for (int64_t image = 0; image < range_length(rows) && !result; image++)
         if (!is_finite(written->type, (char *)images + image * particle_image_bytes(written),
                        (int64_t)written->box * written->box))
             return particle_file_bad_image(file, rows.start + image);
     return result;
+}
+
+/* The set has the smaller box already. The tables and the groups follow it. */
+static status prepare_crop(struct particle_file *file, struct image_crop *crop) {
+    struct particle_set *set = &file->set;
+    const double ratio = (double)set->image_box / set->box;
+    for (int i = 0; i < set->group_count; i++)
+        set->groups[i].pixel_size *= ratio;
+    bool good = optics_scale_pixel_sizes(file, ratio) &&
+                table_scale(file->table, "rlnOriginX", 1 / ratio) &&
+                table_scale(file->table, "rlnOriginY", 1 / ratio);
+    struct table *tables[] = {file->table, file->optics};
+    for (size_t i = 0; i < COUNT_OF(tables) && good; i++)
+        if (table_find(tables[i], "rlnImageSize"))
+            good = table_fill(tables[i], "rlnImageSize", set->box);
+    return good ? image_crop_create(set->image_box, set->box, crop) : STATUS_FAILED;
 }
 
 /* A reader takes the table's pixel size before that of the images. */
@@ -93,6 +137,7 @@ static status check_outputs(const struct job *job, const char *output, bool is_s
 status convert_job_run(struct job *job, const char *input, const char *output) {
     const struct settings *settings = job->settings;
     struct particle_file file = {0};
+    struct conversion conversion = {.file = &file};
     const bool is_star = text_ends_with(output, ".star");
     status result = STATUS_OK;
     if (!is_star && volume_check_name(output))
@@ -100,6 +145,9 @@ status convert_job_run(struct job *job, const char *input, const char *output) {
     if (!result)
         result =
             particle_input_open(job->observer, &settings->particles, input, NEEDS_IMAGES, &file);
+    const bool crops = file.set.image_box > 0;
+    if (!result && crops)
+        result = prepare_crop(&file, &conversion.crop);
     if (!result && settings->particles.angpix > 0 && !file.set.has_mixed_pixels)
         result = set_pixel_size(&file);
     if (!result && is_star)
@@ -110,8 +158,9 @@ status convert_job_run(struct job *job, const char *input, const char *output) {
         result = check_outputs(job, output, is_star);
     result = ranks_agree(job->ranks, result);
     job_take_cores(job);
-    struct conversion conversion = {.file = &file, .written = file.set};
-    if (is_star)
+    conversion.written = file.set;
+    conversion.written.image_box = 0;
+    if (is_star || crops)
         conversion.written.type = SAMPLE_FLOAT32;
     const struct particle_output request = {.path = output,
                                             .overwrite = settings->output.overwrite,
@@ -130,6 +179,7 @@ status convert_job_run(struct job *job, const char *input, const char *output) {
                  text_counted(file.table->column_count, "column").text,
                  text_from_bytes(file.set.count * particle_image_bytes(&conversion.written)).text,
                  clock_seconds() - job->started);
+    image_crop_destroy(&conversion.crop);
     particle_file_close(&file);
     return result;
 }

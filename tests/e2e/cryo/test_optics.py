@@ -95,8 +95,12 @@ def test_each_row_may_state_its_own_optics(program):
         table[name] = own[name]
     del table["rlnOpticsGroup"]
     write_star(star, images=table)
-    program.run("convert", star, "p.h5", "--angpix", PIXEL)
-    assert fsc(make_map(program, "p.h5")[0], true_map())[USED].min() > 0.99
+    program.run("convert", star, "p.h5", "--angpix", PIXEL, "--fourier-crop", 25)
+    found, _, _, report = make_map(program, "p.h5")
+    assert report["settings"]["angpix"] == pytest.approx(PIXEL * BOX / 25)
+    assert fsc(found, true_map(25))[1:11].min() > 0.99
+    # The images keep their grey values, and fewer voxels add up to them.
+    assert shell_gains(found, true_map(25))[1:11] == pytest.approx(BOX / 25, rel=0.05)
 
 
 def test_the_real_table_of_six_groups(program, public):
