@@ -33,7 +33,8 @@ void image_crop_destroy(struct image_crop *crop) {
 }
 
 /* The pixel box/2 stays the origin, which takes a shift where either box is odd. */
-static void crop_spectrum(int from, const struct complex32 *large, int to, struct complex32 *small) {
+static void crop_spectrum(int from, const struct complex32 *large, int to,
+                          struct complex32 *small) {
     const float shift = (float)(to % 2) / (float)(2 * to) - (float)(from % 2) / (float)(2 * from);
     for (int64_t row = 0; row < to; row++) {
         const int y = signed_frequency((int)row, to);
