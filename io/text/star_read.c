@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "io/file/files.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -176,4 +177,17 @@ status star_read(const char *path, struct tables *tables) {
         return star_parse(text, (size_t)bytes, path, tables);
     free(text);
     return result;
+}
+
+int star_parse_list(const char *cell, int most, double *values) {
+    int count = 0;
+    for (cell += strspn(cell, "[ "); cell[strspn(cell, "] ")]; cell += strspn(cell, ", ")) {
+        char *end = NULL;
+        const double value = strtod(cell, &end);
+        if (end == cell || !strchr(",] ", *end) || !isfinite(value) || count == most)
+            return -1;
+        values[count++] = value;
+        cell = end;
+    }
+    return count;
 }

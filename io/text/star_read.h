@@ -9,4 +9,8 @@
 status star_parse(char *text, size_t length, const char *path, struct tables *tables);
 status star_read(const char *path, struct tables *tables);
 
+/* Reads a cell like [1.5,0,-2], and gives the count; −1 if it is no list of at most `most` finite
+ * numbers. */
+int star_parse_list(const char *cell, int most, double *values);
+
 #endif

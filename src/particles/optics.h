@@ -1,8 +1,7 @@
 /* What an optics group does to each frequency of its images, besides the particle's own CTF.
  *
  * The image's transform at k is the map's at M·k, with M the magnification matrix. There the even
- * aberrations add to the CTF's phase and the odd ones turn the value's, as in Zivanov, Nakane and
- * Scheres, IUCrJ 7, 253 (2020). */
+ * aberrations add to the CTF's phase and the odd ones turn the value's, with RELION's signs. */
 #ifndef PARTICLES_OPTICS_H
 #define PARTICLES_OPTICS_H
 

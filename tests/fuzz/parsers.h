@@ -28,6 +28,15 @@ static inline bool same_cells(const struct table *a, const struct table *b) {
     return same;
 }
 
+static inline bool lists_survive(const struct table *table) {
+    double values[3];
+    bool good = true;
+    for (int i = 0; i < table->column_count; i++)
+        for (int64_t row = 0; row < table->rows; row++)
+            good &= star_parse_list(table->columns[i].texts[row], 3, values) <= 3;
+    return good;
+}
+
 /* Tables that were read and can be written must read back the same. */
 static inline bool star_survives(const void *data, size_t length) {
     struct tables first = {0};
@@ -37,7 +46,7 @@ static inline bool star_survives(const void *data, size_t length) {
     if (!parse_copy(data, length, &first) && !star_format(&first, &text, &length)) {
         good = !parse_copy(text, length, &second) && first.count == second.count;
         for (int i = 0; i < first.count && good; i++)
-            good = same_cells(first.list[i], second.list[i]);
+            good = same_cells(first.list[i], second.list[i]) && lists_survive(first.list[i]);
     }
     free(text);
     tables_free(&first);

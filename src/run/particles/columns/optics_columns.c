@@ -2,6 +2,7 @@
 
 #include "core/checksum.h"
 #include "io/text/name_map.h"
+#include "io/text/star_read.h"
 #include "particles/optics.h"
 #include "run/particles/columns/detector_mtf.h"
 
@@ -202,24 +203,20 @@ static void read_magnification(const struct grouping *grouping, int64_t row, dou
     }
 }
 
-/* A cell is like [1.5,0,-2]. */
 static struct zernike read_zernike(const struct grouping *grouping, int64_t row, bool is_odd) {
     const struct field *field = &grouping->fields[is_odd ? ODD : EVEN];
     struct zernike zernike = {0};
     struct phrase spare;
     const char *text = field_text(grouping->reading, field, row, &spare);
-    for (text += strspn(text, "[ "); text[strspn(text, "] ")]; text += strspn(text, ", ")) {
-        char *end = NULL;
-        const double value = strtod(text, &end);
-        if (end == text || !(fabs(value) < 1e12) || zernike.count == zernike_most_terms(is_odd)) {
-            field_refuse(grouping->reading, field, row,
-                         "a list like [1.5,0,-2] with terms up to the ninth order");
-            break;
-        }
-        zernike.coefficients[zernike.count++] = value;
-        text = end;
-    }
-    return zernike;
+    zernike.count = star_parse_list(text, zernike_most_terms(is_odd), zernike.coefficients);
+    bool is_good = zernike.count >= 0;
+    for (int i = 0; i < zernike.count; i++)
+        is_good &= fabs(zernike.coefficients[i]) < 1e12;
+    if (is_good)
+        return zernike;
+    field_refuse(grouping->reading, field, row,
+                 "a list like [1.5,0,-2] with terms up to the ninth order");
+    return (struct zernike){0};
 }
 
 /* True if the tilt took the place of a coma. */
