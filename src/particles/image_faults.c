@@ -7,7 +7,7 @@ static const float most_peak_ratio = 20, most_level_ratio = 100;
 /* No particle has this share of its image's variance in one pixel. */
 static const double most_share_of_a_pixel = 0.99;
 
-enum { LANES = 8, RUN_PIXELS = 2048 };
+enum { RUN_PIXELS = 4096 };
 
 /* Of the pixels' differences from a pivot near their mean, which keeps the sums exact enough. */
 struct moments {
@@ -15,33 +15,36 @@ struct moments {
     float least, most;
 };
 
-/* Each lane has its own sums, so that the order of the additions is the same everywhere. */
+/* Four streams of pixels, so that no addition waits for the one before. */
 VECTOR_CLONES static void add_run(const float *pixels, int count, float pivot,
                                   struct moments *moments) {
-    float sums[LANES] = {0};
-    float squares[LANES] = {0};
-    float least[LANES] = {0};
-    float most[LANES] = {0};
-    float rest[LANES];
-    for (int lane = 0; lane < LANES; lane++)
-        rest[lane] = lane < count % LANES ? pixels[count - 1 - lane] : pivot;
-    for (int first = 0; first < count; first += LANES) {
-        const float *some = first + LANES <= count ? pixels + first : rest;
-#pragma omp simd
-        for (int lane = 0; lane < LANES; lane++) {
-            const float value = some[lane] - pivot;
-            sums[lane] += value;
-            squares[lane] += value * value;
-            least[lane] = least[lane] < value ? least[lane] : value;
-            most[lane] = most[lane] > value ? most[lane] : value;
-        }
+    const int quarter = count / 4;
+    float sum = 0;
+    float squares = 0;
+    float least = moments->least;
+    float most = moments->most;
+#pragma omp simd reduction(+ : sum, squares) reduction(min : least) reduction(max : most)
+    for (int i = 0; i < quarter; i++) {
+        const float a = pixels[i] - pivot;
+        const float b = pixels[i + quarter] - pivot;
+        const float c = pixels[i + 2 * quarter] - pivot;
+        const float d = pixels[i + 3 * quarter] - pivot;
+        sum += (a + b) + (c + d);
+        squares += (a * a + b * b) + (c * c + d * d);
+        least = lower(least, lower(lower(a, b), lower(c, d)));
+        most = higher(most, higher(higher(a, b), higher(c, d)));
     }
-    for (int lane = 0; lane < LANES; lane++) {
-        moments->sum += sums[lane];
-        moments->squares += squares[lane];
-        moments->least = least[lane] < moments->least ? least[lane] : moments->least;
-        moments->most = most[lane] > moments->most ? most[lane] : moments->most;
+    for (int i = 4 * quarter; i < count; i++) {
+        const float value = pixels[i] - pivot;
+        sum += value;
+        squares += value * value;
+        least = lower(least, value);
+        most = higher(most, value);
     }
+    *moments = (struct moments){.sum = moments->sum + sum,
+                                .squares = moments->squares + squares,
+                                .least = least,
+                                .most = most};
 }
 
 /* RELION writes float16, so that type has a loop of its own, which is vectorised. */

@@ -4,6 +4,7 @@ import itertools
 from math import factorial
 
 import numpy as np
+
 from particles import ORIGINS, matrices, optics_table, random_table, write_mrc, write_star
 
 BOX, PIXEL = 32, 1.5

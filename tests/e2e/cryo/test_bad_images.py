@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from optics import write_groups
+
 from particles import Gaussians, make_map, read_mrc, write_mrc, write_star
 
 

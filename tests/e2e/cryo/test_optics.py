@@ -16,6 +16,7 @@ from optics import (
     true_map,
     write_groups,
 )
+
 from particles import (
     ORIGINS,
     fsc,
