@@ -105,7 +105,8 @@ def write_groups(folder, changes, count=600, noise=0.0):
             group[name] = str(group[name] + [0] * (12 - len(group[name]))).replace(" ", "")
         if "fall" in group:
             steps = np.linspace(0, 0.5, 101)
-            curve = {"rlnResolutionInversePixel": steps, "rlnMtfValue": mtf(group.pop("fall"), steps)}
+            values = mtf(group.pop("fall"), steps)
+            curve = {"rlnResolutionInversePixel": steps, "rlnMtfValue": values}
             group["rlnMtfFileName"] = write_star(folder / f"mtf{i}.star", mtf=curve).name
     table["rlnImageName"] = [f"{n + 1}@g{i}.mrcs" for n, i in zip(place, turn, strict=True)]
     optics = {name: [group[name] for group in groups] for name in groups[0]}

@@ -5,7 +5,7 @@
 #include "io/scan/scan_open.h"
 #include "io/scanner/scanner_file.h"
 #include "run/options/options.h"
-#include "run/particles/particle_input.h"
+#include "run/particles/input/particle_input.h"
 #include "run/particles/post_request.h"
 
 static status list_scan(struct observer *observer, const struct settings *settings,

@@ -2,7 +2,7 @@
 
 #include "io/particles/map_input.h"
 #include "particles/references.h"
-#include "run/particles/particle_input.h"
+#include "run/particles/input/particle_input.h"
 
 #include <stdlib.h>
 

@@ -8,11 +8,11 @@
 #include "run/particles/align_output.h"
 #include "run/particles/align_preview.h"
 #include "run/particles/align_round.h"
+#include "run/particles/input/particle_input.h"
+#include "run/particles/input/screening.h"
 #include "run/particles/map_maker.h"
 #include "run/particles/map_preview.h"
 #include "run/particles/particle_info.h"
-#include "run/particles/particle_input.h"
-#include "run/particles/screening.h"
 
 #include <stdlib.h>
 

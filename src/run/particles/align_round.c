@@ -2,9 +2,9 @@
 
 #include "core/clock.h"
 #include "particles/references.h"
+#include "run/particles/input/screening.h"
 #include "run/particles/map_maker.h"
 #include "run/particles/map_resolution.h"
-#include "run/particles/screening.h"
 
 #include <assert.h>
 #include <stdlib.h>

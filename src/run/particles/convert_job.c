@@ -6,8 +6,8 @@
 #include "io/particles/particle_output.h"
 #include "io/volume/volume_format.h"
 #include "particles/image_crop.h"
-#include "run/particles/columns/optics_columns.h"
-#include "run/particles/particle_input.h"
+#include "run/particles/input/optics_columns.h"
+#include "run/particles/input/particle_input.h"
 #include "run/particles/star_table.h"
 
 #include <stdlib.h>

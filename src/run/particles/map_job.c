@@ -6,13 +6,13 @@
 #include "run/engine/job_report.h"
 #include "run/engine/roster.h"
 #include "run/option_record.h"
+#include "run/particles/input/particle_input.h"
+#include "run/particles/input/screening.h"
 #include "run/particles/map_maker.h"
 #include "run/particles/map_preview.h"
 #include "run/particles/map_report.h"
 #include "run/particles/particle_info.h"
-#include "run/particles/particle_input.h"
 #include "run/particles/post_processing.h"
-#include "run/particles/screening.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -4,9 +4,9 @@
 #include "core/observer.h"
 #include "particles/backend.h"
 #include "particles/map.h"
+#include "run/particles/input/screening.h"
 #include "run/particles/map_checkpoint.h"
 #include "run/particles/map_resolution.h"
-#include "run/particles/screening.h"
 
 #include <stdio.h>
 #include <stdlib.h>

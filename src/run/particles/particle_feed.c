@@ -3,7 +3,7 @@
 #include "core/observer.h"
 #include "mpi/placement.h"
 #include "run/engine/transfers.h"
-#include "run/particles/screening.h"
+#include "run/particles/input/screening.h"
 
 #include <stdlib.h>
 

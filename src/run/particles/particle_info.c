@@ -5,7 +5,7 @@
 #include "particles/backend.h"
 #include "run/engine/job.h"
 #include "run/info_text.h"
-#include "run/particles/particle_input.h"
+#include "run/particles/input/particle_input.h"
 
 json_t *particle_input_describe(const struct particle_file *file) {
     const struct particle_set *set = &file->set;

@@ -1,4 +1,4 @@
-#include "run/particles/columns/fields.h"
+#include "run/particles/input/fields.h"
 
 struct field field_named(const struct reading *reading, const char *name) {
     const struct column *own = table_find(reading->file->table, name);

@@ -1,4 +1,4 @@
-#include "run/particles/screening.h"
+#include "run/particles/input/screening.h"
 
 #include "core/random.h"
 #include "particles/image_faults.h"

@@ -1,11 +1,11 @@
-#include "run/particles/particle_input.h"
+#include "run/particles/input/particle_input.h"
 
 #include "core/observer.h"
 #include "io/particles/particle_select.h"
 #include "particles/ctf.h"
 #include "particles/pose.h"
-#include "run/particles/columns/optics_columns.h"
-#include "run/particles/halves.h"
+#include "run/particles/input/halves.h"
+#include "run/particles/input/optics_columns.h"
 
 #include <stdlib.h>
 

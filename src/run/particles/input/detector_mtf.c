@@ -1,4 +1,4 @@
-#include "run/particles/columns/detector_mtf.h"
+#include "run/particles/input/detector_mtf.h"
 
 #include "io/text/star_read.h"
 #include "particles/optics.h"

@@ -1,4 +1,4 @@
-#include "run/particles/halves.h"
+#include "run/particles/input/halves.h"
 
 #include "core/checksum.h"
 #include "core/memory.h"

@@ -1,6 +1,6 @@
 /* The two half sets, whose maps may agree only in their signal. Not collective. */
-#ifndef RUN_PARTICLES_HALVES_H
-#define RUN_PARTICLES_HALVES_H
+#ifndef RUN_PARTICLES_INPUT_HALVES_H
+#define RUN_PARTICLES_INPUT_HALVES_H
 
 #include "io/particles/particle_file.h"
 

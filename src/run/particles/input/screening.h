@@ -1,8 +1,8 @@
 /* Leaves out the images that would spoil a map. Each is judged as it is read, beside the usual
  * levels of its optics group. Those come from a small sample that depends only on the table, so the
  * verdicts do not depend on the ranks. */
-#ifndef RUN_PARTICLES_SCREENING_H
-#define RUN_PARTICLES_SCREENING_H
+#ifndef RUN_PARTICLES_INPUT_SCREENING_H
+#define RUN_PARTICLES_INPUT_SCREENING_H
 
 #include "io/particles/particle_file.h"
 #include "io/text/json.h"

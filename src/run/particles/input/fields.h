@@ -1,6 +1,6 @@
 /* A particle's values, from its own row or else from that of its optics group. */
-#ifndef RUN_PARTICLES_COLUMNS_FIELDS_H
-#define RUN_PARTICLES_COLUMNS_FIELDS_H
+#ifndef RUN_PARTICLES_INPUT_FIELDS_H
+#define RUN_PARTICLES_INPUT_FIELDS_H
 
 #include "io/particles/particle_file.h"
 #include "run/options/settings.h"

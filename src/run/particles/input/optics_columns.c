@@ -1,10 +1,10 @@
-#include "run/particles/columns/optics_columns.h"
+#include "run/particles/input/optics_columns.h"
 
 #include "core/checksum.h"
 #include "io/text/name_map.h"
 #include "io/text/star_read.h"
 #include "particles/optics.h"
-#include "run/particles/columns/detector_mtf.h"
+#include "run/particles/input/detector_mtf.h"
 
 #include <stdio.h>
 #include <stdlib.h>

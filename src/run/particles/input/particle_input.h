@@ -1,6 +1,6 @@
 /* From the columns of a particle table to what the mathematics needs. Not collective. */
-#ifndef RUN_PARTICLES_PARTICLE_INPUT_H
-#define RUN_PARTICLES_PARTICLE_INPUT_H
+#ifndef RUN_PARTICLES_INPUT_PARTICLE_INPUT_H
+#define RUN_PARTICLES_INPUT_PARTICLE_INPUT_H
 
 #include "core/observer.h"
 #include "io/particles/particle_file.h"
