@@ -1,8 +1,6 @@
 """The benchmark's sections on compressed outputs. The phantom has the noise of 20,000 counts."""
 
-import json
 import os
-import sys
 import tempfile
 from pathlib import Path
 
@@ -28,8 +26,7 @@ def on_disk(bench, out):
     compare(bench, bench.volume(name, *NOISE, out=out, repeats=1), plain)
     name = "the same as Zarr, with its pyramid"
     report = bench.time(name, bench.scan, "-o", out / "v.zarr", *NOISE, out=out, repeats=1)
-    if not json.loads((out / "v.zarr/zarr.json").read_text())["attributes"]["ome"]["multiscales"]:
-        sys.exit("the Zarr store has no pyramid")
+    run([bench.options.program, "verify", out / "v.zarr"])
     compare(bench, report, plain)
     empty(out)
 
@@ -49,4 +46,4 @@ def encoder(bench):
     for kind, line in zip(("HDF5's chunks", "cubes of 64³"), lines, strict=True):
         rate, bits = map(float, line.split())
         bench.add(f"the encoder alone, on {kind}", bench.size**3 / rate)
-        bench.note(f"{2 * rate / 1e9:.0f} GB/s of uint16, to {bits:.2f} bits a voxel")
+        bench.note(f"{2 * rate / 1e9:.3g} GB/s of uint16, to {bits:.2f} bits a voxel")
