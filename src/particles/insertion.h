@@ -128,15 +128,19 @@ FORMULA void add_sums_cell(const struct sums_view *view, int x, int y, int z, fl
     }
 }
 
-/* Adds the sums at any point within the radius `box`. */
+/* Adds the sums at any point within the radius `box`. The origin holds the images' mean level,
+ * which is arbitrary, so it counts for no other point. */
 FORMULA void add_sums_between(const struct sums_view *view, float x, float y, float z,
                               struct cell *sum) {
     const struct grid_point point = grid_point_at(x, y, z);
+    const bool is_origin = x == 0 && y == 0 && z == 0;
     for (int corner = 0; corner < 8; corner++) {
         const float weight = corner_weight(&point, corner);
-        if (weight > 1e-5F)
-            add_sums_cell(view, point.x + (corner & 1), point.y + (corner >> 1 & 1),
-                          point.z + (corner >> 2), weight, point.sign, sum);
+        const int cell_x = point.x + (corner & 1);
+        const int cell_y = point.y + (corner >> 1 & 1);
+        const int cell_z = point.z + (corner >> 2);
+        if (weight > 1e-5F && (is_origin || (cell_x | cell_y | cell_z) != 0))
+            add_sums_cell(view, cell_x, cell_y, cell_z, weight, point.sign, sum);
     }
 }
 

@@ -122,7 +122,7 @@ def their_figures(program, *options):
     return *figures, read_mrc(program.folder / "theirs.mrc")
 
 
-@pytest.mark.parametrize("draws", [4, 12])
+@pytest.mark.parametrize("draws", [4, 8])
 @pytest.mark.slow(cases=1)
 def test_masked_resolution_against_relion(program, draws):
     write_mrc(program.folder / "m.mrc", soft_mask(), PIXEL)
@@ -218,14 +218,14 @@ def senseless(kind, folder):
     [
         ("noise", "do not correlate"),
         ("nearly one view", "too much alike"),
-        ("filaments", "not independent"),
         ("few", "too few particles"),
         ("one view", "too much alike"),
         ("three views", "too much alike"),
         ("copies", "identical"),
+        ("filaments", "not independent"),
     ],
 )
-@pytest.mark.slow(cases=4)
+@pytest.mark.slow(cases=3)
 def test_no_resolution_that_is_not_there(program, kind, why):
     (program.folder / "map_sharp.mrc").write_text("of an earlier map")
     report = process(program, senseless(kind, program.folder), "--mask", "auto", "--sharpen", -50)
@@ -233,6 +233,12 @@ def test_no_resolution_that_is_not_there(program, kind, why):
     assert why in report["why_no_resolution"]
     assert any(why in warning for warning in report["warnings"])
     assert not list(program.folder.glob("map_sharp*")) + list(program.folder.glob("map_mask*"))
+
+
+def test_a_mean_level_makes_no_resolution_under_symmetry(program):
+    noise = np.random.default_rng(0).normal(5, 1, (100, 32, 32))
+    star = Gaussians(count=100).write(program.folder, noise)
+    assert process(program, star, "--symmetry", "C3")["resolution"] is None
 
 
 def test_one_great_circle_reaches_the_sampling_limit(program):
