@@ -12,6 +12,7 @@
 #include "run/particles/input/screening.h"
 #include "run/particles/map_maker.h"
 #include "run/particles/map_preview.h"
+#include "run/particles/map_report.h"
 #include "run/particles/particle_info.h"
 
 #include <stdlib.h>
@@ -110,6 +111,8 @@ static status save_preview(const struct particle_set *set, const struct align_ta
 /* On rank 0. */
 static status finish(struct job *job, struct align_run *run) {
     const double start = clock_seconds();
+    if (run->target.space.shape.has_map)
+        map_report_doubts(job->observer, &run->found.maps);
     const status result =
         align_outputs_write(job, &run->particles, &run->target, &run->found, &run->outputs);
     job->busy[STAGE_WRITE] += clock_seconds() - start;
