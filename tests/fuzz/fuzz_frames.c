@@ -1,10 +1,11 @@
-/* libFuzzer's entry point for frames in files, their names, and chunks; tests/fuzz/run builds it.
- */
+/* libFuzzer's entry point for frames in files, their names, chunks and shards; tests/fuzz/run
+ * builds it. */
 #include "chunks.h"
 #include "io/frames/files/frame_files.h"
 #include "io/frames/files/series.h"
 #include "io/frames/stack_read.h"
 #include "io/scan/folder/frame_names.h"
+#include "shards.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -63,7 +64,7 @@ static bool names_survive(const uint8_t *data, size_t length) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length) {
     if (length > 0 && !(file_survives(data, length) && names_survive(data, length)))
         abort();
-    if (!chunk_survives(data, length))
+    if (!chunk_survives(data, length) || !shard_survives(data, length))
         abort();
     return 0;
 }

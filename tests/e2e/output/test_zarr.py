@@ -160,6 +160,15 @@ def test_a_ring_scanner_gives_the_same_voxels_as_in_hdf5(program):
     assert np.array_equal(read_pyramid(program.folder / "s.zarr"), expected)
 
 
+@pytest.mark.slow(cases=0)
+def test_tiffs_that_an_earlier_release_gave_such_a_name_still_open(program, scan):
+    program.run(scan, "-o", "v/", "--backend", "cpu")
+    (program.folder / "v").rename(program.folder / "v.zarr")
+    (program.folder / "v.json").rename(program.folder / "v.zarr.json")
+    assert "OK" in program.run("verify", "v.zarr").stdout
+    program.refuses(scan, "-o", "v.zarr/", "--overwrite", saying="holds slice_00000.tif")
+
+
 def test_a_sweep_has_no_pyramid(program, scan):
     for name in ("s.h5", "s.zarr"):
         program.run("sweep", scan, "--center", "31:34:1", "-o", name, "--backend", program.backend)
