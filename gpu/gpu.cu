@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "gpu/encode/encoder.cuh"
 #include "gpu/particles/align.cuh"
+#include "gpu/particles/global_search.cuh"
 #include "gpu/particles/map.cuh"
 #include "gpu/runtime/arrays.cuh"
 #include "gpu/runtime/device.cuh"
@@ -139,6 +140,7 @@ static const backend table = {.name = "gpu",
                               .fourier = &gpu_fourier,
                               .rays = &gpu_rays,
                               .map = &gpu_map,
+                              .global = &gpu_global,
                               .align = &gpu_align};
 
 bool gpu_is_built(void) {

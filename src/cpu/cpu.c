@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "core/text.h"
 #include "cpu/particles/align.h"
+#include "cpu/particles/global_search.h"
 #include "cpu/particles/map.h"
 #include "cpu/runtime/arrays.h"
 #include "cpu/runtime/device.h"
@@ -92,6 +93,7 @@ static const struct backend backend = {
     .fourier = &cpu_fourier,
     .rays = &cpu_rays,
     .map = &cpu_map,
+    .global = &cpu_global,
     .align = &cpu_align};
 
 struct device cpu_for_sizes(void) {
