@@ -7,17 +7,18 @@
 
 /* Pixel sizes within this share of each other count as the same. */
 static const double pixel_tolerance = 0.01;
+static const char advice[] =
+    "rescale it to theirs, as with relion_image_handler --rescale_angpix and --new_box";
 
 status map_input_check_size(const char *path, int box, double pixel_size,
                             const struct particle_set *set) {
     if (box != set->box)
-        return fail_input("%s has a box of %d, but the particles have %d; rescale it to theirs",
-                          path, box, set->box);
+        return fail_input("%s has a box of %d, but the particles have %d; %s", path, box, set->box,
+                          advice);
     const bool both_have_pixels = pixel_size > 0 && set->pixel_size > 0;
     if (both_have_pixels && fabs(pixel_size / set->pixel_size - 1) > pixel_tolerance)
-        return fail_input(
-            "%s has a pixel of %g Å, but the particles have %g Å; rescale it to theirs", path,
-            pixel_size, set->pixel_size);
+        return fail_input("%s has a pixel of %g Å, but the particles have %g Å; %s", path,
+                          pixel_size, set->pixel_size, advice);
     return STATUS_OK;
 }
 

@@ -38,6 +38,39 @@ struct mask_survey mask_survey(const float *mask, int box, int threads) {
                                 .mean = sum / pow(box, 3)};
 }
 
+/* Trilinearly. Beyond the box the mask keeps its last value. */
+static float mask_between(const float *mask, int box, const double place[3]) {
+    double value = 0;
+    for (int corner = 0; corner < 8; corner++) {
+        double weight = 1;
+        int64_t index = 0;
+        for (int axis = 0; axis < 3; axis++) {
+            const double neighbour = floor(place[axis]) + (corner >> axis & 1);
+            weight *= 1 - fabs(place[axis] - neighbour);
+            index = index * box + clamped((int64_t)neighbour, 0, box - 1);
+        }
+        value += weight * mask[index];
+    }
+    return (float)value;
+}
+
+void mask_shrink(const float *mask, int box, float *small, int small_box) {
+    assert(small_box <= box);
+    const int middle = box / 2;
+    const int small_middle = small_box / 2;
+    const double step = (double)box / small_box;
+    for (int z = 0; z < small_box; z++) {
+        for (int y = 0; y < small_box; y++) {
+            for (int x = 0; x < small_box; x++) {
+                const double place[3] = {middle + (z - small_middle) * step,
+                                         middle + (y - small_middle) * step,
+                                         middle + (x - small_middle) * step};
+                *small++ = mask_between(mask, box, place);
+            }
+        }
+    }
+}
+
 /* The standard deviation of the filtered mean's noise, which is that of half the halves'
  * difference. It lies in the sphere, which is half of the box. */
 static double noise_after(const struct shell_sums *shells, const float *weights, int box) {

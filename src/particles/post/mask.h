@@ -18,4 +18,7 @@ struct mask_survey {
 
 struct mask_survey mask_survey(const float *mask, int box, int threads);
 
+/* Samples a mask at the voxels of a smaller box of the same width. */
+void mask_shrink(const float *mask, int box, float *small, int small_box);
+
 #endif

@@ -1,10 +1,13 @@
 #include "run/particles/post_request.h"
 
+#include "core/memory.h"
 #include "core/text.h"
 #include "io/file/paths.h"
+#include "io/frames/mrc.h"
 #include "io/particles/map_input.h"
 #include "particles/post/mask.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
 static const double usual_fit_from = 10, most_b_factor = 1e5;
@@ -27,7 +30,9 @@ status post_request_parse(const struct particle_settings *settings, struct post_
                                      .fits = is_automatic(settings->sharpen),
                                      .fit_from = settings->fit_from > 0 ? settings->fit_from
                                                                         : usual_fit_from,
-                                     .seed = (uint32_t)settings->seed};
+                                     .seed = (uint32_t)settings->seed,
+                                     .is_cropped = settings->fourier_crop > 0,
+                                     .is_calibrated = settings->angpix > 0};
     if (request->masks && !is_automatic(settings->mask))
         request->mask_path = settings->mask;
     if (settings->fit_from > 0 && !request->fits)
@@ -48,13 +53,20 @@ bool post_request_writes(const struct post_request *request, enum map_extra extr
     return request->masks && !(request->mask_path && path_same(path, request->mask_path));
 }
 
-status post_request_read_mask(struct observer *observer, const struct post_request *request,
-                              const struct particle_set *set, int threads, float **mask) {
-    const char *path = request->mask_path;
-    const status result = map_input_read(path, set, mask);
-    if (result)
-        return result;
-    const struct mask_survey survey = mask_survey(*mask, set->box, threads);
+/* The sizes that the mask's file must have. It comes from the refinement, which knew nothing of a
+ * smaller box or a calibrated pixel. */
+static struct particle_set grid_of_mask(const struct post_request *request,
+                                        const struct particle_set *set, int64_t stored_box) {
+    struct particle_set grid = {.box = set->box};
+    for (int i = 0; i < set->group_count && request->is_cropped; i++)
+        if (set->groups[i].box == stored_box && stored_box > set->box)
+            grid.box = set->groups[i].box;
+    if (!request->is_calibrated)
+        grid.pixel_size = set->pixel_size * set->box / grid.box;
+    return grid;
+}
+
+static status check_mask(struct observer *observer, const char *path, struct mask_survey survey) {
     if (!survey.is_finite)
         return fail_input("the mask %s has values that are not finite", path);
     if (survey.least < -overshoot || survey.most > 1 + overshoot)
@@ -67,5 +79,27 @@ status post_request_read_mask(struct observer *observer, const struct post_reque
                     "the mask %s has a hard edge, which makes the half maps correlate; give it a "
                     "soft edge of 6 voxels or more",
                     path);
+    return STATUS_OK;
+}
+
+status post_request_read_mask(struct observer *observer, const struct post_request *request,
+                              const struct particle_set *set, int threads, float **mask) {
+    const char *path = request->mask_path;
+    struct mrc header;
+    status result = mrc_describe(path, &header);
+    if (result)
+        return result;
+    const struct particle_set grid = grid_of_mask(request, set, header.columns);
+    result = map_input_read(path, &grid, mask);
+    if (!result)
+        result = check_mask(observer, path, mask_survey(*mask, grid.box, threads));
+    if (result || grid.box == set->box)
+        return result;
+    float *small = memory_zeroed(map_bytes(set->box), 1);
+    if (!small)
+        return fail_memory("the mask");
+    mask_shrink(*mask, grid.box, small, set->box);
+    free(*mask);
+    *mask = small;
     return STATUS_OK;
 }

@@ -12,6 +12,7 @@ struct post_request {
     double b_factor;       /* Å², unless it is fitted */
     double fit_from;       /* Å */
     uint32_t seed;
+    bool is_cropped, is_calibrated; /* the map, by --fourier-crop and by --angpix */
 };
 
 status post_request_parse(const struct particle_settings *settings, struct post_request *request);
@@ -20,7 +21,8 @@ status post_request_parse(const struct particle_settings *settings, struct post_
 bool post_request_writes(const struct post_request *request, enum map_extra extra,
                          const char *path);
 
-/* Reads and checks the mask's file. Free `*mask` even after failure. */
+/* Reads and checks the mask's file, and gives it on the map's grid. Free `*mask` even after
+ * failure. */
 status post_request_read_mask(struct observer *observer, const struct post_request *request,
                               const struct particle_set *set, int threads, float **mask);
 
