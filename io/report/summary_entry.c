@@ -14,7 +14,8 @@
 enum { PICTURE_WIDTH = 720 };
 
 static struct summary_entry summary_entry_empty(void) {
-    return (struct summary_entry){.seconds = NAN, .center = NAN, .resolution = NAN};
+    return (struct summary_entry){
+        .seconds = NAN, .center = NAN, .resolution = NAN, .resolution_masked = NAN};
 }
 
 void summary_entry_clear(struct summary_entry *entry) {
@@ -67,6 +68,7 @@ static struct summary_entry read_results(const json_t *fields, const char *confi
         .center = number_at(fields, "center"),
         .is_map = json_object_get(fields, "resolution") != NULL,
         .resolution = number_at(fields, "resolution"),
+        .resolution_masked = number_at(fields, "resolution_masked"),
         .resumed_slices = json_integer_value(json_object_get(fields, "resumed_slices")),
         .peak_memory_bytes = json_integer_value(json_object_get(fields, "peak_memory_bytes")),
         .input = json_deep_copy(json_object_get(fields, "input"))};
@@ -140,6 +142,7 @@ json_t *summary_entry_describe(const struct summary_entry *entry) {
         {.key = "check",
          .value = *entry->verdict ? json_pack("{s:s}", "verdict", entry->verdict) : NULL},
         {.key = "resolution", .value = entry->is_map ? known_or_null(entry->resolution) : NULL},
+        {.key = "resolution_masked", .value = if_known(entry->resolution_masked)},
         {.key = "resumed_slices", .value = if_any(entry->resumed_slices)},
         {.key = "warnings", .value = has_run ? describe_warnings(&entry->warnings) : NULL},
         {.key = "peak_memory_bytes", .value = if_any(entry->peak_memory_bytes)},

@@ -20,7 +20,7 @@ struct summary_entry {
     /* The rest describes the output that is there, even after a later attempt has failed. */
     bool is_map;
     bool made_preview; /* known only from a report */
-    double seconds, center, resolution;
+    double seconds, center, resolution, resolution_masked;
     char confidence[16];
     char verdict[16]; /* of the check; "" if there was none */
     char version[32]; /* of the program that made it; "" if it is not known */

@@ -65,6 +65,7 @@ static void put_results(FILE *stream, const struct summary_entry *entry) {
     put_text(stream, " &middot; confidence ", entry->confidence, "");
     put_text(stream, " &middot; check: ", entry->verdict, "");
     put_number(stream, " &middot; resolution ", entry->resolution, " &Aring;");
+    put_number(stream, " &middot; masked ", entry->resolution_masked, " &Aring;");
     put_number(stream, " &middot; ", entry->seconds, " s");
     put_text(stream, " &middot; version ", entry->version, "");
     if (entry->resumed_slices > 0)

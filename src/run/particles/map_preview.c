@@ -8,6 +8,7 @@
 /* A row of panels has a title above it and a caption below. */
 enum { SIDE = 384, MARGIN = 8, TOP = 2 * MARGIN + LETTER_HEIGHT, ROW_HEIGHT = SIDE + 2 * TOP };
 enum { WHITE = 255, GRID_GREY = 90, OUTLINE_GREY = 220 };
+enum { TICKS = 3 };
 /* The curves' range. */
 static const double lowest = -0.2, highest = 1.05;
 
@@ -105,6 +106,21 @@ static void draw_curve(struct picture *picture, struct corner at, const struct c
     }
 }
 
+/* A dotted line up the plot, with its resolution below it. The last is at the sampling limit. */
+static void draw_tick(struct picture *picture, struct corner at, const struct map_result *result,
+                      int tick) {
+    const int last = result->box / 2;
+    const int x = tick * SIDE / TICKS - 1;
+    for (int y = 0; y < SIDE; y += 4)
+        picture_set(picture, at.left + x, at.top + y, GRID_GREY);
+    struct phrase label = {""};
+    text_append(label.text, sizeof label.text, "%.3g A",
+                result->box * result->pixel_size / last * TICKS / tick);
+    const int width = (int)strlen(label.text) * LETTER_WIDTH;
+    at.left += (int)smaller(x - width / 2, SIDE - width);
+    write_caption(picture, at, label.text);
+}
+
 static void draw_axes(struct picture *picture, struct corner at, const struct map_result *result) {
     static const double levels[] = {0, FSC_THRESHOLD, 1};
     write_title(picture, at, "FSC of the half maps");
@@ -117,12 +133,8 @@ static void draw_axes(struct picture *picture, struct corner at, const struct ma
         text_append(label.text, sizeof label.text, "%g", levels[i]);
         picture_label(picture, at.left + 4, at.top + height_of(levels[i]) + 6, label.text);
     }
-    const int last = result->box / 2;
-    struct phrase end = {""};
-    text_append(end.text, sizeof end.text, "1/%.3g A", result->box * result->pixel_size / last);
-    write_caption(picture, at, "0");
-    at.left += SIDE - (int)strlen(end.text) * LETTER_WIDTH;
-    write_caption(picture, at, end.text);
+    for (int tick = 1; tick <= TICKS; tick++)
+        draw_tick(picture, at, result, tick);
 }
 
 /* Draws the curves, and their key at `key`. */
