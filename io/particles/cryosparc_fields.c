@@ -1,6 +1,7 @@
 #include "io/particles/cryosparc_fields.h"
 
 #include "core/memory.h"
+#include "core/text.h"
 #include "io/file/files.h"
 
 #include <math.h>
@@ -19,6 +20,10 @@ static int by_uid(const void *left, const void *right) {
 }
 
 static status read_table(const char *path, struct npy_table *table) {
+    if (text_ends_with(path, ".csg"))
+        return fail_input("%s only lists cryoSPARC's tables; give the .cs file that it names for "
+                          "alignments3D, and any other with --passthrough",
+                          path);
     char start[6] = "";
     if (!path_is_special(path) && !file_read_part(path, start, sizeof start, 0) &&
         memcmp(start + 1, "CSDAT", 5) == 0)

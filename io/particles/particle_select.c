@@ -59,9 +59,9 @@ static status parse_wishes(char *text, struct selection *selection) {
             *equals = '\0';
         const char *value = text_trim(equals ? equals + 1 : item);
         const char *name = equals ? text_trim(item) : wish.name;
-        if (!name || !*name || !*value)
+        if (!name || !*name || !*value || strpbrk(name, "<>!"))
             return fail_input("--select takes COLUMN=VALUE, as in rlnClassNumber=2, and then more "
-                              "values or columns after commas");
+                              "values or columns after commas; it has no <, > or !=");
         const status result =
             equals ? find_column(selection->file, text_trim(item), &wish) : STATUS_OK;
         if (result)
