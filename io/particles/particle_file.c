@@ -48,7 +48,7 @@ enum particle_format particle_format_of(const char *path) {
     if (text_ends_with(path, ".mrcs") || text_ends_with(path, ".mrc") ||
         text_ends_with(path, ".map"))
         return FORMAT_MRC;
-    if (text_ends_with(path, ".cs"))
+    if (text_ends_with(path, ".cs") || text_ends_with(path, ".csg"))
         return FORMAT_CRYOSPARC;
     if (text_ends_with(path, ".par"))
         return FORMAT_FREALIGN;
@@ -216,9 +216,10 @@ status particle_file_open_map(const char *path, bool *is_hdf5, struct particle_f
 }
 
 int64_t particle_file_bytes(const struct particle_file *file) {
-    size_t bytes = malloc_usable_size(file->tables.storage) +
-                   malloc_usable_size(file->set.particles) + malloc_usable_size(file->set.groups) +
-                   malloc_usable_size(file->stacks.places) + malloc_usable_size(file->selected);
+    size_t bytes =
+        malloc_usable_size(file->tables.storage) + malloc_usable_size(file->set.particles) +
+        malloc_usable_size(file->set.fingerprints) + malloc_usable_size(file->set.groups) +
+        malloc_usable_size(file->stacks.places) + malloc_usable_size(file->selected);
     for (int i = 0; i < file->tables.count; i++) {
         const struct table *table = file->tables.list[i];
         /* A cell is a number or a pointer to its text. */
@@ -232,6 +233,7 @@ int64_t particle_file_bytes(const struct particle_file *file) {
 void particle_file_close(struct particle_file *file) {
     particle_stacks_free(&file->stacks);
     free(file->set.particles);
+    free(file->set.fingerprints);
     free(file->set.groups);
     free(file->set.mtf);
     free(file->selected);

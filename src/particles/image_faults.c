@@ -1,13 +1,20 @@
 #include "particles/image_faults.h"
 
+#include "core/checksum.h"
 #include "core/numbers.h"
+
+#include <stdlib.h>
 
 /* Times the usual one. The peak of noise is 3 to 5 standard deviations. */
 static const float most_peak_ratio = 20, most_level_ratio = 100;
 /* No particle has this share of its image's variance in one pixel. */
 static const double most_share_of_a_pixel = 0.99;
+/* An image gets a closer look if its peak is this many times its standard deviation. */
+static const double suspect_peak = 6;
+/* A lone pixel is hot if it is this many times the standard deviation of the others. */
+static const double most_lone_peak = 50;
 
-enum { RUN_PIXELS = 4096 };
+enum { RUN_PIXELS = 4096, SAMPLED_PIXELS = 1024 };
 
 /* Of the pixels' differences from a pivot near their mean, which keeps the sums exact enough. */
 struct moments {
@@ -60,6 +67,50 @@ VECTOR_CLONES static void load_run(enum sample_type type, const void *image, int
         pixels[i] = sample_load(type, image, first + i);
 }
 
+/* The median of a pixel and its eight neighbours, where the image repeats at its edges. */
+static float median_around(enum sample_type type, const void *image, int box, int64_t place) {
+    float values[9];
+    for (int i = 0; i < 9; i++) {
+        const int64_t y = (place / box + box + i / 3 - 1) % box;
+        const int64_t x = (place % box + box + i % 3 - 1) % box;
+        values[i] = sample_load(type, image, y * box + x);
+    }
+    qsort(values, 9, sizeof *values, compare_floats);
+    return values[4];
+}
+
+/* The standard deviation of the pixels within `reach` of the mean, from a sample of them. */
+static double ordinary_spread(enum sample_type type, const void *image, int box, double mean,
+                              double reach) {
+    const int64_t pixels = (int64_t)box * box;
+    double count = 0;
+    double sum = 0;
+    double squares = 0;
+    for (int64_t i = 0; i < pixels; i += pixels / SAMPLED_PIXELS + 1) {
+        const double value = sample_load(type, image, i) - mean;
+        if (fabs(value) < reach) {
+            count++;
+            sum += value;
+            squares += value * value;
+        }
+    }
+    return count > 0 ? sqrt(fmax(0, squares / count - pow(sum / count, 2))) : 0;
+}
+
+/* The farthest pixel is hot if it towers over the ordinary ones, its neighbours among them. The
+ * peak of a particle with no noise does the first, but it has slopes. */
+static bool has_lone_peak(enum sample_type type, const void *image, int box, double mean,
+                          double peak) {
+    const double spread = ordinary_spread(type, image, box, mean, peak / 4);
+    /* Sparse counts have no spread once their peaks are gone, apart from rounding. */
+    if (spread < 1e-7 * peak || peak < most_lone_peak * spread)
+        return false;
+    for (int64_t i = 0; i < (int64_t)box * box; i++)
+        if (fabs(sample_load(type, image, i) - mean) > 0.99 * peak)
+            return fabs(median_around(type, image, box, i) - mean) < peak / 10;
+    return false;
+}
+
 enum image_fault image_measure(enum sample_type type, const void *image, int box,
                                struct image_levels *levels) {
     const int64_t pixels = (int64_t)box * box;
@@ -85,10 +136,21 @@ enum image_fault image_measure(enum sample_type type, const void *image, int box
     const double peak = fmax(moments.most - mean, mean - moments.least);
     if (variance > 0 && peak * peak > most_share_of_a_pixel * variance * (double)(pixels - 1))
         return IMAGE_HOT_PIXEL;
+    if (peak > suspect_peak * sqrt(variance) && has_lone_peak(type, image, box, mean + pivot, peak))
+        return IMAGE_HOT_PIXEL;
     *levels = (struct image_levels){.level = (float)sqrt(variance + pow(mean + pivot, 2)),
                                     .spread = (float)sqrt(variance),
                                     .peak = (float)peak};
     return IMAGE_SOUND;
+}
+
+int32_t image_fingerprint(enum sample_type type, const void *image, int box,
+                          struct image_levels levels) {
+    const int64_t line_bytes = (int64_t)box * sample_bytes(type);
+    const char *middle_line = (const char *)image + box / 2 * line_bytes;
+    const uint64_t hash = hash_bytes(hash_bytes(1, &levels, sizeof levels), middle_line,
+                                     (size_t)smaller(line_bytes, 64));
+    return (int32_t)(hash % INT32_MAX) + 1;
 }
 
 enum image_fault image_compare(struct image_levels own, struct image_levels usual) {

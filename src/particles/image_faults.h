@@ -10,6 +10,9 @@ enum { MOST_SPREAD_RATIO = 10 };
 /* Gives the fault that the image shows by itself. The levels are set only if it shows none. */
 enum image_fault image_measure(enum sample_type type, const void *image, int box,
                                struct image_levels *levels);
+/* A positive number that copies of a sound image share, and other images hardly ever. */
+int32_t image_fingerprint(enum sample_type type, const void *image, int box,
+                          struct image_levels levels);
 /* Gives the fault that shows beside other images; none where their levels are unknown. */
 enum image_fault image_compare(struct image_levels own, struct image_levels usual);
 

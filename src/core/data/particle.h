@@ -80,6 +80,7 @@ struct particle_set {
     bool has_mixed_pixels, has_mixed_boxes;
     char why_dependent[160]; /* why the halves share their noise, as a clause; else empty */
     struct particle *particles;
+    int32_t *fingerprints; /* of each row's image; 0 until it is read, and if it has a fault */
     struct optics_group *groups;
     int group_count;
     float *mtf; /* what remains in the map of the detectors' MTF, in shells 0 to box/2; or NULL */

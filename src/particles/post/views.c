@@ -6,6 +6,7 @@
 enum { PROBES = 512, VIEWS_IN_A_CELL = 20 };
 /* Of more views than this, copies included, a sample tells as much. */
 static const int64_t most_covering_views = 1 << 21, most_counted_views = 1 << 19;
+static const double alike_degrees = 5;
 
 struct direction {
     double x, y, z;
@@ -26,6 +27,41 @@ static struct direction turned(const struct rotation *rotation, struct direction
     return (struct direction){.x = m[0][0] * from.x + m[0][1] * from.y + m[0][2] * from.z,
                               .y = m[1][0] * from.x + m[1][1] * from.y + m[1][2] * from.z,
                               .z = m[2][0] * from.x + m[2][1] * from.y + m[2][2] * from.z};
+}
+
+static double dot(struct direction a, struct direction b) {
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+bool views_are_all_one(const struct particle_set *set) {
+    const struct particle *first = NULL;
+    for (const struct particle *particle = set->particles; particle < set->particles + set->count;
+         particle++) {
+        if (particle->fault)
+            continue;
+        if (!first)
+            first = particle;
+        if (fabs(dot(view_of(first), view_of(particle))) < cos(alike_degrees * PI / 180))
+            return false;
+    }
+    return true;
+}
+
+static struct direction axis_of(const struct particle *particle, int axis) {
+    const float *row = particle->axes[axis];
+    return (struct direction){.x = row[0], .y = row[1], .z = row[2]};
+}
+
+bool views_share_pose(const struct particle *one, const struct particle *other,
+                      const struct symmetry *symmetry) {
+    const double least = cos(alike_degrees * PI / 180);
+    for (int i = 0; i < symmetry->order; i++) {
+        const struct rotation *copy = &symmetry->rotations[i];
+        if (dot(axis_of(one, 0), turned(copy, axis_of(other, 0))) > least &&
+            dot(axis_of(one, 1), turned(copy, axis_of(other, 1))) > least)
+            return true;
+    }
+    return false;
 }
 
 /* Some one of the `step` rows from `first` on, so that a sample does not follow the table's order.
@@ -56,7 +92,7 @@ static void meet_probe(const struct particle_set *set, const struct symmetry *sy
             continue;
         const struct direction view = view_of(particle);
         for (const struct direction *copy = copies; copy < copies + symmetry->order; copy++)
-            if (fabs(view.x * copy->x + view.y * copy->y + view.z * copy->z) <= reach)
+            if (fabs(dot(view, *copy)) <= reach)
                 is_met[particle->half] = true;
     }
 }

@@ -9,6 +9,13 @@
 double views_coverage(const struct particle_set *set, const struct symmetry *symmetry,
                       double radius, int threads);
 
+/* Whether all sound images show the map from one direction, or from its opposite. */
+bool views_are_all_one(const struct particle_set *set);
+/* Whether two particles' rotations are within 5° of each other, apart from the symmetry. False
+ * for those whose poses are not known. */
+bool views_share_pose(const struct particle *one, const struct particle *other,
+                      const struct symmetry *symmetry);
+
 /* Counts of views in cells of equal area, on Lambert's map of a half sphere: a disc of radius 1,
  * with the view along z in the middle. Opposite views count as one. Ring k has 4·(2k + 1) cells. */
 enum { MOST_VIEW_RINGS = 16 };

@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-/* The file has this head, then the sums, and then the rows' marks. */
+/* The file has this head, then the sums, the rows' marks and their images' fingerprints. */
 struct sums_head {
     struct signature signature;
     int64_t rows, box;
@@ -68,27 +68,49 @@ static status read_sums(void *self, struct range places, float *values) {
     return result;
 }
 
+/* A mask and sharpening come after the sums, so they may change from one run to the next. */
+static uint64_t settings_signature(const struct settings *settings) {
+    struct record_settings record = settings->record;
+    option_texts_remove(&record.effective, "mask");
+    option_texts_remove(&record.effective, "sharpen");
+    option_texts_remove(&record.effective, "fit-from");
+    return option_record_signature(&record);
+}
+
 /* On rank 0. */
 static struct sums_head head_of(const struct resuming *run) {
-    json_t *fingerprint = inputs_fingerprint(&run->job->inputs);
+    struct name_list inputs = {0};
+    json_t *fingerprint =
+        particle_file_list(run->feed->file, &inputs) ? NULL : inputs_fingerprint(&inputs);
+    name_list_free(&inputs);
     char *text = json_dumps(fingerprint, JSON_COMPACT);
     const struct signature signature = {.input = text ? hash_bytes(0, text, strlen(text)) : 0,
-                                        .settings =
-                                            option_record_signature(&run->job->settings->record)};
+                                        .settings = settings_signature(run->job->settings)};
     free(text);
     json_decref(fingerprint);
     return (struct sums_head){
         .signature = signature, .rows = run->set->count, .box = run->sums->box};
 }
 
-/* On rank 0. Reads the marks, and only checks the sums. */
+static void add_rows_to_checksum(const struct resuming *run, struct sums_file *file) {
+    add_to_checksum(file, run->marks, run->set->count, 1);
+    add_to_checksum(file, run->set->fingerprints, run->set->count, sizeof(int32_t));
+}
+
+static int64_t fingerprint_bytes(const struct resuming *run) {
+    return run->set->count * (int64_t)sizeof(int32_t);
+}
+
+/* On rank 0. Reads the marks and the fingerprints, and only checks the sums. */
 static bool is_whole(const struct resuming *run, const struct sums_head *head) {
     const struct map_sums no_cells = {.job = run->job, .box = run->sums->box};
     struct sums_file file = {.path = run->path.text};
     if (map_sums_import(&no_cells, read_sums, &file) ||
-        file_read_part(file.path, run->marks, head->rows, offset_of(run->floats)))
+        file_read_part(file.path, run->marks, head->rows, offset_of(run->floats)) ||
+        file_read_part(file.path, run->set->fingerprints, fingerprint_bytes(run),
+                       offset_of(run->floats) + head->rows))
         return false;
-    add_to_checksum(&file, run->marks, head->rows, 1);
+    add_rows_to_checksum(run, &file);
     return file.checksum == head->checksum;
 }
 
@@ -116,12 +138,15 @@ static status load(const struct resuming *run, enum checkpoint_state state,
     log_warning(run->job->observer, "starting afresh: the checkpoint %s %s", file.path, objection);
     checkpoint_remove(run->output->path);
     memset(run->marks, ROW_TO_DO, (size_t)run->set->count);
+    memset(run->set->fingerprints, 0, (size_t)fingerprint_bytes(run));
     return STATUS_OK;
 }
 
 /* Collective. */
 static void share_marks(struct resuming *run) {
     ranks_reduce(run->job->ranks, run->marks, (int)run->set->count, SAMPLE_UINT8, REDUCE_MAX);
+    ranks_reduce(run->job->ranks, run->set->fingerprints, (int)run->set->count, SAMPLE_INT32,
+                 REDUCE_MAX);
     run->rows_done = 0;
     for (int64_t row = 0; row < run->set->count; row++)
         run->rows_done += run->marks[row] != ROW_TO_DO;
@@ -160,11 +185,14 @@ static status save(const struct resuming *run) {
     if (!result)
         result = map_sums_export(run->sums, write_sums, &file);
     if (!result && ranks->rank == 0) {
-        add_to_checksum(&file, run->marks, run->set->count, 1);
+        add_rows_to_checksum(run, &file);
         head = head_of(run);
         head.checksum = file.checksum;
         result =
             file_write_part(file.path, run->marks, run->set->count, offset_of(run->floats), false);
+        if (!result)
+            result = file_write_part(file.path, run->set->fingerprints, fingerprint_bytes(run),
+                                     offset_of(run->floats) + run->set->count, false);
     }
     return checkpoint_finish(ranks, result, run->path.text, &head, sizeof head,
                              run->job->settings->output.sync);

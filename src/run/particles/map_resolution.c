@@ -1,5 +1,6 @@
 #include "run/particles/map_resolution.h"
 
+#include "particles/post/copies.h"
 #include "particles/post/fsc.h"
 #include "particles/post/half_maps.h"
 #include "particles/post/views.h"
@@ -24,11 +25,11 @@ struct resolution map_resolution_at(const struct particle_set *set, const struct
     return found;
 }
 
-static int64_t smaller_half(const struct particle_set *set) {
-    int64_t counts[2] = {0, 0};
+static int64_t count_half(const struct particle_set *set, int half) {
+    int64_t count = 0;
     for (int64_t row = 0; row < set->count; row++)
-        counts[set->particles[row].half] += !set->particles[row].fault;
-    return smaller(counts[0], counts[1]);
+        count += set->particles[row].half == half && !set->particles[row].fault;
+    return count;
 }
 
 /* Even images with no noise leave more of a difference than this. */
@@ -41,7 +42,9 @@ static bool are_identical(const struct map_result *result) {
 
 static struct resolution judge(const struct particle_set *set, const struct symmetry *symmetry,
                                const struct shell_sums *shells, const struct map_result *result,
-                               int threads) {
+                               int64_t copied_pairs, int threads) {
+    const int64_t counts[2] = {count_half(set, 0), count_half(set, 1)};
+    const int64_t smaller_half = smaller(counts[0], counts[1]);
     struct resolution none = {0};
     char *why = none.why_none;
     const size_t size = sizeof none.why_none;
@@ -50,9 +53,13 @@ static struct resolution judge(const struct particle_set *set, const struct symm
         text_append(why, size, "the halves are not independent, as %s", set->why_dependent);
         return none;
     }
-    if (smaller_half(set) < LEAST_IN_A_HALF) {
+    if (smaller_half < LEAST_IN_A_HALF) {
         text_append(why, size, "there are too few particles: a half has %lld, and needs %d",
-                    (long long)smaller_half(set), LEAST_IN_A_HALF);
+                    (long long)smaller_half, LEAST_IN_A_HALF);
+        return none;
+    }
+    if (views_are_all_one(set)) {
+        text_append(why, size, "the views are too much alike: all images show the same one");
         return none;
     }
     if (radius == 0) {
@@ -64,6 +71,11 @@ static struct resolution judge(const struct particle_set *set, const struct symm
         return found;
     if (are_identical(result))
         text_append(why, size, "the half maps are identical, so the halves hold the same images");
+    else if ((double)copied_pairs > FSC_HARMLESS_SHARING * sqrt((double)(counts[0] * counts[1])))
+        text_append(why, size,
+                    "the halves are not independent, as they hold %s of identical images under "
+                    "different names; remove the duplicates",
+                    text_counted(copied_pairs, "pair").text);
     else if (fsc_significance(shells, radius, symmetry->order) < least_significance)
         text_append(why, size, "the half maps do not correlate more than noise may by chance");
     return *why ? none : found;
@@ -78,10 +90,13 @@ status map_find_resolution(const struct job *job, const struct particle_set *set
     if (!compared)
         compared = half_maps_compare(&halves, (struct comparison){0}, shells);
     half_maps_close(&halves);
+    int64_t copied_pairs = 0;
+    if (!compared)
+        compared = copies_count_pairs(set, symmetry, &copied_pairs);
     if (compared)
         return compared;
     fsc_of_shells(shells, result->box, result->fsc);
-    result->resolution = judge(set, symmetry, shells, result, job->threads);
+    result->resolution = judge(set, symmetry, shells, result, copied_pairs, job->threads);
     return STATUS_OK;
 }
 

@@ -49,6 +49,25 @@ def test_bad_images_are_left_out_as_if_their_rows_were_not_there(program):
     assert abs(read_mrc(program.folder / "a_classes.mrcs")).max() < 2 * abs(images[sound]).max()
 
 
+def test_hot_pixels_in_most_images_do_not_condemn_the_others(program):
+    particles = Gaussians(box=24, count=60)
+    images = particles.images()
+    images = np.random.default_rng(0).normal(images, images.std())
+    images[20:, 5, 7:10] = 1e4 * images.std()
+    images[3, 0, 0] = -70 * images[3].std()
+    report = make_map(program, particles.write(program.folder, images))[3]
+    hot = [{"row": row, "reason": "hot_pixel"} for row in [4, *range(21, 61)]]
+    assert report["left_out"] == hot
+
+
+def test_sharp_atoms_and_sparse_counts_are_not_hot(program):
+    particles = Gaussians(count=60, ctf=False)
+    particles.atoms, particles.sigmas = particles.atoms[:2], [0.7, 0.7]
+    images = particles.images()
+    images[30:] = np.random.default_rng(0).poisson(0.05, images[30:].shape)
+    assert make_map(program, particles.write(program.folder, images))[3]["left_out"] == []
+
+
 def test_a_set_with_no_sound_image_is_refused(program):
     particles = Gaussians(count=20)
     star = particles.write(program.folder, np.zeros((20, 32, 32)))

@@ -54,11 +54,12 @@ class Job:
         return np.array(maps), int(found[1]) if found else 0, report["log"]
 
 
-def test_stopped_map_goes_on_with_other_ranks(program):
+def test_stopped_map_goes_on_with_other_ranks_and_a_mask(program):
     job = Job(program)
     expected, _, _ = job.finish()
     job.stop()
-    maps, done, _ = job.finish(ranks=3)
+    write_mrc(program.folder / "m.mrc", np.ones_like(expected[0]))
+    maps, done, _ = job.finish("--mask", "m.mrc", "--sharpen", "auto", ranks=3)
     assert 0 < done < job.count
     assert error(maps, expected) < 1e-4
 

@@ -241,6 +241,24 @@ def test_a_mean_level_makes_no_resolution_under_symmetry(program):
     assert process(program, star, "--symmetry", "C3")["resolution"] is None
 
 
+def test_one_view_gives_no_resolution_under_any_symmetry(program):
+    star = with_views(30, 40, count=40).write(program.folder)
+    report = process(program, star, "--symmetry", "D4")
+    assert report["resolution"] is None and "the same one" in report["why_no_resolution"]
+
+
+def test_the_refinements_mask_suits_a_cropped_and_calibrated_map(program):
+    def ball(box):
+        places = (np.indices((box,) * 3) - box // 2) / box
+        return np.exp(-((places.T - [0.1, 0, -0.05]) ** 2).sum(-1) / 0.1)
+
+    write_mrc(program.folder / "m.mrc", ball(32), 4)
+    star = Gaussians(count=100).write(program.folder)
+    report = process(program, star, "--mask", "m.mrc", "--fourier-crop", 21, "--angpix", 4.1)
+    assert report["resolution_masked"] > 0
+    assert abs(maps(program, "mask")[0] - ball(21))[:-1, :-1, :-1].max() < 0.01
+
+
 def test_one_great_circle_reaches_the_sampling_limit(program):
     star = with_views(np.arange(200) * 0.9, 90).write(program.folder)
     report = process(program, star, "--mask", "auto")
@@ -249,7 +267,7 @@ def test_one_great_circle_reaches_the_sampling_limit(program):
 
 
 def test_symmetry_adds_views(program):
-    particles = with_views(30, 90)
+    particles = with_views(np.arange(10), 90)
     particles.atoms[:, :2] = 0
     report = process(program, particles.write(program.folder), "--symmetry", "C37")
     assert report["resolution"] == 8
@@ -289,3 +307,4 @@ def test_a_batch_renews_a_lost_sharpened_map(program):
     sharp.unlink()
     assert "is made again" in program.run(*job, "--backend", program.backend).stderr
     assert sharp.exists()
+    assert "masked 8" in (program.folder / "out/summary.html").read_text()

@@ -51,6 +51,45 @@ def test_copies_in_both_halves_give_no_resolution(program, particles):
     assert report["resolution"] is None and "copies of 120 images" in report["log"]
 
 
+def picked_twice(particles):
+    """Noise, in which each even row is followed by the same place, extracted a pixel further on."""
+    box, table = particles.box, particles.table
+    spot, is_second = np.divmod(np.arange(particles.count), 2)
+    noise = np.random.default_rng(3).standard_normal((particles.count // 2, box, box + 1))
+    table |= {name: cells[spot] for name, cells in table.items() if name != "rlnRandomSubset"}
+    table["rlnRandomSubset"] = is_second + 1
+    table["rlnOriginXAngst"] = table["rlnOriginXAngst"] + is_second * particles.pixel
+    table["rlnCoordinateX"] = 100 + 30 * (spot % 10) + is_second
+    table["rlnCoordinateY"] = 100 + 30 * (spot // 10 % 3)
+    table["rlnMicrographName"] = [f"job{row % 2}/m{row // 60}.mrc" for row in range(len(spot))]
+    return np.array([noise[s, :, k : k + box] for s, k in zip(spot, is_second, strict=True)])
+
+
+def test_duplicate_picks(program, particles):
+    images = picked_twice(particles)
+    particles.table["rlnAngleRot"][1::2] += 120
+    star = particles.write(program.folder, images)
+    *_, report = make_map(program, star, "--symmetry", "C3")
+    assert min(report["fsc"][3:11]) > 0.5
+    assert report["resolution"] is None and "duplicate picks of 120 particles" in report["log"]
+    assert "duplicate picks" not in make_map(program, star)[3]["log"]
+    del particles.table["rlnRandomSubset"]
+    *_, report = make_map(program, particles.write(program.folder, images), "--symmetry", "C3")
+    assert report["halves"] == [120, 120] and abs(np.mean(report["fsc"][3:11])) < 0.1
+
+
+@pytest.mark.parametrize("copies", [20, 1])
+def test_copies_under_other_names(program, particles, copies):
+    rows = np.r_[: particles.count - copies, :copies]
+    images = np.random.default_rng(0).normal(particles.images(), 3)[rows]
+    particles.table = {name: cells[rows] for name, cells in particles.table.items()}
+    particles.table["rlnRandomSubset"] = 1 + (np.arange(particles.count) >= particles.count // 2)
+    star = particles.write(program.folder, images)
+    *_, report = make_map(program, star, ranks=2 if copies > 1 else None)
+    assert (report["resolution"] is None) == ("20 pairs of identical" in report["log"])
+    assert (report["resolution"] is None) == (copies > 1)
+
+
 def test_select(program, particles):
     rows = np.arange(particles.count)
     particles.optics |= {"rlnOpticsGroup": [1, 2], "rlnOpticsGroupName": ["a", "b"]}
@@ -68,6 +107,7 @@ def test_select(program, particles):
     full, *_, report = make_map(program, "p.star", *wishes)
     assert error(full, expected) < 1e-4 and "several classes" in report["log"]
     program.refuses("p.star", "--select", "rlnClasNumber=1", saying="did you mean rlnClassNumber")
+    program.refuses("p.star", "--select", "rlnClassNumber!=1", saying="no <, > or !=")
     program.refuses("p.star", "--select", "rlnClassNumber=4", saying="none of the 240 rows")
 
 

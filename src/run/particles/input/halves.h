@@ -3,10 +3,11 @@
 #define RUN_PARTICLES_INPUT_HALVES_H
 
 #include "io/particles/particle_file.h"
+#include "run/options/settings.h"
 
-/* Splits a set whose table has no halves, keeping together the rows that share pixels: those of one
- * image, and the segments of one filament. Sets `why_dependent` if the halves, whoever made them,
- * share enough pixels to raise the FSC. */
-status halves_complete(struct observer *observer, uint32_t seed, struct particle_file *file);
+/* Splits a set whose table has no halves, keeping each family of rows together. Sets
+ * `why_dependent` if the halves, whoever made them, share enough noise to raise the FSC. */
+status halves_complete(struct observer *observer, const struct particle_settings *settings,
+                       struct particle_file *file);
 
 #endif

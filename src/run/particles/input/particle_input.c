@@ -143,8 +143,7 @@ static void read_table(struct reading *reading, enum particle_needs needs) {
         read_poses(reading, pose);
     read_halves(reading);
     if (!reading->result)
-        reading->result =
-            halves_complete(reading->observer, (uint32_t)reading->settings->seed, file);
+        reading->result = halves_complete(reading->observer, reading->settings, file);
 }
 
 /* cryoSPARC leaves in a job's own file only the fields that the job has changed. */
@@ -154,7 +153,13 @@ static status check_passed_fields(struct observer *observer,
     const char *advice = file->passthrough
                              ? "nor has its passthrough file"
                              : "if its job has a passthrough file, give that with --passthrough";
-    if (needs == NEEDS_POSES && !table_find(file->table, "rlnAngleRot"))
+    const bool lacks_poses = needs == NEEDS_POSES && !table_find(file->table, "rlnAngleRot");
+    if (lacks_poses && (table_find(file->table, "alignments_class_0.pose.0") ||
+                        table_find(file->table, "alignments3D_multi.class_posterior.0")))
+        return fail_input("%s has poses for several classes, and a map needs one for each "
+                          "particle; take the job's file of one class",
+                          file->path);
+    if (lacks_poses)
         return fail_input("%s has no field alignments3D/pose, which a map needs; %s", file->path,
                           advice);
     if (needs != NEEDS_IMAGES && settings->ctf && !table_find(file->table, "rlnDefocusU"))
@@ -185,7 +190,8 @@ status particle_input_open(struct observer *observer, const struct particle_sett
         return reading.result;
     reading.optics_rows = memory_zeroed(file->set.count, sizeof *reading.optics_rows);
     file->set.particles = memory_zeroed(file->set.count, sizeof *file->set.particles);
-    if (reading.optics_rows && file->set.particles)
+    file->set.fingerprints = memory_zeroed(file->set.count, sizeof *file->set.fingerprints);
+    if (reading.optics_rows && file->set.particles && file->set.fingerprints)
         read_table(&reading, needs);
     else
         reading.result = fail_memory("the particles");

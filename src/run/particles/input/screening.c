@@ -137,6 +137,8 @@ static void judge_image(const struct particle_set *set, int64_t row, void *image
     particle->fault = (int32_t)(fault ? fault : image_compare(levels, group->usual));
     if (particle->fault)
         memset(image, 0, (size_t)particle_image_bytes(set));
+    else
+        set->fingerprints[row] = image_fingerprint(set->type, image, group->box, levels);
 }
 
 status screening_read(const struct particle_file *file, struct range rows, struct reader *reader,
@@ -158,6 +160,7 @@ status screening_read(const struct particle_file *file, struct range rows, struc
 status screening_share(const struct ranks *ranks, const struct particle_file *file) {
     enum { AT_ONCE = 16384 };
     const struct particle_set *set = &file->set;
+    ranks_reduce(ranks, set->fingerprints, (int)set->count, SAMPLE_INT32, REDUCE_MAX);
     bool has_sound_image = false;
     for (int64_t first = 0; first < set->count; first += AT_ONCE) {
         struct particle *particles = set->particles + first;

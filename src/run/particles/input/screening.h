@@ -10,11 +10,12 @@
 
 /* Collective, once the job has its threads. Sets each group's usual levels. */
 status screening_prepare(const struct job *job, const struct particle_file *file);
-/* Reads the images of these rows, sets their particles' faults, and blanks those that have one. Any
- * thread may call. */
+/* Reads the images of these rows, sets their faults and fingerprints, and blanks those with a
+ * fault. Any thread may call. */
 status screening_read(const struct particle_file *file, struct range rows, struct reader *reader,
                       void *images);
-/* Collective, after all rows were read. Tells every rank all faults, and fails if no image is left.
+/* Collective, after all rows were read. Tells every rank all of those, and fails if no image is
+ * left.
  */
 status screening_share(const struct ranks *ranks, const struct particle_file *file);
 
