@@ -2,7 +2,7 @@
 
 #include "core/memory.h"
 #include "particles/post/fsc.h"
-#include "particles/refine.h"
+#include "particles/section.h"
 
 #include <assert.h>
 #include <fftw3.h>
