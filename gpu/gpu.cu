@@ -8,6 +8,7 @@
 #include "gpu/particles/global_search.cuh"
 #include "gpu/particles/map.cuh"
 #include "gpu/runtime/arrays.cuh"
+#include "gpu/runtime/cufft_loader.cuh"
 #include "gpu/runtime/device.cuh"
 #include "gpu/solve/formulas.cuh"
 #include "gpu/tomo/fourier_pair.cuh"
@@ -15,6 +16,7 @@
 #include "gpu/tomo/rays.cuh"
 #include "gpu/tomo/tomo.cuh"
 
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -147,6 +149,14 @@ bool gpu_is_built(void) {
     return true;
 }
 
+// The kernel's driver shows a GPU even where its library is absent, as in a container.
+static bool has_device_file() {
+    glob_t found = {};
+    const bool has_any = glob("/dev/nvidia[0-9]*", GLOB_NOSORT, nullptr, &found) == 0;
+    globfree(&found);
+    return has_any;
+}
+
 int gpu_count(bool *faulty) {
     int count = 0;
     int driver = 0;
@@ -155,9 +165,14 @@ int gpu_count(bool *faulty) {
     *faulty = error != cudaSuccess && error != cudaErrorNoDevice && driver != 0;
     if (error == cudaSuccess)
         return count;
-    status_set_message("%s", driver == 0 && error == cudaErrorInsufficientDriver
-                                 ? "no NVIDIA driver was found"
-                                 : cudaGetErrorString(error));
+    if (driver != 0 || error != cudaErrorInsufficientDriver) {
+        status_set_message("%s", cudaGetErrorString(error));
+    } else if (has_device_file()) {
+        *faulty = true;
+        status_set_message("the driver's library, libcuda.so.1, was not found");
+    } else {
+        status_set_message("no NVIDIA driver was found");
+    }
     return 0;
 }
 
@@ -188,7 +203,9 @@ status gpu_open(int index, device **opened) {
     gpu->base.threads = 1;
     pthread_mutex_init(&gpu->up.lock, nullptr);
     pthread_mutex_init(&gpu->down.lock, nullptr);
-    status result = gpu_select(gpu);
+    status result = cufft_load();
+    if (result == STATUS_OK)
+        result = gpu_select(gpu);
     cudaStream_t *streams[] = {&gpu->compute, &gpu->up.stream, &gpu->down.stream};
     for (cudaStream_t *stream : streams)
         if (result == STATUS_OK)

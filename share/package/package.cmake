@@ -7,7 +7,7 @@ set(data_folder ${CMAKE_INSTALL_DATADIR}/recon_mpi)
 set_target_properties(recon_mpi PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 if(RECON_CUDA)
   # CMake leaves out the folders that nvcc searches, but the loader need not know them.
-  get_filename_component(cuda_folder ${CUDA_cudart_LIBRARY} DIRECTORY)
+  get_filename_component(cuda_folder ${CUDA_cufft_LIBRARY} DIRECTORY)
   if(NOT cuda_folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
     set_property(TARGET recon_mpi APPEND PROPERTY INSTALL_RPATH ${cuda_folder})
   endif()

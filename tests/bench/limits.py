@@ -2,9 +2,6 @@
 
 import ctypes
 import os
-import re
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -49,26 +46,28 @@ def write_rate(folder, total, one_file=False):
     return rate
 
 
-def link_rates(program):
-    """Pinned copies to and from the GPU, through the CUDA runtime that the program uses."""
-    libraries = subprocess.run(["ldd", program], capture_output=True, text=True, check=True).stdout
-    found = re.search(r"libcudart\S* => (\S+)", libraries)
-    if not found:
+def link_rates():
+    """Pinned copies to and from the first GPU, through NVIDIA's driver."""
+    try:
+        cuda = ctypes.CDLL("libcuda.so.1")
+    except OSError:
         return None
-    cuda, size = ctypes.CDLL(found[1]), ctypes.c_size_t(256 << 20)
-    host, device = ctypes.c_void_p(), ctypes.c_void_p()
-    if cuda.cudaMallocHost(ctypes.byref(host), size) or cuda.cudaMalloc(ctypes.byref(device), size):
+    size = ctypes.c_size_t(256 << 20)
+    context, host, device = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_void_p()
+    if cuda.cuInit(0) or cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) or cuda.cuCtxSetCurrent(context):
+        return None
+    if cuda.cuMemAllocHost_v2(ctypes.byref(host), size) or cuda.cuMemAlloc_v2(ctypes.byref(device), size):
         return None
     rates = []
-    for target, source, direction in ((device, host, 1), (host, device, 2)):
-        cuda.cudaMemcpy(target, source, size, direction)
+    for target, source in ((device, host), (host, device)):
+        cuda.cuMemcpy(target, source, size)
         start = time.perf_counter()
         for _ in range(8):
-            cuda.cudaMemcpy(target, source, size, direction)
+            cuda.cuMemcpy(target, source, size)
         rates.append(8 * size.value / 1e9 / (time.perf_counter() - start))
     return rates
 
 
 if __name__ == "__main__":
     # In a process of its own, so that its CUDA context is gone before anything is timed.
-    print(*(link_rates(sys.argv[1]) or ()))
+    print(*(link_rates() or ()))

@@ -122,7 +122,7 @@ def machine(bench):
         "writing a file for each core": limits.write_rate(bench.folder, written),
         "writing one file": limits.write_rate(bench.folder, written // 16, one_file=True),
     }
-    link = run([sys.executable, limits.__file__, bench.options.program])[1].split()
+    link = run([sys.executable, limits.__file__])[1].split()
     rates |= dict(zip(("PCIe up", "PCIe down"), map(float, link), strict=False))
     bench.add("the machine's own limits")
     bench.note("GB/s: " + ", ".join(f"{name} {rate:.1f}" for name, rate in rates.items()))
