@@ -5,6 +5,7 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(recon_mpi VERSION ${version} LANGUAGES C)
 
 set(RECON_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO (if nvcc is found)")
+option(RECON_PROGRAM "Build the program; without it, only the library, which needs just FFTW" ON)
 option(RECON_WERROR "Treat compiler warnings as errors" OFF)
 set(RECON_SANITIZE OFF CACHE STRING "Sanitizers: OFF, ON (address and undefined behaviour), or THREAD")
 option(RECON_TESTS "Add the tests" ON)
@@ -22,24 +23,6 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 # Dependencies
 
-include(CheckSymbolExists)
-find_package(MPI REQUIRED COMPONENTS C)
-set(HDF5_PREFER_PARALLEL ON)
-find_package(HDF5 1.10.3 REQUIRED COMPONENTS C)
-# The header knows. HDF5_IS_PARALLEL is false for a parallel HDF5 2 that CMake is too old to know.
-set(CMAKE_REQUIRED_INCLUDES ${HDF5_INCLUDE_DIRS})
-check_symbol_exists(H5_HAVE_PARALLEL H5pubconf.h hdf5_has_mpi)
-if(NOT hdf5_has_mpi)
-  unset(hdf5_has_mpi CACHE)
-  message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} is serial. Load a parallel one, or name it "
-                      "with -DHDF5_ROOT, and start again in an empty build folder.")
-endif()
-find_package(OpenMP REQUIRED COMPONENTS C)
-find_package(Threads REQUIRED)
-find_package(PNG REQUIRED)
-find_package(ZLIB REQUIRED)
-set(header_folders ${HDF5_INCLUDE_DIRS} ${MPI_C_INCLUDE_DIRS} ${PNG_INCLUDE_DIRS})
-
 # Finds a library through CMAKE_PREFIX_PATH, or through the variables that environment modules set.
 function(find_plain_library name header package)
   find_path(${name}_INCLUDE_DIR ${header} HINTS ENV CPATH ENV C_INCLUDE_PATH)
@@ -52,25 +35,48 @@ function(find_plain_library name header package)
                         INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
   set(header_folders ${header_folders} ${${name}_INCLUDE_DIR} PARENT_SCOPE)
 endfunction()
-find_plain_library(fftw3f fftw3.h libfftw3-dev)
-find_plain_library(deflate libdeflate.h libdeflate-dev)
-find_plain_library(lz4 lz4.h liblz4-dev)
-find_plain_library(zstd zstd.h libzstd-dev)
-find_plain_library(blosc blosc.h libblosc-dev)
-find_plain_library(tiff tiffio.h libtiff-dev)
-find_plain_library(cfitsio fitsio.h libcfitsio-dev)
-find_plain_library(jansson jansson.h libjansson-dev)
 
-# Where GNU libiconv shares a folder with those libraries, as in conda, its header hides the C
-# library's, and it must be linked.
-set(CMAKE_REQUIRED_INCLUDES ${header_folders})
-check_symbol_exists(_LIBICONV_VERSION iconv.h iconv_is_gnu_libiconv)
-unset(CMAKE_REQUIRED_INCLUDES)
-if(iconv_is_gnu_libiconv)
-  set(Iconv_IS_BUILT_IN OFF)
-  list(TRANSFORM header_folders APPEND /.. OUTPUT_VARIABLE Iconv_ROOT)
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
+find_plain_library(fftw3f fftw3.h libfftw3-dev)
+find_plain_library(fftw3f_threads fftw3.h libfftw3-dev)
+
+if(RECON_PROGRAM)
+  include(CheckSymbolExists)
+  find_package(MPI REQUIRED COMPONENTS C)
+  set(HDF5_PREFER_PARALLEL ON)
+  find_package(HDF5 1.10.3 REQUIRED COMPONENTS C)
+  # The header knows. HDF5_IS_PARALLEL is false for a parallel HDF5 2 that CMake is too old to know.
+  set(CMAKE_REQUIRED_INCLUDES ${HDF5_INCLUDE_DIRS})
+  check_symbol_exists(H5_HAVE_PARALLEL H5pubconf.h hdf5_has_mpi)
+  if(NOT hdf5_has_mpi)
+    unset(hdf5_has_mpi CACHE)
+    message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} is serial. Load a parallel one, or name it "
+                        "with -DHDF5_ROOT, and start again in an empty build folder.")
+  endif()
+  find_package(PNG REQUIRED)
+  find_package(ZLIB REQUIRED)
+  list(APPEND header_folders ${HDF5_INCLUDE_DIRS} ${MPI_C_INCLUDE_DIRS} ${PNG_INCLUDE_DIRS})
+
+  find_plain_library(deflate libdeflate.h libdeflate-dev)
+  find_plain_library(lz4 lz4.h liblz4-dev)
+  find_plain_library(zstd zstd.h libzstd-dev)
+  find_plain_library(blosc blosc.h libblosc-dev)
+  find_plain_library(tiff tiffio.h libtiff-dev)
+  find_plain_library(cfitsio fitsio.h libcfitsio-dev)
+  find_plain_library(jansson jansson.h libjansson-dev)
+
+  # Where GNU libiconv shares a folder with those libraries, as in conda, its header hides the C
+  # library's, and it must be linked.
+  set(CMAKE_REQUIRED_INCLUDES ${header_folders})
+  check_symbol_exists(_LIBICONV_VERSION iconv.h iconv_is_gnu_libiconv)
+  unset(CMAKE_REQUIRED_INCLUDES)
+  if(iconv_is_gnu_libiconv)
+    set(Iconv_IS_BUILT_IN OFF)
+    list(TRANSFORM header_folders APPEND /.. OUTPUT_VARIABLE Iconv_ROOT)
+  endif()
+  find_package(Iconv REQUIRED)
 endif()
-find_package(Iconv REQUIRED)
 
 if(RECON_CUDA STREQUAL "AUTO" AND NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
   find_program(nvcc_program nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
@@ -119,14 +125,29 @@ if(RECON_SANITIZE)
   target_link_options(recon_flags INTERFACE ${sanitizers})
 endif()
 
-# The program
+# The library and the program
 
+function(set_library_path target)
+  # Otherwise CMake pads the library path in the build tree with an empty entry: the working folder.
+  set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+  if(RECON_CUDA)
+    # cuFFT is loaded from here, unless LD_LIBRARY_PATH has another.
+    get_filename_component(cuda_folder ${CUDA_cufft_LIBRARY} DIRECTORY)
+    if(NOT cuda_folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+      set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH ${cuda_folder})
+    endif()
+  endif()
+endfunction()
+
+include(GNUInstallDirs)
 include(src/layers.cmake)
-add_executable(recon_mpi src/cli/main.c)
-target_link_libraries(recon_mpi PRIVATE recon_flags cli run options io ranks core MPI::MPI_C plain::jansson)
-include(share/package/package.cmake)
+include(src/api/library.cmake)
+if(RECON_PROGRAM)
+  include(src/program.cmake)
+  include(share/package/package.cmake)
+endif()
 
-if(RECON_TESTS)
+if(RECON_PROGRAM AND RECON_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -70,21 +70,6 @@ void launch_prepare(void) {
     setenv("OMPI_MCA_fcoll", "individual", 0);
 }
 
-const char *launch_gpu_allotment(void) {
-    static const char *const none[] = {"", "-1", "NoDevFiles", "none", "void"};
-    if (getenv("CUDA_VISIBLE_DEVICES")) {
-        for (size_t i = 0; i < COUNT_OF(none); i++)
-            if (strcmp(setting("CUDA_VISIBLE_DEVICES"), none[i]) == 0)
-                return NULL;
-        return "CUDA_VISIBLE_DEVICES";
-    }
-    if (*setting("SLURM_STEP_GPUS"))
-        return "SLURM_STEP_GPUS";
-    if (*setting("SLURM_JOB_GPUS"))
-        return "SLURM_JOB_GPUS";
-    return strtol(setting("SLURM_GPUS_ON_NODE"), NULL, 10) > 0 ? "SLURM_GPUS_ON_NODE" : NULL;
-}
-
 /* The parameters behind --bind-to, --cpu-set, --cpus-per-rank and --rankfile. */
 static const char *const binding_parameters[] = {
     "hwloc_base_binding_policy", "hwloc_base_cpu_list",      "hwloc_base_cpu_set",

@@ -14,9 +14,6 @@ bool launch_has_launcher(void);
  * main calls it, before MPI_Init. */
 void launch_prepare(void);
 
-/* The environment variable that says this job was given a GPU; NULL if none does. */
-const char *launch_gpu_allotment(void);
-
 /* True if Open MPI bound this rank to some cores by its own default, not at anyone's request.
  * `launcher` is the process that started it. */
 bool launch_bound_by_default(pid_t launcher);

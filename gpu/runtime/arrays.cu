@@ -8,12 +8,13 @@ constexpr int block_threads = 256;
 
 /* Each frame is in one piece, and they follow each other at a pitch that CUDA takes. */
 static bool has_frames_like_lines(array frames) {
-    return frames.row_pitch == range_length(frames.box.columns) &&
-           frames.frame_pitch >= box_frame_size(frames.box) &&
+    const bool rows_meet =
+        range_length(frames.box.rows) == 1 || frames.row_pitch == range_length(frames.box.columns);
+    return rows_meet && frames.frame_pitch >= box_frame_size(frames.box) &&
            frames.frame_pitch * sample_bytes(frames.type) <= INT32_MAX;
 }
 
-static void queue_copy(cudaStream_t stream, array target, array source) {
+void queue_copy(cudaStream_t stream, array target, array source) {
     if (array_is_dense(target) && array_is_dense(source)) {
         cudaMemcpyAsync(target.data, source.data, array_bytes(source), cudaMemcpyDefault, stream);
         return;

@@ -14,7 +14,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
-#include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -51,20 +50,6 @@ bool file_is_at(int descriptor, const char *path) {
     struct stat named;
     return fstat(descriptor, &opened) == 0 && stat(path, &named) == 0 &&
            opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
-}
-
-status file_open_scratch(const char *folder, int *descriptor) {
-    *descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    char *name = *descriptor < 0 ? text_format("%s/.recon_mpi.XXXXXX", folder) : NULL;
-    if (name) {
-        *descriptor = mkostemp(name, O_CLOEXEC);
-        if (*descriptor >= 0)
-            unlink(name);
-    }
-    free(name);
-    if (*descriptor < 0)
-        return fail_run("cannot make a scratch file in %s: %s", folder, strerror(errno));
-    return STATUS_OK;
 }
 
 void file_forget_pages(int descriptor, const char *path) {
@@ -234,15 +219,4 @@ enum file_system file_system_at(const char *path) {
     struct statfs about;
     return statfs(path, &about) == 0 ? file_system_from_magic((uint32_t)about.f_type)
                                      : FILE_SYSTEM_OTHER;
-}
-
-status file_system_check_room(const char *path, int64_t bytes, const char *what) {
-    struct statvfs about;
-    if (statvfs(path, &about) != 0 || about.f_blocks == 0)
-        return STATUS_OK;
-    const int64_t room = checked_product((int64_t)about.f_bavail, (int64_t)about.f_frsize);
-    if (room >= bytes)
-        return STATUS_OK;
-    return fail_run("not enough space for %s: it needs %s, and the disk has %s free", what,
-                    text_from_bytes(bytes).text, text_from_bytes(room).text);
 }

@@ -46,8 +46,6 @@ struct frame_format {
                    void *target);
     /* Adds to a hash what would show that the source has changed, from about so many samples. */
     uint64_t (*signature)(const struct frame_source *source, uint64_t hash, int64_t samples);
-    /* Adds its files to the inputs. */
-    status (*list_files)(const struct frame_source *source, struct name_list *inputs);
     /* Frees `self`. */
     void (*close)(struct frame_source *source);
 
@@ -67,9 +65,8 @@ void frame_source_let_go(struct frame_source *source);
 /* Also for a source that failed to open. */
 void frame_source_close(struct frame_source *source);
 
-/* The signature and list_files of a source that is all in the file `path`. */
+/* The signature of a source that is all in the file `path`. */
 uint64_t frame_source_sign_file(const struct frame_source *source, uint64_t hash, int64_t samples);
-status frame_source_list_file(const struct frame_source *source, struct name_list *inputs);
 /* Adds a file's size and time to a hash, and samples of it, for programs that keep the time. */
 uint64_t frame_file_signature(const char *path, uint64_t hash, int64_t samples);
 

@@ -35,10 +35,8 @@ static void close_source(struct frame_source *source) {
     free(memory);
 }
 
-static const struct frame_format memory_format = {.read = read_box,
-                                                  .signature = sign_values,
-                                                  .list_files = frame_source_list_file,
-                                                  .close = close_source};
+static const struct frame_format memory_format = {
+    .read = read_box, .signature = sign_values, .close = close_source};
 
 status memory_source_open(const struct memory_frames *frames, struct frame_source *source) {
     struct memory_source *memory = malloc(sizeof *memory);

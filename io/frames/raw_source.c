@@ -79,10 +79,8 @@ static void close_source(struct frame_source *source) {
     free(source->self);
 }
 
-static const struct frame_format raw_format = {.read = read_box,
-                                               .signature = frame_source_sign_file,
-                                               .list_files = frame_source_list_file,
-                                               .close = close_source};
+static const struct frame_format raw_format = {
+    .read = read_box, .signature = frame_source_sign_file, .close = close_source};
 
 status raw_source_open(const char *path, int descriptor, const struct raw_layout *layout,
                        struct frame_source *source) {

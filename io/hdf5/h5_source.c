@@ -215,7 +215,6 @@ static void close_source(struct frame_source *source) {
 
 static const struct frame_format h5_format = {.read = read_box,
                                               .signature = frame_source_sign_file,
-                                              .list_files = frame_source_list_file,
                                               .close = close_source,
                                               .is_written = is_written,
                                               .content_bytes = content_bytes,

@@ -10,32 +10,17 @@
 #include "io/scan/scan_file.h"
 #include "io/scan/scan_quantities.h"
 #include "io/scan/steps/scan_angles.h"
+#include "io/scan/steps/scan_checks.h"
 #include "io/scan/steps/scan_exposure.h"
 #include "io/scan/steps/scan_file_angles.h"
 #include "io/scan/steps/scan_frames.h"
 #include "io/scan/steps/scan_geometry.h"
-#include "io/scan/steps/scan_levels.h"
 #include "io/scan/steps/scan_mirror.h"
 #include "io/scan/steps/scan_selection.h"
 #include "io/scan/steps/scan_unused.h"
 
 #include <assert.h>
 #include <stdlib.h>
-
-static status check_request(const struct scan_request *request) {
-    if (request->theta && request->angles)
-        return fail_input("give --theta or --angles, not both");
-    for (int role = ROLE_FLAT; role < ROLE_COUNT; role++)
-        if (request->frames[role] && request->kind != INPUT_COUNTS)
-            return fail_input(
-                "--%ss does not apply to projections that --input-kind calls corrected",
-                role_name((enum frame_role)role));
-    if (request->flat_exposure > 0 &&
-        (request->kind != INPUT_COUNTS || request->has_level[ROLE_FLAT]))
-        return fail_input("--flat-exposure applies only to flats, and %s leaves none",
-                          request->kind != INPUT_COUNTS ? "--input-kind" : "--white-level");
-    return scan_check_levels(request);
-}
 
 /* The first that recognises a path opens it. */
 static const struct scan_kind *const kinds[] = {&lab_scan_kind, &foreign_scan_kind,
@@ -50,7 +35,7 @@ static const struct scan_kind *kind_of(const char *path) {
 
 static status open_frames(const struct scan_kind *kind, struct scan_opening *opening) {
     scan_take_given_quantities(opening->request, opening->file);
-    status result = check_request(opening->request);
+    status result = scan_check_request(opening->request);
     if (!result)
         result = kind->open(opening);
     if (result)
@@ -114,12 +99,7 @@ static status open_scan(struct scan_opening *opening) {
         return result;
     scan_file_update(file);
     warn_of_unmapped_pixels(file);
-    /* Frames that were scaled to a white level have had their dark taken off. */
-    if (file->scan.kind == INPUT_COUNTS && file->scan.frames[ROLE_DARK] == 0 &&
-        !file->has_level[ROLE_FLAT])
-        log_warning(file->observer,
-                    "%s has no darks; taking them as 0. --darks or --dark-level gives them",
-                    file->path);
+    scan_warn_of_no_darks(file);
     return STATUS_OK;
 }
 

@@ -3,6 +3,7 @@
 #include "core/observer.h"
 #include "core/text.h"
 #include "io/scan/scan_items.h"
+#include "io/scan/steps/scan_checks.h"
 #include "io/text/units.h"
 
 #include <stdio.h>
@@ -115,10 +116,9 @@ void scan_read_aspect(struct scan_opening *opening, const char *group, const cha
 status scan_choose_aspect(const struct scan_opening *opening) {
     struct scan_file *file = opening->file;
     double aspect = opening->pixel_aspect;
+    if (scan_check_aspect(opening->request, &file->scan))
+        return STATUS_BAD_INPUT;
     if (opening->request->pixel_aspect > 0) {
-        if (file->scan.pixel_size == 0)
-            return fail_input("--pixel-aspect needs the pixel's width, which the file does not "
-                              "give: --pixel-size UM");
         aspect = opening->request->pixel_aspect;
         snprintf(file->aspect_origin, ORIGIN_SIZE, "--pixel-aspect");
     }

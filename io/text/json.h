@@ -4,7 +4,12 @@
 
 #include "core/status.h"
 
+#ifdef WITHOUT_FILE_FORMATS
+/* What the library shares with the program may pass JSON along, but never looks into it. */
+typedef struct json_t json_t;
+#else
 #include <jansson.h>
+#endif
 
 /* A string from a user's bytes, such as a file name: what is not UTF-8 becomes U+FFFD. NULL gives
  * null. */

@@ -1,17 +1,8 @@
 # What `cmake --install` installs, and the Debian package that `cpack` makes of it.
-include(GNUInstallDirs)
 set(package_folder ${CMAKE_CURRENT_LIST_DIR})
 set(data_folder ${CMAKE_INSTALL_DATADIR}/recon_mpi)
 
-# Otherwise CMake pads the library path in the build tree with an empty entry: the working folder.
-set_target_properties(recon_mpi PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
-if(RECON_CUDA)
-  # CMake leaves out the folders that nvcc searches, but the loader need not know them.
-  get_filename_component(cuda_folder ${CUDA_cufft_LIBRARY} DIRECTORY)
-  if(NOT cuda_folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
-    set_property(TARGET recon_mpi APPEND PROPERTY INSTALL_RPATH ${cuda_folder})
-  endif()
-endif()
+set_library_path(recon_mpi)
 install(TARGETS recon_mpi)
 
 # The man page comes from the program's own help, so the program must run here.

@@ -41,7 +41,7 @@ struct recon_array {
     int on_gpu; /* 1 if `data` is a CUDA pointer; that GPU then does the work */
     int64_t shape[3];
     /* Elements from one frame, and from one row, to the next; both 0 if there are no gaps. They are
-     * not negative, and the elements of a row lie side by side. */
+     * not negative. The elements of a row lie side by side, and a frame's rows do not overlap. */
     int64_t strides[2];
 };
 
@@ -50,7 +50,7 @@ struct recon_scan {
     struct recon_array flats, darks; /* with no `data`, there are none */
     /* Each list is on the host, with an entry for each projection, or is NULL. Only planning reads
      * them. They are what the options of the same names read from files. */
-    const double *angles;                      /* degrees; free views need none */
+    const double *angles;                      /* degrees; free views take their place */
     const double *shifts;                      /* 2 numbers each: columns, and rows */
     const double *cone_views, *parallel_views; /* 12 numbers each, in mm */
 };
@@ -74,17 +74,18 @@ struct recon_caller {
 
 struct recon_plan;
 
-/* `options` is NULL, or a list that ends with NULL. Each is a long option of the program, without
- * its dashes: {"center=295.75", "rings", "no-check", NULL}. */
+/* `option_list` is NULL, or a list that ends with NULL. Each is a long option of the program,
+ * without its dashes: {"center=295.75", "rings", "no-check", NULL}. */
 
-/* Checks everything, and takes the memory for the work. After a failure, `*plan` is NULL.
+/* Checks everything, and prepares the work. After a failure, `*plan` is NULL.
  *
  * RECON_RECONSTRUCT looks at the scan's values as the program does, finds the centre unless it is
  * given, and sets the shape and the type of `volume`.
- * RECON_PROJECT reads no `data`: it takes the shapes of `volume` and of the scan's projections.
- * Both are RECON_FLOAT32, and the centre is the middle column unless it is given. */
+ * RECON_PROJECT reads no values, and needs only the shapes of `volume` and of the projections.
+ * Both are RECON_FLOAT32, and the centre is the middle column unless it is given.
+ * If the result has no `data` yet, room is left for it in the memory that holds the input. */
 enum recon_status recon_plan(enum recon_task task, const struct recon_scan *scan,
-                             struct recon_array *volume, const char *const *options,
+                             struct recon_array *volume, const char *const *option_list,
                              const struct recon_caller *caller, struct recon_plan **plan);
 
 /* Fills `volume` or, for RECON_PROJECT, the scan's projections. The arrays may be other ones than
@@ -101,7 +102,7 @@ void recon_destroy(struct recon_plan *plan);
 double recon_center(const struct recon_plan *plan);
 
 /* Only finds that column. It takes the options of RECON_RECONSTRUCT. */
-enum recon_status recon_find_center(const struct recon_scan *scan, const char *const *options,
+enum recon_status recon_find_center(const struct recon_scan *scan, const char *const *option_list,
                                     const struct recon_caller *caller, double *center);
 
 /* A row of the program's table of options. The texts are never freed. */

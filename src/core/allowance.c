@@ -59,3 +59,23 @@ int64_t allowance_memory(void) {
 int allowance_cores(void) {
     return (int)smaller(INT32_MAX, tightest_limit("", "cpu.max"));
 }
+
+static const char *setting(const char *name) {
+    const char *value = getenv(name);
+    return value ? value : "";
+}
+
+const char *allowance_gpu(void) {
+    static const char *const none[] = {"", "-1", "NoDevFiles", "none", "void"};
+    if (getenv("CUDA_VISIBLE_DEVICES")) {
+        for (size_t i = 0; i < COUNT_OF(none); i++)
+            if (strcmp(setting("CUDA_VISIBLE_DEVICES"), none[i]) == 0)
+                return NULL;
+        return "CUDA_VISIBLE_DEVICES";
+    }
+    if (*setting("SLURM_STEP_GPUS"))
+        return "SLURM_STEP_GPUS";
+    if (*setting("SLURM_JOB_GPUS"))
+        return "SLURM_JOB_GPUS";
+    return strtol(setting("SLURM_GPUS_ON_NODE"), NULL, 10) > 0 ? "SLURM_GPUS_ON_NODE" : NULL;
+}

@@ -8,5 +8,7 @@
 int64_t allowance_memory(void);
 /* The control group's processor quota in cores, rounded up; INT32_MAX where there is none. */
 int allowance_cores(void);
+/* The environment variable that says this job was given a GPU; NULL if none does. */
+const char *allowance_gpu(void);
 
 #endif

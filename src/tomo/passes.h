@@ -26,6 +26,7 @@
 #include "tomo/prepare/scanner_passes.h"
 #include "tomo/prepare/zinger_passes.h"
 #include "tomo/project/row_passes.h"
+#include "tomo/project/unblur.h"
 #include "tomo/pyramid_passes.h"
 #include "tomo/resample/continuation_passes.h"
 #include "tomo/resample/overlap_passes.h"
@@ -76,7 +77,7 @@ FORMULA int pack_at(const struct pack_pass *pass, int x, int y, int z) {
     DO(helix_aim) DO(helix_rebin) DO(helix_project) \
     DO(resample) DO(resample_weights) DO(narrow_overlap) \
     DO(cylinder_fit) DO(cylinder_continue) DO(cylinder_peel) \
-    DO(row_pack) DO(row_multiply) DO(row_unpack) DO(row_clear) DO(row_add) \
+    DO(row_pack) DO(row_multiply) DO(row_unpack) DO(row_clear) DO(row_add) DO(unblur) \
     DO(level_rows) DO(cut_square) DO(slab_cut) DO(solution_store) \
     DO(cube_load) DO(cube_store) DO(cube_mask) DO(cube_rings) DO(cube_randomise) DO(cube_filter) \
     DO(mask_seed) DO(mask_spread) DO(mask_soften) \

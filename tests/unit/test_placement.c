@@ -1,3 +1,4 @@
+#include "core/allowance.h"
 #include "io/file/files.h"
 #include "mpi/launch.h"
 #include "mpi/launch_check.h"
@@ -43,13 +44,13 @@ static void ranks_spread_evenly_over_the_gpus_they_see(void **state) {
 static void an_allotted_gpu_is_recognised(void **state) {
     (void)state;
     clearenv();
-    assert_null(launch_gpu_allotment());
+    assert_null(allowance_gpu());
     setenv("SLURM_STEP_GPUS", "0", 1);
-    assert_string_equal(launch_gpu_allotment(), "SLURM_STEP_GPUS");
+    assert_string_equal(allowance_gpu(), "SLURM_STEP_GPUS");
     setenv("CUDA_VISIBLE_DEVICES", "NoDevFiles", 1);
-    assert_null(launch_gpu_allotment());
+    assert_null(allowance_gpu());
     setenv("CUDA_VISIBLE_DEVICES", "2,3", 1);
-    assert_string_equal(launch_gpu_allotment(), "CUDA_VISIBLE_DEVICES");
+    assert_string_equal(allowance_gpu(), "CUDA_VISIBLE_DEVICES");
 }
 
 static void only_a_default_binding_may_be_widened(void **state) {

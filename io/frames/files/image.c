@@ -107,10 +107,8 @@ static void close_source(struct frame_source *source) {
     free(source->self);
 }
 
-static const struct frame_format decoded_format = {.read = decode_frame,
-                                                   .signature = frame_source_sign_file,
-                                                   .list_files = frame_source_list_file,
-                                                   .close = close_source};
+static const struct frame_format decoded_format = {
+    .read = decode_frame, .signature = frame_source_sign_file, .close = close_source};
 
 status image_source_open(const char *path, const struct image *image, struct frame_source *source) {
     if (image->codec == CODEC_NONE)

@@ -6,6 +6,7 @@
 #include "io/scan/scan_items.h"
 #include "io/scan/scan_opening.h"
 #include "io/scan/scan_quantities.h"
+#include "io/scan/steps/scan_checks.h"
 
 #include <stdio.h>
 
@@ -15,20 +16,6 @@ static const double least_half_fan = 0.5 * PI / 180;
 static const double narrow_half_fan = 2.5 * PI / 180;
 /* A smaller one is lost in the doubt about any pixel size. */
 static const double least_magnification = 1.02;
-
-status scan_check_cone(const struct scan *scan) {
-    if (scan->source_axis == 0 && scan->source_detector == 0)
-        return STATUS_OK;
-    if (scan->source_axis == 0 || scan->source_detector == 0)
-        return fail_input("a cone beam needs both --source-axis and --source-detector");
-    if (scan->source_detector < scan->source_axis)
-        return fail_input("--source-detector %g is less than --source-axis %g, which puts the "
-                          "detector before the sample",
-                          scan->source_detector, scan->source_axis);
-    if (scan->pixel_size > 0)
-        return STATUS_OK;
-    return fail_input("a cone beam needs the size of the detector's pixel: --pixel-size UM");
-}
 
 /* By the file's two distances; 1 if it lacks either. */
 static double recorded_magnification(const struct scan *scan) {

@@ -7,9 +7,6 @@
 
 struct scan_opening;
 
-/* Refuses a cone beam that lacks a length, or cannot be. */
-status scan_check_cone(const struct scan *scan);
-
 /* Leaves the distances and the pixel size that belong to the beam's shape. It needs the angles. */
 status scan_choose_beam(struct scan_opening *opening);
 

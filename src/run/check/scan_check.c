@@ -83,13 +83,3 @@ struct scan_check scan_check_run(const struct job *job, const struct scan_file *
         log_info(job->observer, "geometry not checked: %s", check.finding);
     return check;
 }
-
-json_t *scan_check_as_json(const struct scan_check *check) {
-    const double misfit = check->misfit;
-    json_t *findings = json_array();
-    if (*check->finding)
-        json_array_append_new(findings, json_from_text(check->finding));
-    return json_pack("{s:s, s:o, s:o}", "verdict", verdict_name(check->verdict), "misfit",
-                     isfinite(misfit) ? json_real(round(misfit * 1e4) / 1e4) : json_null(),
-                     "findings", findings);
-}

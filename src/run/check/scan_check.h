@@ -5,7 +5,6 @@
 #define RUN_CHECK_SCAN_CHECK_H
 
 #include "io/scan/scan_file.h"
-#include "io/text/json.h"
 #include "run/engine/job.h"
 #include "run/tomo/tomo_recipe.h"
 #include "tomo/check/verdict.h"
@@ -19,8 +18,5 @@ struct scan_check {
 /* Once the recipe has its centre. Tells the verdict. Only rank 0 checks. */
 struct scan_check scan_check_run(const struct job *job, const struct scan_file *file,
                                  const struct tomo_recipe *recipe);
-
-/* For the report; a new reference. */
-json_t *scan_check_as_json(const struct scan_check *check);
 
 #endif

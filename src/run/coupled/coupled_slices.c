@@ -2,6 +2,7 @@
 
 #include "io/file/files.h"
 #include "io/volume/checkpoint.h"
+#include "run/coupled/saved_fields.h"
 #include "run/coupled/solution.h"
 #include "run/coupled/spread_problem.h"
 
@@ -80,6 +81,12 @@ static status solve_part(struct tomo_slices *slices, int64_t number) {
     return result;
 }
 
+static status read_checkpoint(const void *self, int64_t solution, struct range bytes, void *data) {
+    const struct sink *sink = self;
+    const struct path path = checkpoint_of_solution(sink->output.request.path, solution);
+    return saved_fields_read_bytes(path.text, bytes, data);
+}
+
 status coupled_slices_fill(struct tomo_slices *slices) {
     struct sink *sink = slices->sink;
     struct job *job = sink->job;
@@ -94,6 +101,7 @@ status coupled_slices_fill(struct tomo_slices *slices) {
         return volume_output_confirm(&sink->output, result, &job->inputs);
     double solving[STAGE_COUNT];
     memcpy(solving, job->busy, sizeof solving);
+    slices->solutions = (struct solution_source){.self = sink, .read = read_checkpoint};
     result = sink_fill(sink);
     for (int stage = 0; stage < STAGE_COUNT; stage++)
         job->busy[stage] += solving[stage];

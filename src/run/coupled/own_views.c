@@ -65,7 +65,7 @@ static struct load load_at(const struct reading *reading, int64_t input) {
 static struct range input_piece(void *self, int64_t input, int64_t from) {
     const struct reading *reading = self;
     const struct load load = load_at(reading, input);
-    return load_piece(&load, from, reading->pipeline.transfer_bytes);
+    return tomo_input_piece(reading->slices->input, &load, from, reading->pipeline.transfer_bytes);
 }
 
 static status read_piece(void *self, int reader, int64_t input, struct range piece, void *data) {
@@ -80,11 +80,13 @@ static status absorb(void *self, int64_t input, const void *slot, double *second
     const struct reading *reading = self;
     const struct load load = load_at(reading, input);
     struct array frames[ROLE_COUNT];
-    load_frames(&load, slot, frames);
+    status result = tomo_input_frames(reading->slices->input, reading->views->space->device, &load,
+                                      slot, false, frames);
+    if (result)
+        return result;
     const double before = tally_seconds(&reading->slices->tally);
-    const status result =
-        summing_flow.absorb(reading->slices, &reading->bands[input / loads_in_band(reading)],
-                            (int)(input % loads_in_band(reading)), frames);
+    result = summing_flow.absorb(reading->slices, &reading->bands[input / loads_in_band(reading)],
+                                 (int)(input % loads_in_band(reading)), frames);
     *seconds = tally_seconds(&reading->slices->tally) - before;
     return result;
 }

@@ -1,7 +1,5 @@
 #include "run/coupled/solved_slices.h"
 
-#include "io/volume/checkpoint.h"
-#include "run/coupled/saved_fields.h"
 #include "tomo/analytic/direct.h"
 #include "tomo/passes_run.h"
 #include "tomo/resample/fitted_orbit.h"
@@ -97,10 +95,8 @@ static status read_piece(void *self, struct reader *reader, const struct band *b
     const struct source source = source_of(slices->recipe, band->slices.start + number);
     const int64_t start =
         source.slice * box_frame_size(slices->recipe->solved.wanted) * (int64_t)sizeof(float);
-    const struct path path =
-        checkpoint_of_solution(slices->sink->output.request.path, source.solution);
-    return saved_fields_read_bytes(path.text,
-                                   range_moved(piece, start - number * slice_bytes(slices)), data);
+    const struct range bytes = range_moved(piece, start - number * slice_bytes(slices));
+    return slices->solutions.read(slices->solutions.self, source.solution, bytes, data);
 }
 
 static status make(void *self, const struct band *band, struct range numbers, const void *input,

@@ -103,8 +103,11 @@ static int64_t bytes_to_spare(const struct tomo_slices *slices) {
     return larger(own_views_least_bytes(&work), smaller(most_spared, part));
 }
 
+/* A sink without files has no folder of its own. */
 static status name_scratch_folder(const struct sink *sink, struct spread_problem *own) {
     const char *given = sink->job->settings->resources.scratch;
+    if (!given && !sink->output.form)
+        return STATUS_OK;
     own->scratch_folder = given ? strdup(given) : path_folder(sink->output.claim.partial);
     return ranks_agree(sink->job->ranks, own->scratch_folder ? STATUS_OK : fail_memory("a path"));
 }

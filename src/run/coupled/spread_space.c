@@ -174,6 +174,12 @@ static const struct space_kind kind = {
 
 static status check_scratch(const struct spread_space *own, int64_t bytes) {
     const char *folder = own->request.scratch_folder;
+    if (!folder)
+        return fail_run(
+            "%s need %s, and only %s of memory is left; give more --memory, a --scratch "
+            "folder, or fewer voxels with --bin or --slices",
+            own->request.noun, text_from_bytes(bytes).text,
+            text_from_bytes(larger(0, budget_host_left(&own->job->budget))).text);
     if (!file_system_check_room(folder, bytes, own->request.noun))
         return STATUS_OK;
     return fail_run("%s (in %s), and this rank has only %s of memory left; give more --memory, "

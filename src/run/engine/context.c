@@ -1,9 +1,9 @@
 #include "run/engine/context.h"
 
+#include "core/allowance.h"
 #include "core/memory.h"
 #include "cpu/cpu.h"
 #include "gpu/gpu.h"
-#include "mpi/launch.h"
 #include "mpi/placement.h"
 
 #include <stdio.h>
@@ -44,7 +44,7 @@ void context_start(struct context *context, enum backend_choice choice, int node
     context->is_started = true;
     context->choice = choice;
     context->node_rank = node_rank;
-    context->allotment = launch_gpu_allotment();
+    context->allotment = allowance_gpu();
     if (choice == BACKEND_CPU)
         return;
     context->is_starting =
@@ -81,6 +81,14 @@ status context_wait(struct context *context, const struct ranks *ranks, int thre
     }
     free(identities);
     return result;
+}
+
+void context_warn_of_idle_gpu(struct observer *observer, const struct context *context) {
+    if (*context->why_no_gpu && context->allotment)
+        log_warning(observer,
+                    "this job was given a GPU (%s is set) but runs on the CPU, which is many times "
+                    "slower: %s. Use a build with CUDA, or --backend cpu if the CPU is meant",
+                    context->allotment, context->why_no_gpu);
 }
 
 void context_close(struct context *context) {

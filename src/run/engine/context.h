@@ -3,6 +3,7 @@
 #define RUN_ENGINE_CONTEXT_H
 
 #include "core/device.h"
+#include "core/observer.h"
 #include "mpi/ranks.h"
 #include "run/options/groups/resources.h"
 
@@ -28,6 +29,9 @@ void context_start(struct context *context, enum backend_choice choice, int node
 
 /* Collective. Waits for the GPU, or opens the CPU. A rank that never started has no device. */
 status context_wait(struct context *context, const struct ranks *ranks, int threads);
+
+/* If the job was given a GPU, but has come to the CPU. */
+void context_warn_of_idle_gpu(struct observer *observer, const struct context *context);
 
 void context_close(struct context *context);
 

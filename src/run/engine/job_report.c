@@ -90,3 +90,22 @@ status job_save_report(struct job *job, json_t *report) {
         is_lost ? fail_run("the output is complete, but there is no report: %s", status_message())
                 : STATUS_OK);
 }
+
+json_t *tally_sum_steps(const struct job *job, const struct tally *tally) {
+    static const char *const steps[] = {"correct", "filter",  "back_project",
+                                        "inverse", "prepare", "rings"};
+    double seconds[COUNT_OF(steps)] = {[TOMO_STEPS] = tally->prepare_seconds,
+                                       [TOMO_STEPS + 1] = tally->rings_seconds};
+    memcpy(seconds, tally->method.seconds, sizeof tally->method.seconds);
+    ranks_reduce(job->ranks, seconds, COUNT_OF(seconds), SAMPLE_FLOAT64, REDUCE_MAX);
+    return named_seconds(steps, seconds, COUNT_OF(seconds));
+}
+
+json_t *tally_sum_faults(const struct job *job, struct tally *tally, int64_t pixels,
+                         bool are_left_out) {
+    tally_tell_faults(job, tally, pixels, are_left_out);
+    const int64_t *counts = tally->counts;
+    return json_pack("{s:I, s:I, s:I}", "at_dark", (json_int_t)counts[PIXEL_AT_DARK], "dead_flat",
+                     (json_int_t)counts[PIXEL_DEAD_FLAT], "not_finite",
+                     (json_int_t)counts[PIXEL_NOT_FINITE]);
+}

@@ -4,6 +4,7 @@
 
 #include "io/volume/record.h"
 #include "run/engine/job.h"
+#include "run/engine/tally.h"
 
 /* The texts of an output's record. It takes over `resolved` and `input`. */
 struct record job_make_record(const struct job *job, json_t *resolved, json_t *input);
@@ -17,5 +18,13 @@ enum stage job_bottleneck(const struct job *job);
 /* Collective. Saves the report, if one was asked for, and takes it over. */
 status job_save_report(struct job *job, json_t *report);
 json_t *named_seconds(const char *const *names, const double *seconds, int count);
+
+/* Both are collective, and give a field of the report as a new reference.
+ *
+ * The slowest rank's time for each step. */
+json_t *tally_sum_steps(const struct job *job, const struct tally *tally);
+/* The bad pixels, of which it tells as tally_tell_faults does. */
+json_t *tally_sum_faults(const struct job *job, struct tally *tally, int64_t pixels,
+                         bool are_left_out);
 
 #endif

@@ -54,11 +54,7 @@ static void announce(struct observer *observer, const struct rank_entry *entries
     if (*why_no_gpu)
         text_append(text, sizeof text, "; no GPU: %s", why_no_gpu);
     log_info(observer, "back end: %s", text);
-    if (*why_no_gpu && context->allotment)
-        log_warning(observer,
-                    "this job was given a GPU (%s is set) but runs on the CPU, which is many times "
-                    "slower: %s. Use a build with CUDA, or --backend cpu if the CPU is meant",
-                    context->allotment, why_no_gpu);
+    context_warn_of_idle_gpu(observer, context);
     if (on_gpu > 0 && on_gpu < working)
         log_warning(observer,
                     "only %d of the %d working ranks have a GPU; the others will hold the job up",

@@ -62,27 +62,6 @@ void sink_free(struct sink *sink) {
     free(sink->preview_path);
 }
 
-status sink_shape(const struct settings *settings, int rows, int columns, struct volume *volume) {
-    int64_t *lengths[] = {&volume->rows, &volume->columns};
-    for (int axis = 0; axis < 2; axis++) {
-        const struct range crop = settings->volume.crop[axis];
-        const int size = axis == 0 ? rows : columns;
-        *lengths[axis] = (crop.stop > 0 ? crop.stop : size) - crop.start;
-        if (crop.start >= size || crop.stop > size)
-            return fail_input("--crop reaches %lld, but the slices are %d x %d",
-                              (long long)larger(crop.start + 1, crop.stop), rows, columns);
-    }
-    if (volume_count(volume) > INT32_MAX / 16)
-        return fail_input("the volume would have %lld slices; the limit is %d",
-                          (long long)volume_count(volume), INT32_MAX / 16);
-    return value_range_ask(settings, volume);
-}
-
-enum sample_type sink_made_type(const struct volume *volume, int size) {
-    const bool is_whole = volume->rows == size && volume->columns == size;
-    return is_whole && volume->type == SAMPLE_FLOAT16 ? SAMPLE_FLOAT16 : SAMPLE_FLOAT32;
-}
-
 static struct record make_record(const struct sink *sink) {
     const struct slice_maker *maker = &sink->maker;
     struct record record = job_make_record(sink->job, maker->describe_settings(maker->self),
@@ -164,20 +143,13 @@ status sink_open(struct sink *sink, const struct volume *volume, uint64_t input_
         ranks_agree(sink->job->ranks, watch_check(sink->job->observer, &sink->job->inputs));
     if (!result)
         result = volume_output_claim(&sink->output, volume, signature);
+    if (!result)
+        sink->coder = coders[sink->output.form->cargo];
     if (!result && knows_range(sink_volume(sink)))
         result = create_files(sink);
     if (!result && settings->reporting.preview && collects_preview)
         result = create_preview(sink);
     return result ? result : share_out(sink);
-}
-
-struct range sink_own_rows(const struct sink *sink) {
-    struct range rows = {0, 0};
-    for (int64_t slice = 0; slice < volume_count(sink_volume(sink)); slice++) {
-        const int64_t row = slice % sink->maker.period;
-        rows = range_hull(rows, (struct range){row, row + sink->own[slice]});
-    }
-    return rows;
 }
 
 /* Collective. */
@@ -250,28 +222,13 @@ static status write_piece(void *self, const struct piece *piece) {
 }
 
 static struct slice_stream stream_into(struct sink *sink) {
-    /* A sink that was never named has no store, and only lends its maker. */
-    const struct volume_store *form = sink->output.form;
-    const struct slice_coder *coder = form ? coders[form->cargo] : NULL;
-    return (struct slice_stream){.maker = &sink->maker,
-                                 .volume = *sink_volume(sink),
-                                 .crop = sink->job->settings->volume.crop,
-                                 .wanted = sink->own,
-                                 .batch_slices = sink->maker.batch_slices,
-                                 .noun = "slices",
-                                 .total = volume_count(sink_volume(sink)) - sink->resumed,
-                                 .lockstep = form && form->is_collective,
-                                 .coder = coder,
-                                 .output = &sink->output,
-                                 .self = sink,
-                                 .inspect = inspect,
-                                 .grain = coder ? NULL : grain_of_output,
-                                 .take = write_piece};
-}
-
-int64_t sink_device_bytes(struct sink *sink) {
-    const struct slice_stream stream = stream_into(sink);
-    return slice_stream_device_bytes(&stream, sink->job->context->device, sink->own_count);
+    struct slice_stream stream = sink_stream(sink);
+    stream.lockstep = sink->output.form->is_collective;
+    stream.self = sink;
+    stream.inspect = inspect;
+    stream.grain = sink->coder ? NULL : grain_of_output;
+    stream.take = write_piece;
+    return stream;
 }
 
 /* Collective. */

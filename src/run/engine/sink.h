@@ -7,13 +7,14 @@
 #include "io/volume/volume_output.h"
 #include "run/engine/glimpse.h"
 #include "run/engine/job.h"
-#include "run/engine/slice_maker.h"
+#include "run/engine/slice_stream.h"
 #include "tomo/passes.h"
 
 struct sink {
     struct job *job;
     struct slice_maker maker;
     struct volume_output output;
+    const struct slice_coder *coder; /* once it is open; NULL for plain voxels */
     char *default_output, *preview_path;
     struct preview preview;
     struct picture picture; /* on rank 0: drawn from `preview`, or else by the job */
@@ -47,6 +48,8 @@ status sink_open(struct sink *sink, const struct volume *volume, uint64_t input_
 /* The least range that holds this rank's slices, as places within a period. */
 struct range sink_own_rows(const struct sink *sink);
 
+/* The stream of its slices, which nothing takes yet. */
+struct slice_stream sink_stream(struct sink *sink);
 /* What the sink and the pipeline take of the device, for the maker's sizes. */
 int64_t sink_device_bytes(struct sink *sink);
 /* Collective. For a job whose ranks all work before any slice is made: waits for the device now,

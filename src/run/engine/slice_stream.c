@@ -126,6 +126,8 @@ static status compute(void *self, int64_t number, const void *input, void *outpu
     const struct slice_stream *stream = run->stream;
     const struct slice_maker *maker = stream->maker;
     const struct batch batch = run->batches[number];
+    if (stream->target)
+        output = (char *)stream->target + batch.slices.start * volume_slice_bytes(&stream->volume);
     const struct array slices =
         piece_slices(&stream->volume, batch.slices, run->uncoded ? run->uncoded : output);
     void *made = run->unpacked ? run->unpacked : slices.data;
@@ -327,14 +329,19 @@ static status plan(struct streaming *run) {
         (int)smaller(maker->output_slots, divide_up(wanted, maker->batch_slices) + 1);
     run->bytes = count_bytes(stream, run->device);
     pipeline->output_bytes = run->bytes.output.slot;
+    if (stream->target)
+        pipeline->output_bytes = pipeline->output_slots = 0;
     const int64_t grain_bytes = grain_at(stream, 0).voxels * sample_bytes(stream->volume.type);
     const int64_t least_output = larger(grain_bytes, run->bytes.output.least_transfer);
     transfers_choose(pipeline, run->device, larger(maker->least_transfer, least_output));
+    if (stream->input_is_resident)
+        pipeline->readers = 1;
     return allocate(run);
 }
 
 status slice_stream_run(struct job *job, const struct slice_stream *stream, int64_t *clipped) {
-    assert(stream->maker && stream->crop && stream->wanted && (stream->take || stream->coder));
+    assert(stream->maker && stream->crop && stream->wanted);
+    assert(stream->take || stream->coder || stream->target);
     struct streaming run = {.stream = stream, .device = job->context->device};
     run.pipeline = (struct pipeline_job){.observer = job->observer,
                                          .budget = &job->budget,

@@ -21,6 +21,10 @@ struct slice_stream {
     const struct slice_coder *coder;
     struct volume_output *output;
 
+    /* Likewise with a target: room on the device for the whole volume, which is made in place. */
+    void *target;
+    bool input_is_resident; /* so there is next to nothing to read */
+
     void *self; /* the first argument of each function */
     /* May be NULL. Sees each finished batch on the device, and adds its time to `seconds`. */
     status (*inspect)(void *self, struct array slices, double *seconds);

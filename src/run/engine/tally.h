@@ -16,13 +16,9 @@ static inline double tally_seconds(const struct tally *tally) {
     return tally->prepare_seconds + tally->rings_seconds + tomo_tally_seconds(&tally->method);
 }
 
-/* Both are collective, and give a field of the report as a new reference.
- *
- * The slowest rank's time for each step. */
-json_t *tally_sum_steps(const struct job *job, const struct tally *tally);
-/* Leaves the counts of all ranks in `counts`, and tells of the bad ones among `pixels`, which are
- * either mended or left out. */
-json_t *tally_sum_faults(const struct job *job, struct tally *tally, int64_t pixels,
-                         bool are_left_out);
+/* Collective. Leaves the counts of all ranks in `counts`, and tells of the bad ones among `pixels`,
+ * which are either mended or left out. */
+void tally_tell_faults(const struct job *job, struct tally *tally, int64_t pixels,
+                       bool are_left_out);
 
 #endif

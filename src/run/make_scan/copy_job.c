@@ -10,7 +10,7 @@
 #include "io/scan/layouts/dxchange_write.h"
 #include "io/scan/scan_open.h"
 #include "io/scan/scan_output.h"
-#include "io/scan/steps/scan_cone.h"
+#include "io/scan/steps/scan_checks.h"
 #include "io/volume/volume_format.h"
 #include "mpi/placement.h"
 

@@ -9,7 +9,7 @@
 #include "io/scan/phantom_file.h"
 #include "io/scan/scan_file.h"
 #include "io/scan/scan_output.h"
-#include "io/scan/steps/scan_cone.h"
+#include "io/scan/steps/scan_checks.h"
 #include "io/text/angle_list.h"
 #include "mpi/placement.h"
 #include "tomo/prepare/preparer.h"

@@ -11,9 +11,11 @@
     { .help = (text), .commands = (where) }
 
 enum {
-    SCAN = FOR_VOLUME | FOR_SWEEP | FOR_INFO,
-    VIEWS = SCAN | FOR_PROJECT, /* what gives a scan its shape and geometry */
+    SCAN = FOR_VOLUME | FOR_SWEEP | FOR_INFO | FOR_ARRAYS,
+    VIEWS = SCAN | FOR_PROJECT | FOR_ARRAY_PROJECT, /* what gives a scan its shape and geometry */
     GEOMETRY = VIEWS | FOR_SCAN_CONVERT | FOR_SCAN_PHANTOM,
+    SCAN_FILES = SCAN & ~FOR_LIBRARY,
+    VIEW_FILES = VIEWS & ~FOR_LIBRARY,
     VOLUMES = FOR_VOLUME | FOR_SWEEP | FOR_SCANNER,
     SLICES = VOLUMES | FOR_INFO,
     FRAMES_PHANTOM = FOR_SCAN_PHANTOM | FOR_SCANNER_PHANTOM,

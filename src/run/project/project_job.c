@@ -9,11 +9,12 @@
 #include "io/scan/scan_output.h"
 #include "run/config.h"
 #include "run/engine/job_report.h"
+#include "run/engine/roster.h"
+#include "run/project/placed_by_record.h"
 #include "run/project/projection_stream.h"
 #include "run/survey/axis.h"
 #include "run/survey/blanks.h"
 #include "run/tomo/geometry_summary.h"
-#include "tomo/project/projector_choice.h"
 #include "tomo/project/ray_projector.h"
 
 #include <stdlib.h>
@@ -127,45 +128,25 @@ static status choose_center(struct projection *projection) {
                                : geometry_refuse_beside_views("--center", like->list_origin);
     if (isnan(asked[0]) && !json_is_number(recorded))
         return find_center(projection);
-    if (!isnan(asked[0]) && asked[0] != asked[1])
-        return fail_input("--center %g,%g gives each row its own axis, which no scanner has; give "
-                          "one column, and the axis's tilt with --roll",
-                          asked[0], asked[1]);
-    projection->center = isnan(asked[0]) ? json_number_value(recorded) : asked[0];
-    if (projection->center < 0 || projection->center > last)
-        return fail_input("the centre %g is outside the columns of %s, 0 to %g; give --center",
-                          projection->center, like->path, last);
-    return STATUS_OK;
-}
-
-static status choose_projector(const struct reconstruction_settings *asked,
-                               struct projection_request *request) {
-    const struct geometry *geometry = &request->geometry;
-    const struct projector_setup whole = {
-        .geometry = *geometry,
-        .grid = request->placed.grid,
-        .most_voxels = request->placed.voxels,
-        .most_projections = box_of_size(geometry->count, geometry->rows, geometry->columns)};
-    request->kind = asked->algorithm == ALGORITHM_DIRECT ? &ray_projector : projector_for(&whole);
-    if (asked->given.algorithm && asked->algorithm == ALGORITHM_FOURIER &&
-        request->kind == &ray_projector)
-        return fail_input("--algorithm fourier needs a parallel beam on an upright axis, and whole "
-                          "slices that are level with the rows; --algorithm direct takes any");
-    return STATUS_OK;
+    if (!isnan(asked[0]))
+        projection->center = asked[0];
+    else
+        projection->center = json_number_value(recorded);
+    return projection_check_center(asked, like, projection->center);
 }
 
 static status prepare_request(struct projection *projection) {
     const struct job *job = projection->job;
     struct projection_request *request = &projection->request;
-    request->source = &projection->source;
     request->geometry = geometry_of_scan(&projection->like.scan, projection->center, 1, 1);
-    const status result = volume_place(job->observer, request->source, &request->geometry,
-                                       job->settings->grid.voxel_size, &request->placed);
+    const status result =
+        volume_place_by_record(job->observer, &projection->source, &request->geometry,
+                               job->settings->grid.voxel_size, &request->placed);
     if (result)
         return result;
     projection->source.scale *= request->placed.gain;
     projection->source.offset *= request->placed.gain;
-    return choose_projector(&job->settings->reconstruction, request);
+    return projection_choose_projector(&job->settings->reconstruction, request);
 }
 
 /* The scan's shape and geometry, with line integrals in place of its frames. */
@@ -209,10 +190,38 @@ static status create_file(const void *self, const char *path, int64_t offsets[RO
     return result;
 }
 
+struct projection_files {
+    const struct volume_source *source;
+    struct bulk_file *file;
+};
+
+static status read_slices(const void *self, struct range slices, struct buffers *own,
+                          float *values) {
+    const struct projection_files *files = self;
+    return volume_source_read(files->source, slices, own, values);
+}
+
+static status write_bytes(const void *self, struct range bytes, const void *data) {
+    const struct projection_files *files = self;
+    return bulk_write(files->file, bytes.start, data, range_length(bytes));
+}
+
 static status write_frames(const void *self, enum frame_role role, struct bulk_file *file) {
     const struct projection *projection = self;
+    struct job *job = projection->job;
     assert(role == ROLE_PROJECTION);
-    return projection_stream_run(projection->job, &projection->request, file);
+    const struct projection_files files = {.source = &projection->source, .file = file};
+    const struct projection_ends ends = {.self = &files, .read = read_slices, .write = write_bytes};
+    struct projection_stream stream;
+    status result = projection_stream_plan(job, &projection->request, &stream);
+    if (!result)
+        result = roster_gather(job, stream.views, (int)stream.batch_views);
+    job_end_phase(job, PHASE_PLAN);
+    if (!result)
+        result = projection_stream_run(&stream, &ends);
+    job_end_phase(job, PHASE_PIPELINE);
+    projection_stream_free(&stream);
+    return result;
 }
 
 /* Collective. */

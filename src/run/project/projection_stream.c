@@ -2,9 +2,9 @@
 
 #include "core/memory.h"
 #include "mpi/placement.h"
-#include "run/engine/roster.h"
 #include "run/engine/transfers.h"
 #include "tomo/geometry/shadow.h"
+#include "tomo/passes.h"
 #include "tomo/passes_run.h"
 #include "tomo/project/unblur.h"
 
@@ -13,37 +13,23 @@
 /* A thicker slab is projected no faster, and takes longer to arrive. */
 static const int64_t most_slab_bytes = 2048 * MEBIBYTE;
 
-struct stream {
-    const struct projection_request *request;
-    struct device *device;
-    struct bulk_file *file;
-    struct range views; /* this rank's */
-    int64_t frame_bytes, slice_bytes;
-    int64_t batch_views, slab_slices;
-    int64_t slabs; /* of the volume */
-    struct pipeline_job pipeline;
-    struct buffers *buffers; /* for each reader */
-    struct projector projector;
-    void *sums; /* a batch's projections */
-};
-
 static struct range part_of(struct range all, int64_t length, int64_t index) {
     const int64_t start = all.start + index * length;
     return (struct range){start, smaller(start + length, all.stop)};
 }
 
-static struct range views_of(const struct stream *stream, int64_t batch) {
+static struct range views_of(const struct projection_stream *stream, int64_t batch) {
     return part_of(stream->views, stream->batch_views, batch);
 }
 
-static struct box slab_of(const struct stream *stream, int64_t index) {
+static struct box slab_of(const struct projection_stream *stream, int64_t index) {
     struct box slab = stream->request->placed.voxels;
     slab.frames = part_of(slab.frames, stream->slab_slices, index);
     return slab;
 }
 
 /* The batch's views count from 0. */
-static struct projector_setup setup_of(const struct stream *stream, int64_t batch) {
+static struct projector_setup setup_of(const struct projection_stream *stream, int64_t batch) {
     const struct geometry part = geometry_part(&stream->request->geometry, views_of(stream, batch));
     return (struct projector_setup){.geometry = part,
                                     .grid = stream->request->placed.grid,
@@ -53,7 +39,7 @@ static struct projector_setup setup_of(const struct stream *stream, int64_t batc
 }
 
 /* The slots, the sums and the projector. */
-static int64_t device_bytes(const struct stream *stream) {
+static int64_t device_bytes(const struct projection_stream *stream) {
     const struct projector_setup setup = setup_of(stream, 0);
     return PIPELINE_INPUT_SLOTS * stream->slab_slices * stream->slice_bytes +
            2 * stream->batch_views * stream->frame_bytes +
@@ -62,7 +48,7 @@ static int64_t device_bytes(const struct stream *stream) {
 
 /* Halves the larger of the two until they fit. Each batch reads the volume again, so views count
  * for less. */
-static status choose_sizes(struct stream *stream, const struct budget *budget) {
+static status choose_sizes(struct projection_stream *stream, const struct budget *budget) {
     assert(stream->slice_bytes > 0);
     stream->batch_views = range_length(stream->views);
     stream->slab_slices = clamped(most_slab_bytes / stream->slice_bytes, 1,
@@ -81,7 +67,9 @@ static status choose_sizes(struct stream *stream, const struct budget *budget) {
 
 /* Whole slices. */
 static struct range input_piece(void *self, int64_t load, int64_t from) {
-    const struct stream *stream = self;
+    const struct projection_stream *stream = self;
+    if (stream->ends->volume.data)
+        return (struct range){0, 0};
     const int64_t length = stream->pipeline.transfer_bytes / stream->slice_bytes;
     const int64_t stop =
         range_length(slab_of(stream, load % stream->slabs).frames) * stream->slice_bytes;
@@ -93,18 +81,20 @@ static int64_t count_views(void *self, int64_t batch) {
 }
 
 static struct range output_piece(void *self, int64_t batch, int64_t from) {
-    const struct stream *stream = self;
+    const struct projection_stream *stream = self;
     return (struct range){from, smaller(from + stream->pipeline.transfer_bytes,
                                         count_views(self, batch) * stream->frame_bytes)};
 }
 
 static status read_slices(void *self, int reader, int64_t load, struct range piece, void *data) {
-    const struct stream *stream = self;
+    const struct projection_stream *stream = self;
+    if (range_length(piece) == 0)
+        return STATUS_OK;
     const int64_t first = load % stream->slabs * stream->slab_slices;
     const struct range slices = {first + piece.start / stream->slice_bytes,
                                  first + piece.stop / stream->slice_bytes};
     const status result =
-        volume_source_read(stream->request->source, slices, &stream->buffers[reader], data);
+        stream->ends->read(stream->ends->self, slices, &stream->buffers[reader], data);
     if (result || stream->request->kind->blur == 0)
         return result;
     const struct box voxels = stream->request->placed.voxels;
@@ -115,20 +105,55 @@ static status read_slices(void *self, int reader, int64_t load, struct range pie
 }
 
 static int64_t loads_before(void *self, int64_t batch) {
-    const struct stream *stream = self;
+    const struct projection_stream *stream = self;
     return (batch + 1) * stream->slabs;
 }
 
+static status aim_projector(struct projection_stream *stream, int64_t batch) {
+    if (stream->projector.self && stream->aimed_batch == batch)
+        return STATUS_OK;
+    const struct projector_setup setup = setup_of(stream, batch);
+    projector_destroy(&stream->projector);
+    const status result =
+        projector_create(stream->request->kind, stream->device, &setup, &stream->projector);
+    if (result)
+        projector_destroy(&stream->projector);
+    stream->aimed_batch = batch;
+    return result;
+}
+
+/* Does on the device what reading a slab does on the host. */
+static status fetch_slab(const struct projection_stream *stream, int64_t load, void *slot) {
+    const struct passes *passes = stream->device->backend->passes;
+    const struct array slab =
+        array_part(stream->ends->volume, slab_of(stream, load % stream->slabs));
+    const struct unblur_pass pass = {.grid = grid_of_box(slab.box),
+                                     .voxels = slab.data,
+                                     .frame_pitch = slab.frame_pitch,
+                                     .row_pitch = slab.row_pitch,
+                                     .variance = stream->request->kind->blur,
+                                     .sharp = slot};
+    double seconds = 0;
+    int64_t counts[COUNTERS] = {0};
+    status result = passes->begin(stream->device);
+    if (result)
+        return result;
+    passes->unblur(stream->device, &pass, pass.grid);
+    result = passes->finish(stream->device, &seconds, counts);
+    if (result || counts[PIXEL_NOT_FINITE] == 0)
+        return result;
+    return projection_refuse_voxels();
+}
+
 /* A batch's first slab sets all its sums. The others add to those in their shadows. */
-static status project_slab(struct stream *stream, int64_t load, const void *input) {
+static status project_slab(struct projection_stream *stream, int64_t load, const void *input) {
     const struct projector_kind *kind = stream->request->kind;
     const struct projector_setup setup = setup_of(stream, load / stream->slabs);
     const struct array voxels =
         array_dense(input, SAMPLE_FLOAT32, slab_of(stream, load % stream->slabs));
     const struct array sums = array_dense(stream->sums, SAMPLE_FLOAT32, setup.most_projections);
     if (load % stream->slabs == 0) {
-        projector_destroy(&stream->projector);
-        const status result = projector_create(kind, stream->device, &setup, &stream->projector);
+        const status result = aim_projector(stream, load / stream->slabs);
         return result ? result : kind->forward(stream->projector.self, voxels, sums, DEPOSIT_SET);
     }
     struct box shadow = shadow_of_voxels(&setup.geometry, &setup.grid, voxels.box, 1);
@@ -140,8 +165,12 @@ static status project_slab(struct stream *stream, int64_t load, const void *inpu
 }
 
 static status absorb(void *self, int64_t load, const void *input, double *seconds) {
-    struct stream *stream = self;
-    status result = passes_begin(stream->device);
+    struct projection_stream *stream = self;
+    status result = STATUS_OK;
+    if (stream->ends->volume.data)
+        result = fetch_slab(stream, load, (void *)input);
+    if (!result)
+        result = passes_begin(stream->device);
     if (!result)
         result = project_slab(stream, load, input);
     return result ? result : passes_finish(stream->device, seconds);
@@ -150,81 +179,94 @@ static status absorb(void *self, int64_t load, const void *input, double *second
 static status hand_over(void *self, int64_t batch, const void *input, void *output,
                         double *seconds) {
     (void)input;
-    const struct stream *stream = self;
-    const status result = passes_begin(stream->device);
-    if (result)
-        return result;
-    device_copy_bytes(stream->device, output, stream->sums,
-                      count_views(self, batch) * stream->frame_bytes);
-    return passes_finish(stream->device, seconds);
+    const struct projection_stream *stream = self;
+    const struct geometry *geometry = &stream->request->geometry;
+    const struct box box = {.frames = views_of(stream, batch),
+                            .rows = {0, geometry->rows},
+                            .columns = {0, geometry->columns}};
+    struct array target = stream->ends->projections;
+    if (!target.data)
+        target = array_dense(output, SAMPLE_FLOAT32, box);
+    return passes_copy(stream->device, target, array_dense(stream->sums, SAMPLE_FLOAT32, box),
+                       seconds);
 }
 
 static status write_views(void *self, int64_t batch, struct range piece, const void *data) {
-    const struct stream *stream = self;
+    const struct projection_stream *stream = self;
     const int64_t first = views_of(stream, batch).start * stream->frame_bytes;
-    return bulk_write(stream->file, first + piece.start, data, range_length(piece));
+    return stream->ends->write(stream->ends->self, range_moved(piece, first), data);
 }
 
-static status plan(struct stream *stream, struct budget *budget) {
-    const status result = choose_sizes(stream, budget);
+static status plan(struct projection_stream *stream) {
+    const status result = choose_sizes(stream, &stream->job->budget);
     if (result)
         return result;
     stream->slabs =
         divide_up(range_length(stream->request->placed.voxels.frames), stream->slab_slices);
+    return device_allocate(stream->device, stream->batch_views * stream->frame_bytes,
+                           &stream->sums);
+}
+
+status projection_stream_plan(struct job *job, const struct projection_request *request,
+                              struct projection_stream *stream) {
+    const struct ranks *ranks = job->ranks;
+    *stream = (struct projection_stream){
+        .job = job,
+        .request = request,
+        .device = job->context->device,
+        .views = placement_slab(request->geometry.count, 1, ranks->rank, ranks->size),
+        .frame_bytes = request->geometry.rows * request->geometry.columns * (int64_t)sizeof(float),
+        .slice_bytes = box_frame_size(request->placed.voxels) * (int64_t)sizeof(float)};
+    return ranks_agree(ranks, range_length(stream->views) > 0 ? plan(stream) : STATUS_OK);
+}
+
+static status size_pipeline(struct projection_stream *stream) {
     struct pipeline_job *pipeline = &stream->pipeline;
     pipeline->batches = divide_up(range_length(stream->views), stream->batch_views);
     pipeline->loads = pipeline->batches * stream->slabs;
     pipeline->input_bytes = stream->slab_slices * stream->slice_bytes;
-    pipeline->output_bytes = stream->batch_views * stream->frame_bytes;
+    if (!stream->ends->projections.data) {
+        pipeline->output_slots = 1;
+        pipeline->output_bytes = stream->batch_views * stream->frame_bytes;
+    }
     transfers_choose(pipeline, stream->device, stream->slice_bytes);
+    if (stream->ends->volume.data)
+        pipeline->readers = 1;
     stream->buffers = memory_zeroed(pipeline->readers, sizeof *stream->buffers);
-    if (!stream->buffers)
-        return fail_memory("the readers");
-    return device_allocate(stream->device, pipeline->output_bytes, &stream->sums);
+    return stream->buffers ? STATUS_OK : fail_memory("the readers");
 }
 
-static void free_stream(struct stream *stream) {
-    projector_destroy(&stream->projector);
-    device_release(stream->device, stream->sums, stream->pipeline.output_bytes);
+status projection_stream_run(struct projection_stream *stream, const struct projection_ends *ends) {
+    struct job *job = stream->job;
+    stream->ends = ends;
+    stream->pipeline = (struct pipeline_job){.observer = job->observer,
+                                             .budget = &job->budget,
+                                             .self = stream,
+                                             .noun = "projections",
+                                             .total = stream->request->geometry.count,
+                                             .input_piece = input_piece,
+                                             .output_piece = output_piece,
+                                             .items = count_views,
+                                             .read = read_slices,
+                                             .compute = hand_over,
+                                             .write = write_views,
+                                             .loads_before = loads_before,
+                                             .absorb = absorb};
+    const bool has_work = range_length(stream->views) > 0;
+    status result = ranks_agree(job->ranks, has_work ? size_pipeline(stream) : STATUS_OK);
+    if (!result)
+        result = pipeline_run(job->ranks, stream->device, &stream->pipeline, job->busy);
     for (int i = 0; i < stream->pipeline.readers && stream->buffers; i++) {
         reader_free(&stream->buffers[i].reader);
         scratch_free(&stream->buffers[i].data);
     }
     free(stream->buffers);
+    stream->buffers = NULL;
+    return result;
 }
 
-status projection_stream_run(struct job *job, const struct projection_request *request,
-                             struct bulk_file *file) {
-    const struct ranks *ranks = job->ranks;
-    struct stream stream = {
-        .request = request,
-        .device = job->context->device,
-        .file = file,
-        .views = placement_slab(request->geometry.count, 1, ranks->rank, ranks->size),
-        .frame_bytes = request->geometry.rows * request->geometry.columns * (int64_t)sizeof(float),
-        .slice_bytes = box_frame_size(request->placed.voxels) * (int64_t)sizeof(float),
-        .pipeline = {.observer = job->observer,
-                     .budget = &job->budget,
-                     .self = &stream,
-                     .output_slots = 1,
-                     .noun = "projections",
-                     .total = request->geometry.count,
-                     .input_piece = input_piece,
-                     .output_piece = output_piece,
-                     .items = count_views,
-                     .read = read_slices,
-                     .compute = hand_over,
-                     .write = write_views,
-                     .loads_before = loads_before,
-                     .absorb = absorb}};
-    const bool has_work = range_length(stream.views) > 0;
-    status result = ranks_agree(ranks, has_work ? plan(&stream, &job->budget) : STATUS_OK);
-    if (!result)
-        result = roster_gather(job, stream.views, (int)stream.batch_views);
-    job_end_phase(job, PHASE_PLAN);
-    if (!result)
-        result = pipeline_run(ranks, stream.device, &stream.pipeline, job->busy);
-    job_end_phase(job, PHASE_PIPELINE);
-    free_stream(&stream);
-    return result;
+void projection_stream_free(struct projection_stream *stream) {
+    projector_destroy(&stream->projector);
+    device_release(stream->device, stream->sums, stream->batch_views * stream->frame_bytes);
+    stream->sums = NULL;
 }

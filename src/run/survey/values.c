@@ -1,7 +1,6 @@
 #include "run/survey/values.h"
 
 #include "core/text.h"
-#include "io/scan/scan_open.h"
 #include "run/survey/dead_rows.h"
 #include "run/survey/scattered.h"
 #include "tomo/survey/air.h"
@@ -139,13 +138,14 @@ static void warn_of_columns(const struct scan_file *file, const struct profile *
 }
 
 /* True if the scan has flats of its own besides the user's white level, and they can be read. */
-static bool measure_with_own_flats(const char *path, struct scan_request request, int threads,
-                                   struct profile *profile) {
+static bool measure_with_own_flats(const char *path, const struct values_request *asked,
+                                   int threads, struct profile *profile) {
     struct observer silent = {0};
     struct scan_file file;
     struct excerpt excerpt = {0};
+    struct scan_request request = *asked->scan;
     request.has_level[ROLE_FLAT] = false;
-    status result = scan_file_open(&silent, path, &request, &file);
+    status result = asked->open_again(&silent, path, &request, &file);
     if (!result)
         result =
             read_excerpt(&file, (struct range){.stop = file.scan.rows}, NO_ROW, threads, &excerpt);
@@ -160,11 +160,13 @@ static bool measure_with_own_flats(const char *path, struct scan_request request
 }
 
 /* True if it has warned. The flats are read only if the air does not bear the level out. */
-static bool warn_of_white_level(const struct scan_file *file, const struct scan_request *request,
+static bool warn_of_white_level(const struct scan_file *file, const struct values_request *asked,
                                 const struct profile *profile, int threads) {
+    const struct scan_request *request = asked->scan;
     struct profile own;
-    return request->has_level[ROLE_FLAT] && !plausible_reaches_open_beam(profile) &&
-           measure_with_own_flats(file->path, *request, threads, &own) &&
+    return asked->open_again && request->has_level[ROLE_FLAT] &&
+           !plausible_reaches_open_beam(profile) &&
+           measure_with_own_flats(file->path, asked, threads, &own) &&
            plausible_warn_of_level(file->observer, request->levels[ROLE_FLAT], profile, &own);
 }
 
@@ -183,7 +185,7 @@ static status judge(struct scan_file *file, const struct excerpt *excerpt, int t
     if (result)
         return result;
     const bool has_wrong_level =
-        !finds_air && warn_of_white_level(file, request.scan, &profile, threads);
+        !finds_air && warn_of_white_level(file, &request, &profile, threads);
     if (!has_wrong_level &&
         plausible_check_values(file->observer, &profile, file->scan.kind, finds_air))
         return fail_input("%s: %s", file->path, status_message());

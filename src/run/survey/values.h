@@ -6,10 +6,15 @@
 #include "run/engine/job.h"
 #include "tomo/survey/thickness.h"
 
+/* As scan_file_open. */
+typedef status (*scan_opener)(struct observer *observer, const char *path,
+                              const struct scan_request *request, struct scan_file *file);
+
 struct values_request {
     const struct scan_request *scan; /* by which the file was opened */
-    int air_columns;      /* at each edge, by which each projection will be scaled; or 0 */
-    bool leaves_gaps_out; /* as a solver does; otherwise they are filled in */
+    scan_opener open_again; /* NULL if the scan holds nothing that a request could pass over */
+    int air_columns;        /* at each edge, by which each projection will be scaled; or 0 */
+    bool leaves_gaps_out;   /* as a solver does; otherwise they are filled in */
 };
 
 /* On rank 0 only. */

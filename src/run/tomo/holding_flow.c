@@ -104,8 +104,8 @@ static status absorb(struct tomo_slices *slices, const struct band *band, int nu
     return result;
 }
 
-static void give_frames(const struct tomo_slices *slices, const struct band *band, const void *slot,
-                        struct array frames[ROLE_COUNT]) {
+static status give_frames(const struct tomo_slices *slices, const struct band *band,
+                          const void *slot, struct array frames[ROLE_COUNT]) {
     if (slices->sizes.keeps_rows) {
         frames[ROLE_PROJECTION] = slices->kept;
     } else if (slices->recipe->is_prepared) {
@@ -113,8 +113,10 @@ static void give_frames(const struct tomo_slices *slices, const struct band *ban
             preparer_band(&slices->preparer, band->input.rows, tomo_band_time(slices, band));
     } else {
         const struct load load = load_of(slices, band, 0);
-        load_frames(&load, slot, frames);
+        return tomo_input_frames(slices->input, tomo_slices_device(slices), &load, slot, true,
+                                 frames);
     }
+    return STATUS_OK;
 }
 
 const struct tomo_flow holding_flow = {

@@ -47,6 +47,6 @@ status lone_slice_make(struct job *job, const struct lone_slice *lone) {
         result = slice_stream_run(job, &stream, &clipped);
     tomo_slices_free(&slices);
     tomo_input_close(&input);
-    sink_free(&sink);
+    free(sink.own);
     return result;
 }

@@ -2,7 +2,7 @@
 
 #include "core/text.h"
 
-static double residual_at(const struct solver_totals *totals, int index) {
+double solver_totals_residual(const struct solver_totals *totals, int index) {
     return totals->data_square > 0 ? sqrt(totals->misfit_squares[index] / totals->data_square) : 0;
 }
 
@@ -25,7 +25,7 @@ void solver_report_close(const struct ranks *ranks, struct solver_settings setti
         return;
     const char *name = account->kind->name;
     const struct phrase counted = text_counted(iterations, "iteration");
-    const double residual = residual_at(totals, iterations - 1);
+    const double residual = solver_totals_residual(totals, iterations - 1);
     if (totals->unconverged == 0)
         log_info(account->observer, "%s converged: %s, residual %.4g", name, counted.text,
                  residual);
@@ -39,17 +39,4 @@ void solver_report_close(const struct ranks *ranks, struct solver_settings setti
                     "%s stopped at its limit of %s, and has not converged; its residual is %.4g. "
                     "--iterations gives it more",
                     name, counted.text, residual);
-}
-
-json_t *solver_report_json(const struct solver_account *account, struct solver_settings settings) {
-    const struct solver_totals *totals = &account->totals;
-    json_t *residuals = json_array();
-    for (int i = 0; i < (int)totals->iterations; i++)
-        json_array_append_new(residuals, json_real(residual_at(totals, i)));
-    return json_pack("{s:s, s:i, s:b, s:b, s:f, s:f, s:o, s:o}", "algorithm", account->kind->name,
-                     "iterations", (int)totals->iterations, "converged", totals->unconverged == 0,
-                     "positive", settings.positive, "seconds_per_iteration",
-                     totals->seconds_per_iteration, "noise", totals->noise, "weight",
-                     account->kind->weight ? json_real(totals->weight) : json_null(), "residuals",
-                     residuals);
 }

@@ -2,7 +2,6 @@
 #ifndef RUN_TOMO_SOLVER_REPORT_H
 #define RUN_TOMO_SOLVER_REPORT_H
 
-#include "io/text/json.h"
 #include "mpi/ranks.h"
 #include "tomo/iterative/solver_account.h"
 
@@ -10,7 +9,7 @@
  * warns if that was before it had converged. */
 void solver_report_close(const struct ranks *ranks, struct solver_settings settings,
                          struct solver_account *account);
-/* Of a closed account, as a new reference. */
-json_t *solver_report_json(const struct solver_account *account, struct solver_settings settings);
+/* After the iteration of that index, as a share of the data. */
+double solver_totals_residual(const struct solver_totals *totals, int index);
 
 #endif

@@ -14,8 +14,8 @@ struct tomo_flow {
     status (*absorb)(struct tomo_slices *slices, const struct band *band, int number,
                      const struct array frames[ROLE_COUNT]);
     /* Gives a batch its frames; NULL if it needs none. */
-    void (*give_frames)(const struct tomo_slices *slices, const struct band *band, const void *slot,
-                        struct array frames[ROLE_COUNT]);
+    status (*give_frames)(const struct tomo_slices *slices, const struct band *band,
+                          const void *slot, struct array frames[ROLE_COUNT]);
 };
 
 extern const struct tomo_flow holding_flow, summing_flow;

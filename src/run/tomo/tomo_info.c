@@ -6,6 +6,7 @@
 #include "io/scan/scan_open.h"
 #include "io/volume/record.h"
 #include "run/coupled/spread_problem.h"
+#include "run/engine/chunk_coder.h"
 #include "run/info_text.h"
 #include "run/tomo/geometry_summary.h"
 #include "run/tomo/tomo_sizes.h"
@@ -114,7 +115,7 @@ static status find_least_memory(const struct scan_file *file, const struct tomo_
     }
     const status result = straight_method_create(recipe->method, &setup, &work.method);
     if (!result)
-        *bytes = tomo_least_bytes(&work, compression);
+        *bytes = tomo_least_bytes(&work, compression ? &chunk_coder : NULL);
     method_destroy(&work.method);
     return result;
 }

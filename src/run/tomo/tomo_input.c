@@ -1,10 +1,6 @@
 #include "run/tomo/tomo_input.h"
 
-#include "io/file/paths.h"
-#include "run/engine/block_marks.h"
-#include "run/engine/staging.h"
-
-#include <stdlib.h>
+#include "tomo/passes_run.h"
 
 enum { ROLE_ALIGNMENT = 256 };
 
@@ -30,13 +26,14 @@ int64_t load_bytes(const struct load *load) {
     return role_in_slot(load, ROLE_COUNT - 1).stop;
 }
 
-struct range load_piece(const struct load *load, int64_t from, int64_t transfer) {
+struct range tomo_input_piece(const struct tomo_input *input, const struct load *load, int64_t from,
+                              int64_t transfer) {
     for (int role = 0; role < ROLE_COUNT; role++) {
         const int64_t frame = frame_bytes(load, role);
         struct range piece = role_in_slot(load, role);
         piece.start = larger(piece.start, from);
         piece.stop = smaller(piece.stop, piece.start + transfer / frame * frame);
-        if (range_length(piece) > 0)
+        if (range_length(piece) > 0 && !input->resident[role].data)
             return piece;
     }
     return (struct range){0, 0};
@@ -47,13 +44,6 @@ int64_t load_least_transfer(const struct load *load) {
     for (int role = 0; role < ROLE_COUNT; role++)
         least = larger(least, frame_bytes(load, role));
     return least;
-}
-
-void load_frames(const struct load *load, const void *slot, struct array frames[ROLE_COUNT]) {
-    assert(slot);
-    for (int role = 0; role < ROLE_COUNT; role++)
-        frames[role] = array_dense((const char *)slot + role_in_slot(load, role).start,
-                                   load->scan->types[role], box_of(load, load->frames[role]));
 }
 
 struct load load_with_calibration(struct load load) {
@@ -87,52 +77,6 @@ void tomo_input_close(struct tomo_input *input) {
         budget_give_back(input->budget, input->taken);
 }
 
-/* The batches need their share afterwards. */
-static int64_t memory_for_staging(const struct budget *budget, const struct scan *scan,
-                                  int64_t margin) {
-    const int64_t left = budget_host_left(budget);
-    const int64_t for_batches = (48 + 24 * margin) * scan_row_bytes(scan) + 512 * MEBIBYTE;
-    return left - smaller(left / 2, for_batches);
-}
-
-static status stage_role(struct tomo_input *input, const struct job *job, int role,
-                         struct staging_plan *plan) {
-    struct selection *selection = &input->selections[role];
-    if (selection->frames.count == 0 || stack_codec(selection->stack) == CODEC_NONE)
-        return STATUS_OK;
-    if (stack_reads_rows(selection->stack))
-        return block_marks_find(job, plan->slabs, selection);
-    input->is_staged = true;
-    const char *noun = role == ROLE_PROJECTION ? "frames decoded" : NULL;
-    return staging_run(job->ranks, plan, noun, selection);
-}
-
-status tomo_input_stage(struct tomo_input *input, struct job *job, struct range rows,
-                        int64_t margin, const char *output) {
-    const char *scratch = job->settings->resources.scratch;
-    char *beside_output = path_folder(output);
-    struct range *slabs = memory_zeroed(job->ranks->size, sizeof *slabs);
-    const int64_t offered = memory_for_staging(&job->budget, &input->file->scan, margin);
-    struct staging_plan plan = {.observer = job->observer,
-                                .slabs = slabs,
-                                .memory = offered,
-                                .scratch_folder = scratch ? scratch : beside_output,
-                                .threads = job->threads};
-    status result =
-        ranks_agree(job->ranks, beside_output && slabs ? STATUS_OK : fail_memory("staging"));
-    if (!result)
-        ranks_gather(job->ranks, &rows, sizeof rows, slabs);
-    for (int role = 0; role < ROLE_COUNT && !result; role++)
-        result = stage_role(input, job, role, &plan);
-    input->budget = &job->budget;
-    input->taken.host = offered - plan.memory;
-    budget_take(input->budget, input->taken);
-    input->is_spilled = plan.spilled;
-    free(slabs);
-    free(beside_output);
-    return result;
-}
-
 status tomo_input_read(const struct tomo_input *input, const struct load *load, struct range piece,
                        struct reader *reader, void *data) {
     int role = 0;
@@ -143,4 +87,56 @@ status tomo_input_read(const struct tomo_input *input, const struct load *load, 
         load->frames[role].start + (piece.start - role_in_slot(load, role).start) / frame;
     const struct range frames = {first, first + range_length(piece) / frame};
     return selection_read(&input->selections[role], box_of(load, frames), reader, data);
+}
+
+/* The box's first frames, as far as they follow each other in the resident stack. */
+static struct array resident_run(const struct tomo_input *input, int role, struct box box) {
+    const struct selection *selection = &input->selections[role];
+    const int64_t first = picks_at(&selection->frames, box.frames.start);
+    int64_t count = 1;
+    while (count < range_length(box.frames) &&
+           picks_at(&selection->frames, box.frames.start + count) == first + count)
+        count++;
+    const struct box stored = {.frames = {first, first + count},
+                               .rows = box.rows,
+                               .columns = picks_span(&selection->columns)};
+    struct array run = array_part(input->resident[role], stored);
+    run.box = box;
+    run.box.frames.stop = box.frames.start + count;
+    return run;
+}
+
+/* A back end counts the pixels within a frame as an int. */
+static bool can_be_lent(int role, struct array run) {
+    if (role != ROLE_PROJECTION)
+        return array_is_dense(run);
+    return range_length(run.box.rows) * run.row_pitch <= INT32_MAX;
+}
+
+static status gather(const struct tomo_input *input, struct device *device, int role, bool may_lend,
+                     struct array *frames) {
+    status result = STATUS_OK;
+    for (struct box left = frames->box; box_size(left) > 0 && !result;) {
+        const struct array run = resident_run(input, role, left);
+        if (may_lend && box_holds(run.box, frames->box) && can_be_lent(role, run))
+            *frames = run;
+        else
+            result = passes_copy(device, *frames, run, NULL);
+        left.frames.start = run.box.frames.stop;
+    }
+    return result;
+}
+
+status tomo_input_frames(const struct tomo_input *input, struct device *device,
+                         const struct load *load, const void *slot, bool may_lend,
+                         struct array frames[ROLE_COUNT]) {
+    assert(slot);
+    status result = STATUS_OK;
+    for (int role = 0; role < ROLE_COUNT && !result; role++) {
+        frames[role] = array_dense((const char *)slot + role_in_slot(load, role).start,
+                                   load->scan->types[role], box_of(load, load->frames[role]));
+        if (input->resident[role].data)
+            result = gather(input, device, role, may_lend, &frames[role]);
+    }
+    return result;
 }

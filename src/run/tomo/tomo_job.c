@@ -57,6 +57,16 @@ static status make_volume(struct tomo_run *run, const char *input, struct calibr
     return result ? result : calibration_save(job, calibration);
 }
 
+static json_t *check_as_json(const struct scan_check *check) {
+    const double misfit = check->misfit;
+    json_t *findings = json_array();
+    if (*check->finding)
+        json_array_append_new(findings, json_from_text(check->finding));
+    return json_pack("{s:s, s:o, s:o}", "verdict", verdict_name(check->verdict), "misfit",
+                     isfinite(misfit) ? json_real(round(misfit * 1e4) / 1e4) : json_null(),
+                     "findings", findings);
+}
+
 status tomo_job_run(struct job *job, const char *input) {
     struct tomo_run run = {.job = job};
     struct calibration calibration = {0};
@@ -65,7 +75,7 @@ status tomo_job_run(struct job *job, const char *input) {
     if (!result) {
         json_t *report =
             tomo_report(&run.input, &run.axis, &run.recipe, run.slices.tally, &run.sink);
-        json_object_set_new(report, "check", scan_check_as_json(&check));
+        json_object_set_new(report, "check", check_as_json(&check));
         result = job_save_report(job, calibration_report(&calibration, report));
     }
     calibration_free(&calibration);

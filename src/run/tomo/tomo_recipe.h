@@ -55,4 +55,10 @@ double tomo_axis_in_row(const struct scan_file *file, const struct tomo_recipe *
 /* The whole slices of those numbers, which lie in one time, in the method's coordinates. */
 struct box tomo_voxels_of(const struct tomo_recipe *recipe, struct range slices);
 
+/* The pixels of the projections among which the bad ones are counted. */
+static inline int64_t tomo_used_pixels(const struct scan *scan, const struct tomo_recipe *recipe) {
+    const int64_t rows = range_length(recipe->rows) * recipe->steps.row_bin;
+    return scan->frames[ROLE_PROJECTION] * rows * scan->columns;
+}
+
 #endif

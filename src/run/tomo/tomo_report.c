@@ -3,6 +3,7 @@
 #include "core/observer.h"
 #include "core/text.h"
 #include "run/check/hardening_search.h"
+#include "run/engine/job_report.h"
 #include "run/tomo/geometry_summary.h"
 #include "run/tomo/solver_report.h"
 
@@ -75,8 +76,22 @@ json_t *tomo_describe_settings(const struct scan_file *file, const struct tomo_r
     return json_with(sink_describe_settings(sink), fields, COUNT_OF(fields));
 }
 
+static json_t *solver_as_json(const struct solver_account *account,
+                              struct solver_settings settings) {
+    const struct solver_totals *totals = &account->totals;
+    json_t *residuals = json_array();
+    for (int i = 0; i < (int)totals->iterations; i++)
+        json_array_append_new(residuals, json_real(solver_totals_residual(totals, i)));
+    return json_pack("{s:s, s:i, s:b, s:b, s:f, s:f, s:o, s:o}", "algorithm", account->kind->name,
+                     "iterations", (int)totals->iterations, "converged", totals->unconverged == 0,
+                     "positive", settings.positive, "seconds_per_iteration",
+                     totals->seconds_per_iteration, "noise", totals->noise, "weight",
+                     account->kind->weight ? json_real(totals->weight) : json_null(), "residuals",
+                     residuals);
+}
+
 static json_t *solver_json(const struct solver_plan *plan) {
-    return plan->kind ? solver_report_json(plan->account, plan->settings) : NULL;
+    return plan->kind ? solver_as_json(plan->account, plan->settings) : NULL;
 }
 
 static json_t *center_search_json(const struct axis_findings *axis) {
@@ -104,8 +119,7 @@ json_t *tomo_report(const struct tomo_input *input, const struct axis_findings *
     struct job *job = sink->job;
     const struct scan *scan = &input->file->scan;
     const int64_t row_bin = recipe->steps.row_bin;
-    const int64_t pixels =
-        scan->frames[ROLE_PROJECTION] * range_length(recipe->rows) * row_bin * scan->columns;
+    const int64_t pixels = tomo_used_pixels(scan, recipe);
     /* Decoding ahead of the pipeline is reading too. */
     if (input->is_staged)
         job->busy[STAGE_READ] += job->phases[PHASE_STAGE];

@@ -4,18 +4,15 @@
 #include "core/observer.h"
 #include "core/text.h"
 #include "io/scan/scan_open.h"
-#include "run/check/hardening_search.h"
 #include "run/config.h"
 #include "run/coupled/coupled_slices.h"
-#include "run/coupled/solved_slices.h"
 #include "run/survey/blanks.h"
-#include "run/survey/missing_rays.h"
-#include "run/survey/sample_advice.h"
 #include "run/survey/stage_directions.h"
 #include "run/tomo/analytic_preview.h"
 #include "run/tomo/geometry_summary.h"
 #include "run/tomo/pilot.h"
 #include "run/tomo/solver_report.h"
+#include "run/tomo/tomo_report.h"
 #include "run/tomo/tomo_steps.h"
 
 #include <stdlib.h>
@@ -73,81 +70,8 @@ status tomo_run_survey(struct tomo_run *run, const char *ending, bool working) {
     if (result)
         return result;
     announce(&run->file);
-    const struct values_request request = {.scan = &job->settings->scan,
-                                           .air_columns = (int)job->settings->cleaning.air,
-                                           .leaves_gaps_out = run->recipe.steps.weighs};
-    result = values_check(job, &run->file, request, &run->values);
+    result = tomo_run_check_values(run, scan_file_open);
     job_end_phase(job, PHASE_OPEN);
-    return result;
-}
-
-static status tell_of_coverage(const struct scan_file *file, const struct tomo_recipe *recipe,
-                               const struct value_findings *values) {
-    const struct wanted_slices wanted = {
-        .geometry = tomo_geometry_of(file, recipe, scan_file_time(file, file->times.start)),
-        .grid = recipe->grid,
-        .grid_is_level = recipe->grid_is_level,
-        .slices = recipe->slices,
-        .joins_halves = recipe->fbp.blends,
-        .is_solved = recipe->solver.kind != NULL};
-    const status result = missing_rays_warn(file, &recipe->coverage, &wanted, values->shaded_edges);
-    if (!result && recipe->is_wide)
-        log_info(file->observer,
-                 "the axis of this full turn is off the middle: slices are %d wide (--wide off "
-                 "keeps %lld)",
-                 recipe->fbp.size, (long long)(file->scan.columns / recipe->steps.bin));
-    return result;
-}
-
-/* Collective. */
-static status complete_solver_plan(struct tomo_run *run) {
-    struct solver_plan *plan = &run->recipe.solver;
-    if (!plan->kind)
-        return STATUS_OK;
-    for (int end = 0; end < 2; end++)
-        plan->covered_edges[end] = ranks_any(run->job->ranks, run->values.covered_edges[end]);
-    plan->sample_fields = run->values.thickness.fields;
-    ranks_broadcast(run->job->ranks, &plan->sample_fields, sizeof plan->sample_fields);
-    plan->account = solver_account_create(plan->kind, run->job->observer);
-    return plan->account ? STATUS_OK : fail_memory("the solver's history");
-}
-
-/* Collective. */
-static status fit_hardening(struct tomo_run *run) {
-    struct tomo_recipe *recipe = &run->recipe;
-    if (!isnan(run->job->settings->cleaning.beam_hardening[0]))
-        return STATUS_OK;
-    const status result =
-        hardening_search(run->job, &run->file, run->axis.ends, &recipe->steps.hardening);
-    recipe->is_prepared |= preparation_does_anything(&recipe->steps);
-    return result;
-}
-
-status tomo_run_choose_method(struct tomo_run *run, struct range times) {
-    struct tomo_recipe *recipe = &run->recipe;
-    if (run->axis.was_found)
-        recipe->center_confidence = confidence_name(run->axis.estimate.confidence);
-    status result = complete_solver_plan(run);
-    if (!result)
-        result = tomo_choose_method(run->job->settings, &run->file, run->axis.ends, recipe);
-    result = ranks_agree(run->job->ranks, result);
-    if (!result)
-        result = fit_hardening(run);
-    if (!result)
-        result = tell_of_coverage(&run->file, recipe, &run->values);
-    if (!result) {
-        const struct method_setup setup =
-            tomo_method_setup(&run->file, recipe, tomo_longest_time(&run->file));
-        sample_advice_warn(run->file.observer, &run->values, &recipe->steps, &setup);
-        scan_file_keep_times(&run->file, times);
-        tomo_input_open(&run->file, &run->input);
-        if (recipe->is_coupled)
-            solved_slices_create(recipe, &run->input, &run->sink, &run->slices);
-        else
-            result = tomo_slices_create(recipe, &run->input, &run->sink, &run->slices);
-    }
-    result = ranks_agree(run->job->ranks, result);
-    job_end_phase(run->job, PHASE_CENTER);
     return result;
 }
 
@@ -195,11 +119,23 @@ static status prepare_solver(struct tomo_run *run) {
     return result;
 }
 
+static json_t *describe_settings(const void *self) {
+    const struct tomo_slices *slices = self;
+    return tomo_describe_settings(slices->file, slices->recipe, slices->sink);
+}
+
+static json_t *describe_input(const void *self) {
+    const struct tomo_slices *slices = self;
+    return tomo_describe_input(slices->file);
+}
+
 status tomo_run_reconstruct(struct tomo_run *run, bool collects_preview) {
     struct job *job = run->job;
     struct sink *sink = &run->sink;
     const struct tomo_recipe *recipe = &run->recipe;
     const uint64_t signature = job->ranks->rank == 0 ? input_signature(run) : 0;
+    sink->maker.describe_settings = describe_settings;
+    sink->maker.describe_input = describe_input;
     status result = sink_open(sink, &recipe->volume, signature, collects_preview);
     if (result)
         return result;

@@ -25,6 +25,8 @@ status tomo_run_open(struct tomo_run *run, const char *path);
 /* Names the output, by default the scan's stem and `ending`; starts the device, if this rank is
  * `working`; and checks the frames. */
 status tomo_run_survey(struct tomo_run *run, const char *ending, bool working);
+/* The last part of that. `open_again` is as in struct values_request. */
+status tomo_run_check_values(struct tomo_run *run, scan_opener open_again);
 /* Once `axis` is located: chooses the method, and creates it for those times. */
 status tomo_run_choose_method(struct tomo_run *run, struct range times);
 /* Opens the output, decodes the frames if they are compressed, and makes and writes the slices. */

@@ -1,6 +1,5 @@
 #include "run/tomo/tomo_sizes.h"
 
-#include "run/engine/chunk_coder.h"
 #include "run/engine/slice_stream.h"
 #include "run/tomo/size_rules.h"
 #include "run/tomo/tomo_input.h"
@@ -99,7 +98,7 @@ status tomo_fit_sizes(const struct tomo_work *work, const struct budget *budget,
     return budget_check_smallest(budget, all_bytes);
 }
 
-int64_t tomo_least_bytes(const struct tomo_work *work, enum compression compression) {
+int64_t tomo_least_bytes(const struct tomo_work *work, const struct slice_coder *coder) {
     const struct size_rules *rules = rules_for(work);
     const struct tomo_recipe *recipe = work->recipe;
     assert(work->own_count > 0 && work->frames > 0);
@@ -115,7 +114,7 @@ int64_t tomo_least_bytes(const struct tomo_work *work, enum compression compress
     const struct slice_stream stream = {.maker = &maker,
                                         .volume = recipe->volume,
                                         .batch_slices = maker.batch_slices,
-                                        .coder = compression ? &chunk_coder : NULL,
+                                        .coder = coder,
                                         .output = &output};
     return own_bytes(work, &sizes) + slice_stream_device_bytes(&stream, &device, work->own_count);
 }

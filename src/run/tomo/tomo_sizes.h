@@ -27,8 +27,8 @@ struct tomo_sizes {
 status tomo_fit_sizes(const struct tomo_work *work, const struct budget *budget, struct sink *sink,
                       struct tomo_sizes *sizes, int64_t *bytes);
 /* What the smallest sizes take of the device, with the sink's and the pipeline's part, for an
- * HDF5 output. */
-int64_t tomo_least_bytes(const struct tomo_work *work, enum compression compression);
+ * output with that coder, or with none. */
+int64_t tomo_least_bytes(const struct tomo_work *work, const struct slice_coder *coder);
 
 struct band_sizes tomo_preparer_sizes(const struct tomo_sizes *sizes);
 /* Of the copy of a band in which rows are kept; 0 if none are. */

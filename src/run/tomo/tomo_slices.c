@@ -2,7 +2,6 @@
 
 #include "run/survey/light.h"
 #include "run/tomo/tomo_flow.h"
-#include "run/tomo/tomo_report.h"
 #include "tomo/iterative/solver_account.h"
 #include "tomo/method/straight_method.h"
 
@@ -86,7 +85,7 @@ static struct range input_piece(void *self, const struct band *band, int number,
                                 int64_t transfer) {
     const struct tomo_slices *slices = self;
     const struct load load = slices->flow->load(slices, band, number);
-    return load_piece(&load, from, transfer);
+    return tomo_input_piece(slices->input, &load, from, transfer);
 }
 
 static status read_piece(void *self, struct reader *reader, const struct band *band, int number,
@@ -101,10 +100,13 @@ static status absorb(void *self, const struct band *band, int number, const void
     struct tomo_slices *slices = self;
     const struct load load = slices->flow->load(slices, band, number);
     struct array frames[ROLE_COUNT];
-    load_frames(&load, slot, frames);
+    status result =
+        tomo_input_frames(slices->input, tomo_slices_device(slices), &load, slot, false, frames);
+    if (result)
+        return result;
     preparer_count_beyond(&slices->preparer, band->counted_before, tomo_band_time(slices, band));
     const double before = tally_seconds(&slices->tally);
-    const status result = slices->flow->absorb(slices, band, number, frames);
+    result = slices->flow->absorb(slices, band, number, frames);
     *seconds = tally_seconds(&slices->tally) - before;
     return result;
 }
@@ -147,14 +149,16 @@ static status make(void *self, const struct band *band, struct range numbers, co
     struct method_batch batch = {.frames_are_new = numbers.start == band->slices.start,
                                  .band = tomo_voxels_of(recipe, band->slices),
                                  .voxels = array_dense(output, recipe->fbp.output_type, voxels)};
+    status result = STATUS_OK;
     if (slices->flow->give_frames)
-        slices->flow->give_frames(slices, band, slot, batch.frames);
+        result = slices->flow->give_frames(slices, band, slot, batch.frames);
     for (int64_t row = voxels.frames.start; row < voxels.frames.stop; row++)
         batch.places[row - voxels.frames.start] = (struct slice_place){
             .row = row, .axis = tomo_axis_in_row(slices->file, recipe, recipe->volume.center, row)};
 
     const double before = tally_seconds(&slices->tally);
-    status result = tomo_band_follow_views(slices, band);
+    if (!result)
+        result = tomo_band_follow_views(slices, band);
     if (!result)
         result = slices->method.kind->make(slices->method.self, &batch, &slices->tally.method);
     *seconds = tally_seconds(&slices->tally) - before;
@@ -174,16 +178,6 @@ static void restart(void *self) {
         slices->recipe->solver.account->totals = (struct solver_totals){0};
 }
 
-static json_t *describe_settings(const void *self) {
-    const struct tomo_slices *slices = self;
-    return tomo_describe_settings(slices->file, slices->recipe, slices->sink);
-}
-
-static json_t *describe_input(const void *self) {
-    const struct tomo_slices *slices = self;
-    return tomo_describe_input(slices->file);
-}
-
 void tomo_slices_begin(const struct tomo_recipe *recipe, const struct tomo_input *input,
                        struct sink *sink, struct tomo_slices *slices) {
     assert(recipe->method && input->file && sink->job);
@@ -200,9 +194,7 @@ void tomo_slices_begin(const struct tomo_recipe *recipe, const struct tomo_input
                                        .columns = (int)recipe->grid.columns,
                                        .type = recipe->fbp.output_type,
                                        .period = recipe->volume.slices,
-                                       .shares_by_row = input->needs_staging,
-                                       .describe_settings = describe_settings,
-                                       .describe_input = describe_input};
+                                       .shares_by_row = input->needs_staging};
 }
 
 status tomo_slices_create(const struct tomo_recipe *recipe, const struct tomo_input *input,

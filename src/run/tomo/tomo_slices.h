@@ -20,6 +20,12 @@ struct trial_setter {
     void (*set)(const void *self, int64_t trial, struct trial_scan *scan);
 };
 
+/* Gives some bytes of the wanted voxels of a coupled solver's solution. Any thread may call. */
+struct solution_source {
+    const void *self;
+    status (*read)(const void *self, int64_t solution, struct range bytes, void *data);
+};
+
 struct tomo_slices {
     const struct scan_file *file;
     const struct tomo_recipe *recipe;
@@ -37,6 +43,7 @@ struct tomo_slices {
     struct tally tally;
 
     /* Of slices that come from a coupled solver. */
+    struct solution_source solutions;
     struct direct_field mask;
     struct trial_setter trials; /* zeroed, but in a sweep */
 };
@@ -56,5 +63,9 @@ struct box tomo_slices_needs(const struct tomo_slices *slices, struct range numb
 struct range tomo_slices_own_rows(const struct tomo_slices *slices);
 /* Gives its memory back, and keeps the tally. It may be zeroed, or freed already. */
 void tomo_slices_free(struct tomo_slices *slices);
+
+static inline struct device *tomo_slices_device(const struct tomo_slices *slices) {
+    return slices->sink->job->context->device;
+}
 
 #endif

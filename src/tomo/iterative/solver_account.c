@@ -16,6 +16,11 @@ struct solver_account *solver_account_create(const struct solver_kind *kind,
     return account;
 }
 
+void solver_account_restart(struct solver_account *account) {
+    *account = (struct solver_account){
+        .kind = account->kind, .observer = account->observer, .started = clock_seconds()};
+}
+
 void solver_account_note(struct solver_account *account, const struct solver *solver) {
     const struct solver_progress *progress = &solver->progress;
     account->residual = progress->residuals[progress->iterations - 1];

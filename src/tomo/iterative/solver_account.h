@@ -36,6 +36,8 @@ struct solver_account {
 /* NULL without memory. Release it with free. */
 struct solver_account *solver_account_create(const struct solver_kind *kind,
                                              struct observer *observer);
+/* Forgets all that was entered and found. */
+void solver_account_restart(struct solver_account *account);
 /* After each iteration. */
 void solver_account_note(struct solver_account *account, const struct solver *solver);
 /* On the main thread, at any time. Says the last iteration that was noted, but seldom. */

@@ -6,15 +6,11 @@
 
 enum { STRIP_COLUMNS = 1024 };
 
-static float sharpened(float before, float value, float after, float variance) {
-    return value - variance / 2 * (before - 2 * value + after);
-}
-
 static void unblur_along_row(float *row, int64_t columns, float variance) {
     float before = row[0];
     for (int64_t column = 0; column < columns; column++) {
         const float value = row[column];
-        row[column] = sharpened(before, value, row[smaller(column + 1, columns - 1)], variance);
+        row[column] = unblurred(before, value, row[smaller(column + 1, columns - 1)], variance);
         before = value;
     }
 }
@@ -28,7 +24,7 @@ static void unblur_down_strip(float *strip, int64_t rows, int64_t pitch, int64_t
         const float *below = strip + smaller(row + 1, rows - 1) * pitch;
         for (int64_t column = 0; column < width; column++) {
             const float value = values[column];
-            values[column] = sharpened(above[column], value, below[column], variance);
+            values[column] = unblurred(above[column], value, below[column], variance);
             above[column] = value;
         }
     }

@@ -32,25 +32,6 @@ static bool has_range(const struct settings *settings) {
     return settings->volume.range[1] > settings->volume.range[0];
 }
 
-status value_range_ask(const struct settings *settings, struct volume *volume) {
-    static const enum sample_type types[] = {SAMPLE_FLOAT32, SAMPLE_FLOAT16, SAMPLE_UINT16,
-                                             SAMPLE_UINT8};
-    const enum sample_type asked = types[settings->volume.dtype];
-    if (follows_noise(settings) && settings->volume.given.dtype && asked != SAMPLE_UINT16)
-        return fail_input("--compress noise stores uint16; leave out --dtype %s, or use --compress "
-                          "lossless",
-                          sample_name(asked));
-    if (follows_noise(settings) && has_range(settings))
-        return fail_input("--compress noise chooses its own range; leave out --range, or use "
-                          "--compress lossless with --dtype uint16");
-    volume->type = follows_noise(settings) ? SAMPLE_UINT16 : asked;
-    memcpy(volume->range, settings->volume.range, sizeof volume->range);
-    if (volume_top_level(volume->type) == 0 && has_range(settings))
-        return fail_input("--range applies to --dtype uint16 and uint8, not to %s",
-                          sample_name(volume->type));
-    return STATUS_OK;
-}
-
 /* The sample is a few runs of slices, one in each equal share, and the same for any number of
  * ranks. In a series, the middles of the shares could all be the same row; steps of the golden
  * ratio are not. */

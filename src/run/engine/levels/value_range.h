@@ -6,8 +6,6 @@
 #include "run/engine/job.h"
 #include "run/engine/slice_maker.h"
 
-/* Gives the volume the type that the settings ask for, and the range if they have one. */
-status value_range_ask(const struct settings *settings, struct volume *volume);
 /* Collective. Sets the volume's range; the ends are rounded outwards, to numbers that can be typed.
  * For --compress noise it sets the noise too, and the range follows from that. This rank makes
  * those slices of the sample that are marked in `own`. */
