@@ -53,13 +53,16 @@ FORMULA int cube_store_at(const struct cube_store_pass *pass, int x, int y, int 
     return COUNT_NOTHING;
 }
 
+/* The solvent's level is arbitrary. If it stayed, both halves would share the mask's own shape. */
 struct cube_mask_pass {
     const float *mask;
+    const float *solvent; /* one value */
     struct cube cube;
 };
 
 FORMULA int cube_mask_at(const struct cube_mask_pass *pass, int x, int y, int z) {
-    *cube_voxel(pass->cube, x, y, z) *= pass->mask[grid_place(map_grid(pass->cube.side), x, y, z)];
+    float *value = cube_voxel(pass->cube, x, y, z);
+    *value = (*value - *pass->solvent) * pass->mask[grid_place(map_grid(pass->cube.side), x, y, z)];
     return COUNT_NOTHING;
 }
 

@@ -78,9 +78,11 @@ static status transform_half(const struct half_maps *maps, struct comparison how
     const status result = how.random_from > 0 ? randomise_phases(maps, how, half) : STATUS_OK;
     if (result)
         return result;
+    /* A map's first corner has the solvent's level. */
+    const struct cube_mask_pass mask = {
+        .mask = maps->mask, .solvent = maps->halves[half], .cube = cube};
     if (how.is_masked)
-        passes->cube_mask(maps->device, &(struct cube_mask_pass){.mask = maps->mask, .cube = cube},
-                          map_grid(maps->box));
+        passes->cube_mask(maps->device, &mask, map_grid(maps->box));
     return transform(maps, cube, false);
 }
 

@@ -87,13 +87,12 @@ def test_against_numpy(program, box, ranks):
     assert error(written, mask) < 1e-6
     assert np.allclose(report["fsc"], fsc(first, second), atol=1e-4)
     masked, chance = np.array(report["fsc_masked"]), np.array(report["fsc_randomised"])
-    assert np.allclose(masked, fsc(first * mask, second * mask), atol=1e-4)
+    levelled = [half - half[0, 0, 0] for half in (first, second)]
+    assert np.allclose(masked, fsc(*(mask * half for half in levelled)), atol=1e-4)
 
     start = np.argmax(np.array(report["fsc"]) < 0.8)
     random = np.random.default_rng(0)
-    draws = [
-        fsc(*(mask * randomised(half, start, random) for half in (first, second))) for _ in range(6)
-    ]
+    draws = [fsc(*(mask * randomised(half, start, random) for half in levelled)) for _ in range(6)]
     assert np.abs(chance - np.mean(draws, 0))[: start - 2].max() < 0.01
     assert np.abs(chance - np.mean(draws, 0)).mean() < 0.05
     corrected = np.where(
@@ -133,6 +132,7 @@ def test_masked_resolution_against_relion(program, draws):
         resolution, b_factor, _ = their_figures(program, "--auto_bfac", "--random_seed", seed)
         shells.append([48 * PIXEL / report["resolution_masked"], 48 * PIXEL / resolution])
         b_factors.append([report["b_factor"], b_factor])
+    print(shells, b_factors)
     assert np.abs(np.diff(shells)).mean() < 1
     ours, theirs = np.mean(b_factors, 0)
     assert ours == pytest.approx(theirs, rel=0.2)
@@ -168,6 +168,16 @@ def test_automatic_mask_and_given_b_factor(program):
     assert report["resolution_masked"] < report["resolution"]
     assert error(sharp, sharpened((first + second) / 2, curve, -150)[0]) < 1e-3
     assert all("no defocus" in warning for warning in report["warnings"])
+
+
+def test_the_images_mean_level_leaves_the_masked_fsc_alone(program):
+    images = np.random.default_rng(0).normal(clean_images(48), 6)
+    plain, raised = (
+        process(program, molecule().write(program.folder, images + level), "--mask", "auto")
+        for level in (0, 60)
+    )
+    assert np.allclose(raised["fsc_corrected"], plain["fsc_corrected"], atol=0.02)
+    assert raised["warnings"] == plain["warnings"]
 
 
 def test_a_mask_that_makes_the_correlation(program):
