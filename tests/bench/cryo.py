@@ -36,7 +36,7 @@ def with_full_optics(star):
         "rlnBeamTiltX": "0.02",
         "rlnBeamTiltY": "-0.01",
         "rlnOddZernike": "[0.1,-0.1,1,0,0,1]",
-        "rlnEvenZernike": "[0,0.1,-0.1,0.1,1,-1,2,1,-2]",
+        "rlnEvenZernike": "[0,0.1,-0.01,0.1,0.1,-0.1,-0.01,0.1,-0.2]",
         "rlnMagMat00": "1.001",
         "rlnMagMat01": "0.0005",
         "rlnMagMat10": "0.0005",
