@@ -151,7 +151,7 @@ def test_iterations_sharpen_blurred_references(program, references):
     assert thrice > max(once + 0.02, 0.99)
 
 
-def test_blank_image_scores_zero_and_nan_is_refused(program, references):
+def test_blank_image_scores_zero_and_nan_is_left_out(program, references):
     images, _ = moved(references, 6, 1)
     images[1], images[4] = 0, 5.3
     stack = write_mrc(program.folder / "p.mrcs", images)
@@ -163,16 +163,9 @@ def test_blank_image_scores_zero_and_nan_is_refused(program, references):
         assert np.isfinite(table["origins"]).all()
     images[3, 0, 0] = np.nan
     write_mrc(stack, images)
-    program.refuses(
-        "align",
-        stack,
-        "--references",
-        "refs.mrcs",
-        "--backend",
-        program.backend,
-        saying="row 4",
-        ranks=2,
-    )
+    table, report = align(program, stack, "--references", "refs.mrcs", ranks=2)
+    assert {"row": 4, "reason": "not_finite"} in report["left_out"]
+    assert table["rlnParticleFigureOfMerit"][3] == 0
 
 
 def test_noisy_ribosome_classes(program, public):
@@ -351,7 +344,7 @@ def test_hdf5_input_names_only_stacks_that_hold_its_images(program, small):
     with h5py.File(program.folder / "p.h5", "a") as file:
         file["particles/images"][6, 0, 0] = np.nan
     (program.folder / "p.mrcs").unlink()
-    program.refuses("align", "p.h5", *COARSE, saying="p.h5, row 7: its image")
+    assert align(program, "p.h5", *COARSE)[1]["left_out"] == [{"row": 7, "reason": "not_finite"}]
 
 
 def test_a_header_of_one_angstrom_counts_as_unknown(program, small):
