@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "io/particles/cryosparc_fields.h"
+#include "io/particles/particle_file.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -189,17 +190,6 @@ static bool add_filaments(const struct cs_fields *fields, struct keyed_row *keye
     return !has_filaments || number_keys(keyed, "rlnHelicalTubeID", table) > 0;
 }
 
-static bool name_groups(struct table *optics) {
-    enum { WIDTH = 32 };
-    char *names = table_set_texts(optics, "rlnOpticsGroupName", WIDTH);
-    double *numbers = names ? table_set_numbers(optics, "rlnOpticsGroup") : NULL;
-    for (int64_t group = 0; group < optics->rows && numbers; group++) {
-        snprintf(names + group * WIDTH, WIDTH, "opticsGroup%lld", (long long)group + 1);
-        numbers[group] = (double)group + 1;
-    }
-    return numbers != NULL;
-}
-
 static bool add_optics(const struct cs_fields *fields, struct keyed_row *keyed, struct table *table,
                        struct table *optics) {
     struct cs_field parts[KEY_PARTS] = {cs_numbers_named(fields, "ctf/exp_group_id", 1)};
@@ -211,7 +201,7 @@ static bool add_optics(const struct cs_fields *fields, struct keyed_row *keyed, 
             keyed[row].key[i] = parts[i].field ? cs_number(parts[i], row, 0) : 0;
     }
     optics->rows = number_keys(keyed, "rlnOpticsGroup", table);
-    if (optics->rows == 0 || !name_groups(optics))
+    if (optics->rows == 0 || !particle_name_groups(optics))
         return false;
     for (int i = 1; i < KEY_PARTS; i++) {
         double *column = parts[i].field ? table_set_numbers(optics, of_optics[i - 1].column) : NULL;

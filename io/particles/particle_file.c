@@ -95,6 +95,17 @@ status particle_name_images(struct table *table, const char *stack) {
     return names ? STATUS_OK : STATUS_FAILED;
 }
 
+bool particle_name_groups(struct table *optics) {
+    enum { WIDTH = 32 };
+    char *names = table_set_texts(optics, "rlnOpticsGroupName", WIDTH);
+    double *numbers = names ? table_set_numbers(optics, "rlnOpticsGroup") : NULL;
+    for (int64_t group = 0; group < optics->rows && numbers; group++) {
+        snprintf(names + group * WIDTH, WIDTH, "opticsGroup%lld", (long long)group + 1);
+        numbers[group] = (double)group + 1;
+    }
+    return numbers != NULL;
+}
+
 /* A bare stack gets a table that names its images. */
 static status open_mrc(struct particle_file *file) {
     struct mrc header;

@@ -70,5 +70,7 @@ status particle_file_list(const struct particle_file *file, struct name_list *in
 
 /* Sets rlnImageName so that the rows name the images of one stack, in order. */
 status particle_name_images(struct table *table, const char *stack);
+/* Numbers and names the rows of a new table of optics groups; false on failure. */
+bool particle_name_groups(struct table *optics);
 
 #endif

@@ -1,33 +1,94 @@
 #include "run/particles/star_table.h"
 
+#include "core/checksum.h"
+#include "core/memory.h"
 #include "io/file/files.h"
+#include "io/text/name_map.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Gives a table that had no optics one group, ahead of it. RELION will not read a group without a
- * voltage and a Cs; where the particles have none, there is no CTF for these to affect. */
-static bool add_optics(struct particle_file *file) {
-    static const char *const names[] = {"rlnVoltage", "rlnSphericalAberration",
-                                        "rlnAmplitudeContrast"};
-    static const double placeholders[] = {300, 2.7, 0.1};
+/* RELION takes these from an optics group alone. It will not read a group without the first three;
+ * where the particles lack those, there is no CTF for the placeholders to affect. */
+static const struct {
+    const char *name;
+    double placeholder; /* 0 if the column may be left out */
+} of_groups[] = {{.name = "rlnVoltage", .placeholder = 300},
+                 {.name = "rlnSphericalAberration", .placeholder = 2.7},
+                 {.name = "rlnAmplitudeContrast", .placeholder = 0.1},
+                 {.name = "rlnBeamTiltX"},
+                 {.name = "rlnBeamTiltY"},
+                 {.name = "rlnCtfDataAreCtfPremultiplied"}};
 
-    struct table *optics = file->optics = tables_add(&file->tables, "optics", 1);
-    char *name = optics ? table_set_texts(optics, "rlnOpticsGroupName", 16) : NULL;
-    if (!name)
-        return false;
-    text_append(name, 16, "opticsGroup1");
-    file->tables.list[file->tables.count - 1] = file->tables.list[0];
-    file->tables.list[0] = optics;
-    bool good = table_fill(optics, "rlnOpticsGroup", 1) &&
-                table_fill(file->table, "rlnOpticsGroup", 1) &&
-                table_fill(optics, "rlnImageDimensionality", 2);
-    for (size_t i = 0; i < COUNT_OF(names) && good; i++) {
-        const struct column *own = table_find(file->table, names[i]);
-        double value = 0;
-        good = table_fill(optics, names[i],
-                          own && column_number(own, 0, &value) ? value : placeholders[i]);
+/* Rows that agree in those and in their pixel size get one rlnOpticsGroup. Gives the number of
+ * groups, with each one's first row in `first_rows`; 0 on failure. */
+static int64_t number_groups(const struct particle_file *file, int64_t *first_rows) {
+    double *numbers = table_set_numbers(file->table, "rlnOpticsGroup");
+    const struct column *columns[COUNT_OF(of_groups)];
+    for (size_t i = 0; i < COUNT_OF(of_groups); i++)
+        columns[i] = table_find(file->table, of_groups[i].name);
+    struct name_map known = {0};
+    int64_t count = 0;
+    bool good = numbers != NULL;
+    for (int64_t row = 0; row < file->table->rows && good; row++) {
+        double values[COUNT_OF(of_groups) + 1] = {particle_own_pixel_size(&file->set, row)};
+        for (size_t i = 0; i < COUNT_OF(of_groups); i++)
+            if (columns[i])
+                column_number(columns[i], row, &values[i + 1]);
+        char key[24];
+        snprintf(key, sizeof key, "%llx", (unsigned long long)hash_bytes(1, values, sizeof values));
+        int64_t group = name_map_get(&known, key);
+        if (group < 0) {
+            group = count++;
+            first_rows[group] = row;
+            good = !name_map_set(&known, key, group);
+        }
+        numbers[row] = (double)group + 1;
     }
+    name_map_free(&known);
+    return good ? count : 0;
+}
+
+static bool describe_groups(const struct particle_file *file, const int64_t *first_rows) {
+    struct table *optics = file->optics;
+    double *pixel_sizes = NULL;
+    if (particle_name_groups(optics))
+        pixel_sizes = table_set_numbers(optics, "rlnImagePixelSize");
+    if (!pixel_sizes)
+        return false;
+    for (int64_t group = 0; group < optics->rows; group++)
+        pixel_sizes[group] = particle_own_pixel_size(&file->set, first_rows[group]);
+    for (size_t i = 0; i < COUNT_OF(of_groups); i++) {
+        const struct column *own = table_find(file->table, of_groups[i].name);
+        if (!own && of_groups[i].placeholder == 0)
+            continue;
+        double *values = table_set_numbers(optics, of_groups[i].name);
+        if (!values)
+            return false;
+        for (int64_t group = 0; group < optics->rows; group++)
+            if (!own || !column_number(own, first_rows[group], &values[group]))
+                values[group] = of_groups[i].placeholder;
+    }
+    return table_fill(optics, "rlnImageSize", file->set.box) &&
+           table_fill(optics, "rlnImageDimensionality", 2);
+}
+
+/* Gives a table that had no optics groups a table of them, ahead of it. */
+static bool add_optics(struct particle_file *file) {
+    int64_t *first_rows = memory_zeroed(file->table->rows, sizeof *first_rows);
+    if (!first_rows) {
+        status_set_message("out of memory for the optics groups");
+        return false;
+    }
+    const int64_t count = number_groups(file, first_rows);
+    if (count > 0)
+        file->optics = tables_add(&file->tables, "optics", count);
+    if (file->optics) {
+        file->tables.list[file->tables.count - 1] = file->tables.list[0];
+        file->tables.list[0] = file->optics;
+    }
+    const bool good = file->optics && describe_groups(file, first_rows);
+    free(first_rows);
     return good;
 }
 
@@ -36,10 +97,12 @@ static bool add_optics(struct particle_file *file) {
 static bool set_sizes(struct particle_file *file, bool has_new_pixel_size) {
     const bool has_old_form = !file->optics && table_find(file->table, "rlnMagnification") &&
                               table_find(file->table, "rlnDetectorPixelSize");
-    if (file->set.has_mixed_pixels || (has_old_form && !has_new_pixel_size))
+    if (has_old_form && !has_new_pixel_size)
         return true;
     if (!file->optics && !add_optics(file))
         return false;
+    if (file->set.has_mixed_pixels)
+        return true;
     const double pixel = particle_pixel_size(&file->set);
     if (table_find(file->table, "rlnImagePixelSize") &&
         !table_fill(file->table, "rlnImagePixelSize", pixel))

@@ -134,6 +134,22 @@ def test_origins_in_pixels_reach_relion(program, particles):
     assert np.allclose(written["rlnOriginXAngst"], particles.table["rlnOriginXAngst"])
 
 
+def test_optics_beside_each_particle_become_groups(program, particles):
+    """RELION takes the optics from the groups alone."""
+    particles.write(program.folder)
+    rows = np.arange(particles.count)
+    optics = {"rlnVoltage": 200 + 100 * (rows % 2), "rlnSphericalAberration": 2.7}
+    optics |= {"rlnBeamTiltX": rows // 120 * 1.5, "rlnImagePixelSize": 4 + (rows == 7)}
+    names = {"rlnImageName": [f"{row + 1}@p.mrcs" for row in rows]}
+    star = write_star(program.folder / "q.star", particles=names | optics)
+    program.run("convert", star, "o.star")
+    tables = read_star(program.folder / "o.star")
+    groups = tables["particles"]["rlnOpticsGroup"].astype(int) - 1
+    assert list(tables["optics"]["rlnOpticsGroup"]) == [1, 2, 3, 4, 5]
+    for name, values in optics.items():
+        assert (tables["optics"][name][groups] == values).all()
+
+
 def test_other_programs_tables_are_refused_by_name(program, particles):
     folder = program.folder
     cistem = {"cisTEMPositionInStack": [1, 2], "cisTEMAnglePsi": 0.0}
