@@ -12,6 +12,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import arrays
 import calibration
 import checks
 import coupled
@@ -48,6 +49,7 @@ SECTIONS = {
         faults.checking,
         projectors.rays,
         fourier.fourier_pair,
+        arrays.python,
         direct.cone_laminography,
         solvers.parallel_solvers,
         coupled.cone_solvers,

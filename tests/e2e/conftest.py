@@ -1,9 +1,11 @@
 """Runs the program as a user does. `--backend` chooses the back end that the whole suite tests."""
 
+import importlib
 import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections import Counter
 from dataclasses import dataclass
@@ -142,6 +144,21 @@ def program_path(pytestconfig):
 @pytest.fixture
 def program(program_path, pytestconfig, tmp_path):
     return Program(program_path, pytestconfig.getoption("backend"), tmp_path)
+
+
+@pytest.fixture(scope="session")
+def recon_mpi(program_path):
+    """The Python package, which the build puts beside the program."""
+    folder = Path(program_path).with_name("python")
+    if not (folder / "recon_mpi/librecon.so").exists():
+        pytest.skip("the Python package is not beside the program")
+    sys.path.insert(0, str(folder))
+    return importlib.import_module("recon_mpi")
+
+
+@pytest.fixture
+def backend(pytestconfig):
+    return pytestconfig.getoption("backend")
 
 
 @pytest.fixture

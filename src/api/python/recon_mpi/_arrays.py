@@ -1,0 +1,132 @@
+"""From the caller's arrays to the library's structures."""
+
+from __future__ import annotations
+
+import ctypes
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _library
+from ._library import TYPES
+from ._places import Layout, NumPy, place_of
+
+
+def element_strides(layout: Layout) -> tuple[int, int] | None:
+    """From frame to frame and from row to row; None if the library cannot take the array so."""
+    size = np.dtype(layout.type).itemsize
+    frames, rows, columns = layout.shape
+    # An axis of length 1 may have any stride.
+    column = layout.strides[2] if columns > 1 else size
+    row = layout.strides[1] if rows > 1 else columns * size
+    frame = layout.strides[0] if frames > 1 else rows * row
+    is_aligned = layout.address % size == row % size == frame % size == 0
+    if column != size or min(row, frame) < columns * size or not is_aligned:
+        return None
+    return frame // size, row // size
+
+
+class Stack:
+    """Frames or slices. They are copied only if the library cannot take them as they lie."""
+
+    def __init__(
+        self, value: object, name: str, axes: str, *, may_be_one: bool = False, only: str = ""
+    ) -> None:
+        """One frame `may_be_one` with two axes. With `only`, any other type is converted to it."""
+        self.place = place_of(value)
+        self.array = self.place.adopt(value, name)
+        shape = tuple(self.array.shape)
+        if may_be_one and len(shape) == 2:
+            self.array = self.array[None]
+        if self.array.ndim != 3:
+            raise ValueError(f"{name} must have the three axes {axes}, not the shape {shape}")
+        if 0 in shape:
+            raise ValueError(f"{name} is empty: its shape is {shape}")
+        self.given = self.layout = self.place.layout(self.array)
+        type_name = only or self.layout.type.removeprefix("swapped ")
+        if type_name not in TYPES:
+            type_name = "float32"
+        if type_name != self.layout.type or not element_strides(self.layout):
+            self.array = self.place.copy(self.array, type_name)
+            self.layout = self.place.layout(self.array)
+
+    def struct(self) -> _library.Array:
+        return _library.Array(
+            data=self.layout.address,
+            type=TYPES.index(self.layout.type),
+            on_gpu=self.place.gpu is not None,
+            shape=self.layout.shape,
+            strides=element_strides(self.layout),
+        )
+
+    def span(self) -> range:
+        """The addresses from its first element to its last."""
+        steps = zip(self.layout.shape, self.layout.strides)
+        last = self.layout.address + sum((count - 1) * stride for count, stride in steps)
+        return range(self.layout.address, last + 1)
+
+
+def frames_of(projections: object, flats: object, darks: object) -> dict[str, Stack]:
+    """Those that are given, by their fields in a Scan."""
+    frames = {"projections": Stack(projections, "projections", "(angle, row, column)")}
+    for name, value in (("flats", flats), ("darks", darks)):
+        if value is not None:
+            frames[name] = Stack(value, name, "(frame, row, column)", may_be_one=True)
+    return frames
+
+
+def output_of(out: object, shape: tuple[int, ...], inputs: list[Stack]) -> Stack:
+    """Checks that the library can write to `out` where it lies."""
+    if isinstance(place_of(out), NumPy) and not isinstance(out, np.ndarray):
+        raise ValueError(f"out must be a NumPy, CuPy or PyTorch array, not {type(out).__name__}")
+    output = Stack(out, "out", str(shape))
+    given = output.given
+    if (given.type, given.shape) != ("float32", shape):
+        raise ValueError(f"out must be float32 of shape {shape}, not {given.type} of {given.shape}")
+    if output.layout != given or not given.is_writable:
+        raise ValueError("out must be writable, and the elements of a row must lie side by side")
+    written = output.span()
+    if any(read.start in written or written.start in read for read in map(Stack.span, inputs)):
+        raise ValueError("out shares its memory with the input")
+    return output
+
+
+def stream_of(stacks: list[Stack]) -> int:
+    """The one stream that the arrays on a GPU are used on."""
+    places = [stack.place for stack in stacks if stack.place.gpu is not None]
+    if len({place.gpu for place in places}) > 1:
+        raise ValueError("the arrays are on different GPUs")
+    streams = {place.stream() for place in places}
+    if len(streams) > 1:
+        raise ValueError("arrays of both CuPy and PyTorch are given, and their streams differ")
+    return streams.pop() if streams else 0
+
+
+def numbers_of(value: Any, name: str) -> NDArray[np.float64]:
+    """A short list, on the host."""
+    place = place_of(value)
+    return np.array(place.adopt(value, name).tolist(), np.float64)
+
+
+class Views:
+    """The lists that have an entry for each projection. `count` is how many there are."""
+
+    def __init__(self, count: int | None, **given: object) -> None:
+        lists = {name: numbers_of(each, name) for name, each in given.items() if each is not None}
+        if not lists.keys() - {"shifts"}:
+            raise ValueError("give the angles in degrees, or cone_views or parallel_views")
+        self.count = count or len(np.atleast_1d(next(iter(lists.values()))))
+        if self.count == 0:
+            raise ValueError(f"{next(iter(lists))} is empty")
+        if "shifts" in lists and lists["shifts"].shape in ((self.count,), (self.count, 1)):
+            lists["shifts"] = np.column_stack([lists["shifts"], np.zeros(self.count)])
+        for name, numbers in lists.items():
+            entry = {"angles": (), "shifts": (2,)}.get(name, (12,))
+            if numbers.shape != (self.count, *entry):
+                raise ValueError(
+                    f"{name} must have the shape {(self.count, *entry)} for {self.count} "
+                    f"projections, not {numbers.shape}"
+                )
+        pointer = ctypes.POINTER(ctypes.c_double)
+        self.pointers = {name: numbers.ctypes.data_as(pointer) for name, numbers in lists.items()}

@@ -1,0 +1,77 @@
+"""The package beside threads, signals and forks."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from held_scans import arguments_of, frames_in
+from scans import Blobs
+
+# Uninterrupted, the call takes minutes. The signal comes from Python, which needs the GIL for it.
+INTERRUPTED = """
+import os, signal, sys, threading
+import numpy as np, recon_mpi
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+scan = np.random.default_rng(1).random((400, 16, 256), "f4")
+angles = np.arange(400) * 0.45
+how = dict(input_kind="attenuation", center=127.5, backend=sys.argv[1])
+plan = recon_mpi.Plan(scan, angles, algorithm="sirt", iterations=10000, roll=3, **how)
+for _ in range(2):
+    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    try:
+        plan(scan)
+    except KeyboardInterrupt:
+        print("stopped")
+assert not any(thread.name == "recon_mpi" for thread in threading.enumerate())
+print(recon_mpi.reconstruct(scan[:, :2], angles, **how).shape)
+"""
+FORKED = """
+import multiprocessing
+import numpy as np, recon_mpi
+
+def total(_):
+    return recon_mpi.project(np.ones((8, 32, 32)), range(180), backend="cpu", threads=2).sum()
+
+first = total(0)
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.map(total, [0]) == [first])
+"""
+
+
+def output_of(recon_mpi, script, *arguments):
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", script, *arguments],
+        env={**os.environ, "PYTHONPATH": str(Path(recon_mpi.__file__).parents[1])},
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()
+
+
+def test_ctrl_c_stops_a_call_and_the_gil_is_free(recon_mpi, backend):
+    assert output_of(recon_mpi, INTERRUPTED, backend) == ["stopped", "stopped", "(2, 256, 256)"]
+
+
+def test_a_forked_process_can_call_too(recon_mpi):
+    assert output_of(recon_mpi, FORKED) == ["True"]
+
+
+@pytest.mark.parametrize("share_a_plan", [False, True])
+def test_threads_get_their_own_results(recon_mpi, backend, share_a_plan):
+    scans = [arguments_of(Blobs(48, 3, seed=seed)) for seed in range(6)]
+    how = {"center": 24.8, "backend": backend}
+    plan = recon_mpi.Plan(**scans[0], **how)
+
+    def volume_of(scan):
+        return plan(**frames_in(scan)) if share_a_plan else recon_mpi.reconstruct(**scan, **how)
+
+    with ThreadPoolExecutor(3) as pool:
+        volumes = list(pool.map(volume_of, scans))
+    np.testing.assert_array_equal(volumes, [recon_mpi.reconstruct(**scan, **how) for scan in scans])
