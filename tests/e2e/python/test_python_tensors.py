@@ -1,9 +1,11 @@
 """Arrays of CuPy and PyTorch. Each test is skipped where its package or the GPU is missing."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from conftest import ROOT
 from held_scans import arguments_of, frames_in
 from scans import Blobs, error
 
@@ -157,3 +159,12 @@ def test_a_gradient_is_not_lost_in_silence(recon_mpi, backend):
     with torch.no_grad():
         projections = recon_mpi.project(volume, [0, 90], algorithm="direct", backend=backend)
     assert projections[:, :, 8].numpy() == pytest.approx(16, rel=0.01)
+
+
+def test_the_manuals_examples_run(recon_mpi, backend):
+    if backend != "gpu":
+        pytest.skip("it needs the GPU")
+    cupy = pytest.importorskip("cupy")
+    page, names = (ROOT / "share/doc/library.md").read_text(), {}
+    exec("".join(re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)), names)
+    assert error(cupy.asnumpy(names["volumes"][1]), names["rod"]) < 0.2
