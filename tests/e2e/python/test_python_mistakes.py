@@ -43,7 +43,7 @@ VOLUME = np.ones((3, 48, 48), "f4")
         ({"rows": slice(0, 3, 2)}, "rows"),
         ({"rows": slice(5, 9)}, "rows"),
         ({"iterations": 3}, "iterations"),
-        ({"out": VOLUME[1:]}, r"float32 of shape \(3, 48, 48\)"),
+        ({"out": VOLUME[1:]}, r"the shape \(3, 48, 48\)"),
         ({"out": VOLUME.astype("f8")}, "not float64"),
         ({"out": VOLUME.T.copy().T}, "side by side"),
         ({"out": np.broadcast_to(VOLUME, VOLUME.shape)}, "writable"),
@@ -82,11 +82,12 @@ def test_the_message_is_the_programs(recon_mpi, program, scan):
     program.refuses(scan, "--rings", "--ring-strength", 50, saying=str(raised.value))
 
 
+@pytest.mark.filterwarnings("ignore")
 def test_too_little_memory(recon_mpi, backend):
-    with pytest.raises((MemoryError, ValueError), match="memory"):
+    with pytest.raises(MemoryError, match="memory"):
         recon_mpi.reconstruct(**SCAN, center=24.8, volume=(4000, 30000, 30000), backend=backend)
-    with pytest.raises(MemoryError, match="GB"):
-        recon_mpi.reconstruct(np.broadcast_to(1.0, (96, 60000, 60000)), ANGLES)
+    with pytest.raises(MemoryError, match="memory"):
+        recon_mpi.project(VOLUME, range(9000), detector=(30000, 30000), backend=backend)
 
 
 def test_a_plan_refuses_other_scans_and_lives_on(recon_mpi, backend):

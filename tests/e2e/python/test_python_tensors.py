@@ -9,7 +9,7 @@ from conftest import ROOT
 from held_scans import arguments_of, frames_in
 from scans import Blobs, error
 
-BLOBS = Blobs(64, 5)
+BLOBS = Blobs(64, 5, angles=np.arange(180) * 2)
 SCAN = {**arguments_of(BLOBS), "center": BLOBS.center}
 # Keeps a stream busy for so many of the GPU's cycles, which are about a fifth of a second.
 DELAY = 400_000_000

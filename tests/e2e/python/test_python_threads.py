@@ -21,12 +21,13 @@ scan = np.random.default_rng(1).random((400, 16, 256), "f4")
 angles = np.arange(400) * 0.45
 how = dict(input_kind="attenuation", center=127.5, backend=sys.argv[1])
 plan = recon_mpi.Plan(scan, angles, algorithm="sirt", iterations=10000, roll=3, **how)
+out = np.full(plan.shape, np.nan, "f4")
 for _ in range(2):
     threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
     try:
-        plan(scan)
+        plan(scan, out=out)
     except KeyboardInterrupt:
-        print("stopped")
+        print("stopped" if np.isnan(out).any() else "finished")
 assert not any(thread.name == "recon_mpi" for thread in threading.enumerate())
 print(recon_mpi.reconstruct(scan[:, :2], angles, **how).shape)
 """

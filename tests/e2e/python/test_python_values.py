@@ -8,6 +8,7 @@ from scans import Blobs, error
 
 # The program and the library may batch the slices differently.
 ROUNDING = 1e-5
+FULL_TURN = np.arange(180) * 2
 
 
 @pytest.mark.parametrize(
@@ -43,7 +44,8 @@ def test_tooth_equals_the_programs_volume(recon_mpi, program, public, keywords, 
     ],
 )
 @pytest.mark.filterwarnings("ignore")
-def test_keywords_are_the_programs_options(recon_mpi, program, scan, keywords, words):
+def test_keywords_are_the_programs_options(recon_mpi, program, keywords, words):
+    scan = Blobs(64, 7, angles=FULL_TURN).write(program.folder / "scan.h5", dtype="u2")
     wanted = program.reconstruct(scan, *words.split()).volume
     volume = recon_mpi.reconstruct(**read_arguments(scan), backend=program.backend, **keywords)
     assert error(volume, wanted) < ROUNDING

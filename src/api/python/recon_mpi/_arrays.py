@@ -43,7 +43,7 @@ class Stack:
             raise ValueError(f"{name} must have the three axes {axes}, not the shape {shape}")
         if 0 in shape:
             raise ValueError(f"{name} is empty: its shape is {shape}")
-        self.given = self.layout = self.place.layout(self.array)
+        self.layout = self.place.layout(self.array)
         type_name = only or self.layout.type.removeprefix("swapped ")
         if type_name not in TYPES:
             type_name = "float32"
@@ -76,30 +76,30 @@ def frames_of(projections: object, flats: object, darks: object) -> dict[str, St
     return frames
 
 
-def output_of(out: object, shape: tuple[int, ...], inputs: list[Stack]) -> Stack:
+def output_of(out: object) -> Stack:
     """Checks that the library can write to `out` where it lies."""
-    if isinstance(place_of(out), NumPy) and not isinstance(out, np.ndarray):
+    place = place_of(out)
+    if isinstance(place, NumPy) and not isinstance(out, np.ndarray):
         raise ValueError(f"out must be a NumPy, CuPy or PyTorch array, not {type(out).__name__}")
-    output = Stack(out, "out", str(shape))
-    given = output.given
-    if (given.type, given.shape) != ("float32", shape):
-        raise ValueError(f"out must be float32 of shape {shape}, not {given.type} of {given.shape}")
-    if output.layout != given or not given.is_writable:
-        raise ValueError("out must be writable, and the elements of a row must lie side by side")
+    layout = place.layout(place.adopt(out, "out"))
+    if layout.type != "float32" or len(layout.shape) != 3:
+        raise ValueError(f"out must be float32 with three axes, not {layout.type} {layout.shape}")
+    if not (layout.is_writable and element_strides(layout)):
+        raise ValueError("out must be writable, run forwards, and have a row's values side by side")
+    return Stack(out, "out", "")
+
+
+def check_apart(output: Stack, inputs: list[Stack]) -> None:
     written = output.span()
     if any(read.start in written or written.start in read for read in map(Stack.span, inputs)):
         raise ValueError("out shares its memory with the input")
-    return output
 
 
 def stream_of(stacks: list[Stack]) -> int:
     """The one stream that the arrays on a GPU are used on."""
-    places = [stack.place for stack in stacks if stack.place.gpu is not None]
-    if len({place.gpu for place in places}) > 1:
-        raise ValueError("the arrays are on different GPUs")
-    streams = {place.stream() for place in places}
+    streams = {stack.place.stream() for stack in stacks if stack.place.gpu is not None}
     if len(streams) > 1:
-        raise ValueError("arrays of both CuPy and PyTorch are given, and their streams differ")
+        raise ValueError("the arrays are on different GPUs, or CuPy's and PyTorch's streams differ")
     return streams.pop() if streams else 0
 
 

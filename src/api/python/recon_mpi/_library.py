@@ -13,9 +13,12 @@ from pathlib import Path
 
 RECONSTRUCT, PROJECT = 0, 1
 INFO, WARNING = 0, 1
-OK, BAD_INPUT, NO_MEMORY = 0, 2, 3
+OK, BAD_INPUT = 0, 2
 # In the order of enum recon_type.
-TYPES = ("float32", "float64", "float16", "uint8", "int8", "uint16", "int16", "uint32", "int32")
+TYPES = (
+    *("float32", "float64", "float16"),
+    *("uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64"),
+)
 
 Callback = ctypes.CFUNCTYPE(c_int, c_void_p, c_int, c_char_p, c_double)
 
@@ -62,7 +65,6 @@ def load() -> ctypes.CDLL:
     loaded.recon_center.restype = c_double
     loaded.recon_find_center.argtypes = (scan, texts, caller, POINTER(c_double))
     loaded.recon_option.argtypes = (c_int, c_int, POINTER(Option))
-    loaded.recon_host_memory.restype = c_int64
     loaded.recon_error.restype = c_char_p
     loaded.recon_version.restype = c_char_p
     return loaded
@@ -80,6 +82,15 @@ def warn(text: str) -> None:
     while frame.f_back and frame.f_globals.get("__package__") == __package__:
         level, frame = level + 1, frame.f_back
     warnings.warn(text, stacklevel=level)
+
+
+def error_of(status: int, message: str) -> Exception:
+    if status == BAD_INPUT:
+        return ValueError(message)
+    # No status stands for the host's or the GPU's memory.
+    if "out of memory" in message or "has no room" in message:
+        return MemoryError(message)
+    return RuntimeError(message)
 
 
 def call(function: Callable[[Caller], int], stream: int, arrays: object) -> None:
@@ -102,8 +113,7 @@ def call(function: Callable[[Caller], int], stream: int, arrays: object) -> None
         try:
             status = function(Caller(callback=Callback(hear), stream=stream))
             if status != OK:
-                kind = {BAD_INPUT: ValueError, NO_MEMORY: MemoryError}.get(status, RuntimeError)
-                errors.append(kind(library.recon_error().decode(errors="replace")))
+                errors.append(error_of(status, library.recon_error().decode(errors="replace")))
         except Exception as error:
             errors.append(error)
         finally:

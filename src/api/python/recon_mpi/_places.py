@@ -5,14 +5,11 @@ CuPy and PyTorch are never imported here. Whoever has one of their arrays has do
 
 from __future__ import annotations
 
-import math
 import sys
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
-
-from ._library import library
 
 CUDA_STREAM_PER_THREAD = 2
 
@@ -51,16 +48,6 @@ def check_real(dtype: np.dtype[Any], name: str) -> None:
         raise ValueError(f"{name} must hold real numbers, not {dtype.name}")
 
 
-def check_room(shape: tuple[int, ...], type_name: str) -> None:
-    """Linux grants more memory than a job may use, and kills the job when it is touched."""
-    needed, allowed = math.prod(shape) * np.dtype(type_name).itemsize, library.recon_host_memory()
-    if needed > allowed:
-        raise MemoryError(
-            f"an array of shape {shape} takes {needed / 1e9:.3g} GB, and there are "
-            f"{allowed / 1e9:.3g} GB of memory; make it in parts, or give a numpy.memmap as out"
-        )
-
-
 class NumPy:
     gpu = None
 
@@ -81,11 +68,9 @@ class NumPy:
         return Layout(address, type_name, array.shape, array.strides, array.flags.writeable)
 
     def copy(self, array: Any, type_name: str) -> Any:
-        check_room(array.shape, type_name)
         return np.array(array, type_name, order="C")
 
     def empty(self, shape: tuple[int, ...]) -> Any:
-        check_room(shape, "float32")
         return np.empty(shape, np.float32)
 
 
@@ -96,9 +81,12 @@ class CuPy:
 
     def stream(self) -> int:
         with self.cupy.cuda.Device(self.gpu):
-            stream: int = self.cupy.cuda.get_current_stream().ptr
-        # That number means another stream in the library's thread. The default one waits for it.
-        return 0 if stream == CUDA_STREAM_PER_THREAD else stream
+            stream = self.cupy.cuda.get_current_stream()
+            if stream.ptr != CUDA_STREAM_PER_THREAD:
+                return int(stream.ptr)
+            # In the library's thread, that number would mean another stream.
+            stream.synchronize()
+            return 0
 
     def adopt(self, value: Any, name: str) -> Any:
         check_real(value.dtype, name)
@@ -149,8 +137,6 @@ class PyTorch:
         return self.allocate(shape, "float32")
 
     def allocate(self, shape: tuple[int, ...], type_name: str) -> Any:
-        if self.gpu is None:
-            check_room(shape, type_name)
         return self.torch.empty(shape, dtype=getattr(self.torch, type_name), device=self.device)
 
 

@@ -12,7 +12,7 @@ from typing import Any, Protocol, TypeVar, Union
 from numpy.typing import ArrayLike
 
 from . import _library
-from ._arrays import Stack, Views, frames_of, output_of, stream_of
+from ._arrays import Stack, Views, check_apart, frames_of, output_of, stream_of
 from ._library import PROJECT, RECONSTRUCT, Caller, call, library
 from ._options import describe, words_of
 
@@ -38,6 +38,11 @@ def take_views(count: int | None, angles: Array | None, options: dict[str, objec
 def scan_of(frames: dict[str, Stack], views: Views | None = None) -> _library.Scan:
     arrays = {name: stack.struct() for name, stack in frames.items()}
     return _library.Scan(**arrays, **(views.pointers if views else {}))
+
+
+def result_of(out: Array | None, shape: tuple[int, ...] = ()) -> _library.Array:
+    """Planning leaves room for a result that has no data yet."""
+    return _library.Array(data=None if out is None else output_of(out).layout.address, shape=shape)
 
 
 class BasePlan:
@@ -97,7 +102,11 @@ class BasePlan:
 
     def _output(self, out: Array | None, inputs: list[Stack]) -> tuple[Any, Stack]:
         result = inputs[0].place.empty(self.shape) if out is None else out
-        return result, output_of(result, self.shape, inputs)
+        output = output_of(result)
+        if output.layout.shape != self.shape:
+            raise ValueError(f"out must have the shape {self.shape}, not {output.layout.shape}")
+        check_apart(output, inputs)
+        return result, output
 
     def _execute(self, frames: dict[str, Stack], volume: Stack) -> None:
         scan, slices = scan_of(frames), volume.struct()
@@ -120,7 +129,8 @@ class Plan(BasePlan):
     """Reconstructs any number of scans that have the same shapes, types and geometry.
 
     It takes the arguments of `reconstruct`, checks that first scan, and finds its centre unless
-    that is given. What it finds holds for every call. It keeps none of the arrays.
+    that is given. What it finds holds for every call. It keeps none of the arrays. `out`
+    only tells it that the calls will bring their own, so that it need leave no room for a result.
     """
 
     def __init__(
@@ -130,12 +140,13 @@ class Plan(BasePlan):
         *,
         flats: Array | None = None,
         darks: Array | None = None,
+        out: Array | None = None,
         **options: object,
     ) -> None:
         super().__init__()
         frames = frames_of(projections, flats, darks)
         views = take_views(frames["projections"].layout.shape[0], angles, options)
-        scan, volume = scan_of(frames, views), _library.Array()
+        scan, volume = scan_of(frames, views), result_of(out)
         self._make(RECONSTRUCT, scan, volume, options, list(frames.values()))
         self._shape = tuple(volume.shape)
 
@@ -163,13 +174,14 @@ class ProjectionPlan(BasePlan):
         angles: Array | None = None,
         *,
         detector: tuple[int, int] | None = None,
+        out: Array | None = None,
         **options: object,
     ) -> None:
         super().__init__()
         slices = Stack(volume, "volume", VOLUME_AXES, only="float32")
         views = take_views(None, angles, options)
         self._shape = (views.count, *detector_of(detector, slices.layout.shape))
-        scan = _library.Scan(projections=_library.Array(shape=self.shape), **views.pointers)
+        scan = _library.Scan(projections=result_of(out, self.shape), **views.pointers)
         self._make(PROJECT, scan, slices.struct(), options, [slices])
 
     def __call__(self, volume: Array, *, out: Array | None = None) -> Any:
@@ -211,7 +223,7 @@ def reconstruct(
     # What needs a copy is copied once, for both planning and the call.
     frames = {name: stack.array for name, stack in frames_of(projections, flats, darks).items()}
     projections, flats, darks = frames["projections"], frames.get("flats"), frames.get("darks")
-    with Plan(projections, angles, flats=flats, darks=darks, **options) as plan:
+    with Plan(projections, angles, flats=flats, darks=darks, out=out, **options) as plan:
         return plan(projections, flats=flats, darks=darks, out=out)
 
 
@@ -230,7 +242,7 @@ def project(
     `shifts`, `cone_views` and `parallel_views` are arrays with a row for each projection.
     """
     volume = Stack(volume, "volume", VOLUME_AXES, only="float32").array
-    with ProjectionPlan(volume, angles, detector=detector, **options) as plan:
+    with ProjectionPlan(volume, angles, detector=detector, out=out, **options) as plan:
         return plan(volume, out=out)
 
 
