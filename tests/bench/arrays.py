@@ -47,6 +47,7 @@ def python(bench):
     integrals, angles, truth = blobs(arrays, bench.size)
     flats = arrays.full((1, SLICES, bench.size), 60000, "u2")
     counts = (60000 * arrays.exp(-integrals)).round().astype("u2")
+    frames = {"flats": flats, "darks": arrays.zeros_like(flats)}
     geometry = {"angles": angles, "center": (bench.size - 1) / 2}
 
     def add(name, work, repeats):
@@ -62,6 +63,6 @@ def python(bench):
 
     with recon_mpi.Plan(integrals, **geometry, input_kind="attenuation") as plan:
         add("a kept plan, line integrals", lambda: plan(integrals), 7)
-    with recon_mpi.Plan(counts, **geometry, flats=flats) as plan:
-        add("a kept plan, uint16 counts", lambda: plan(counts, flats=flats), 7)
-    add("no kept plan", lambda: recon_mpi.reconstruct(counts, **geometry, flats=flats), 1)
+    with recon_mpi.Plan(counts, **geometry, **frames) as plan:
+        add("a kept plan, uint16 counts", lambda: plan(counts, **frames), 7)
+    add("no kept plan", lambda: recon_mpi.reconstruct(counts, **geometry, **frames), 1)

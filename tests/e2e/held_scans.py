@@ -21,3 +21,8 @@ def read_arguments(path):
 def frames_in(scan, change=lambda frames: frames):
     """The arguments of a plan's call."""
     return {name: change(scan[name]) for name in ("projections", "flats", "darks")}
+
+
+def call(function, *, projections, **keywords):
+    """The package takes the projections by their position."""
+    return function(projections, **keywords)

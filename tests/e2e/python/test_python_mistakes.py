@@ -5,7 +5,7 @@ import warnings
 
 import numpy as np
 import pytest
-from held_scans import arguments_of, frames_in
+from held_scans import arguments_of, call, frames_in
 
 SCAN = arguments_of()
 PROJECTIONS, ANGLES, FLATS = SCAN["projections"], SCAN["angles"], SCAN["flats"]
@@ -54,7 +54,7 @@ VOLUME = np.ones((3, 48, 48), "f4")
 @pytest.mark.filterwarnings("ignore")
 def test_reconstruct_refuses(recon_mpi, backend, change, saying):
     with pytest.raises(ValueError, match=saying):
-        recon_mpi.reconstruct(**SCAN | change, backend=backend)
+        call(recon_mpi.reconstruct, **SCAN | change, backend=backend)
 
 
 @pytest.mark.parametrize(
@@ -72,26 +72,29 @@ def test_reconstruct_refuses(recon_mpi, backend, change, saying):
     ],
 )
 def test_project_refuses(recon_mpi, backend, change, saying):
+    arguments = {"volume": VOLUME, "angles": ANGLES} | change
     with pytest.raises(ValueError, match=saying):
-        recon_mpi.project(**{"volume": VOLUME, "angles": ANGLES} | change, backend=backend)
+        recon_mpi.project(arguments.pop("volume"), **arguments, backend=backend)
 
 
 def test_the_message_is_the_programs(recon_mpi, program, scan):
     with pytest.raises(ValueError, match="0.1 to 10") as raised:
-        recon_mpi.reconstruct(**SCAN, rings=True, ring_strength=50)
+        call(recon_mpi.reconstruct, **SCAN, rings=True, ring_strength=50)
     program.refuses(scan, "--rings", "--ring-strength", 50, saying=str(raised.value))
 
 
 @pytest.mark.filterwarnings("ignore")
 def test_too_little_memory(recon_mpi, backend):
     with pytest.raises(MemoryError, match="memory"):
-        recon_mpi.reconstruct(**SCAN, center=24.8, volume=(4000, 30000, 30000), backend=backend)
+        call(
+            recon_mpi.reconstruct, **SCAN, center=24.8, volume=(4000, 30000, 30000), backend=backend
+        )
     with pytest.raises(MemoryError, match="memory"):
         recon_mpi.project(VOLUME, range(9000), detector=(30000, 30000), backend=backend)
 
 
 def test_a_plan_refuses_other_scans_and_lives_on(recon_mpi, backend):
-    with recon_mpi.Plan(**SCAN, backend=backend) as plan:
+    with call(recon_mpi.Plan, **SCAN, backend=backend) as plan:
         frames = frames_in(SCAN)
         first = plan(**frames)
         for change in ({"projections": PROJECTIONS[1:]}, {"flats": None}, {"darks": None}):
@@ -105,14 +108,14 @@ def test_a_plan_refuses_other_scans_and_lives_on(recon_mpi, backend):
 
 
 def test_warnings_are_pythons_and_nothing_is_printed(recon_mpi, backend, capfd):
-    with pytest.warns(UserWarning, match="columns") as heard:
-        recon_mpi.reconstruct(**SCAN, rings=True, backend=backend)
+    with pytest.warns(UserWarning, match="no darks") as heard:
+        recon_mpi.reconstruct(PROJECTIONS, ANGLES, flats=FLATS, backend=backend)
     assert {warning.filename for warning in heard} == {__file__}
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        recon_mpi.reconstruct(**SCAN, backend=backend)
+        call(recon_mpi.reconstruct, **SCAN, backend=backend)
         with pytest.raises(UserWarning):
-            recon_mpi.reconstruct(**SCAN, rings=True, backend=backend)
+            call(recon_mpi.reconstruct, **SCAN, rings=True, backend=backend)
     assert capfd.readouterr() == ("", "")
 
 
@@ -121,6 +124,6 @@ def test_radians_do_not_pass_in_silence(recon_mpi, backend):
         warnings.filterwarnings("ignore")
         warnings.filterwarnings("error", ".*radians")
         with pytest.raises((UserWarning, ValueError), match="radians"):
-            recon_mpi.reconstruct(**SCAN | {"angles": np.radians(ANGLES)}, backend=backend)
+            call(recon_mpi.reconstruct, **SCAN | {"angles": np.radians(ANGLES)}, backend=backend)
         with pytest.raises((UserWarning, ValueError), match="radians"):
             recon_mpi.project(VOLUME, np.radians(ANGLES), backend=backend)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 from conftest import ROOT
-from held_scans import arguments_of, frames_in
+from held_scans import arguments_of, call, frames_in
 from scans import Blobs, error
 
 BLOBS = Blobs(64, 5, angles=np.arange(180) * 2)
@@ -97,8 +97,8 @@ on_the_gpu = pytest.mark.parametrize("kind", ["cupy", "torch"], indirect=True)
 def test_the_volume_is_numpys_and_of_the_callers_kind(recon_mpi, backend, kind, options):
     scan = {**SCAN, **options, "backend": backend}
     given = frames_in(scan, kind.give) | {"angles": kind.give(BLOBS.angles)}
-    volume = recon_mpi.reconstruct(**scan | given)
-    assert error(kind.take(volume), recon_mpi.reconstruct(**scan)) < 1e-5
+    volume = call(recon_mpi.reconstruct, **scan | given)
+    assert error(kind.take(volume), call(recon_mpi.reconstruct, **scan)) < 1e-5
 
 
 @anywhere
@@ -107,8 +107,8 @@ def test_the_volume_is_numpys_and_of_the_callers_kind(recon_mpi, backend, kind, 
 def test_any_order_and_type_with_flats_on_the_host(recon_mpi, backend, kind, order, dtype):
     stored = SCAN["projections"].swapaxes(*order).astype(dtype, order="C")
     projections = kind.give(stored).swapaxes(*order)
-    volume = recon_mpi.reconstruct(**SCAN | {"projections": projections}, backend=backend)
-    assert error(kind.take(volume), recon_mpi.reconstruct(**SCAN, backend=backend)) < 1e-5
+    volume = call(recon_mpi.reconstruct, **SCAN | {"projections": projections}, backend=backend)
+    assert error(kind.take(volume), call(recon_mpi.reconstruct, **SCAN, backend=backend)) < 1e-5
 
 
 @anywhere
@@ -122,7 +122,7 @@ def test_projections_and_center_are_true(recon_mpi, kind):
 @on_the_gpu
 def test_a_call_follows_the_callers_stream_and_copies_nothing(recon_mpi, kind):
     frames = frames_in(SCAN, kind.give)
-    plan = recon_mpi.Plan(**SCAN | frames)
+    plan = call(recon_mpi.Plan, **SCAN | frames)
     wanted = kind.take(plan(**frames))
     late, out = kind.give(np.ones_like(SCAN["projections"])), kind.give(np.zeros_like(wanted))
     # The first round compiles and loads kernels, which hides a race.
@@ -146,8 +146,8 @@ def test_mistakes_leave_the_gpu_working(recon_mpi, kind):
         {"out": scan["flats"]},
     ):
         with pytest.raises(ValueError, match=next(iter(change))):
-            recon_mpi.reconstruct(**scan | change)
-    volume = recon_mpi.reconstruct(**scan, filter="ramp")
+            call(recon_mpi.reconstruct, **scan | change)
+    volume = call(recon_mpi.reconstruct, **scan, filter="ramp")
     assert error(kind.take(volume), BLOBS.truth()) < 0.01
 
 

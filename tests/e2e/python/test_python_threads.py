@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from held_scans import arguments_of, frames_in
+from held_scans import arguments_of, call, frames_in
 from scans import Blobs
 
 # Uninterrupted, the call takes minutes. The signal comes from Python, which needs the GIL for it.
@@ -68,11 +68,15 @@ def test_a_forked_process_can_call_too(recon_mpi):
 def test_threads_get_their_own_results(recon_mpi, backend, share_a_plan):
     scans = [arguments_of(Blobs(48, 3, seed=seed)) for seed in range(6)]
     how = {"center": 24.8, "backend": backend}
-    plan = recon_mpi.Plan(**scans[0], **how)
+    plan = call(recon_mpi.Plan, **scans[0], **how)
 
     def volume_of(scan):
-        return plan(**frames_in(scan)) if share_a_plan else recon_mpi.reconstruct(**scan, **how)
+        return (
+            plan(**frames_in(scan)) if share_a_plan else call(recon_mpi.reconstruct, **scan, **how)
+        )
 
     with ThreadPoolExecutor(3) as pool:
         volumes = list(pool.map(volume_of, scans))
-    np.testing.assert_array_equal(volumes, [recon_mpi.reconstruct(**scan, **how) for scan in scans])
+    np.testing.assert_array_equal(
+        volumes, [call(recon_mpi.reconstruct, **scan, **how) for scan in scans]
+    )

@@ -3,7 +3,7 @@
 import h5py
 import numpy as np
 import pytest
-from held_scans import arguments_of, frames_in, read_arguments
+from held_scans import arguments_of, call, frames_in, read_arguments
 from scans import Blobs, error
 
 # The program and the library may batch the slices differently.
@@ -19,7 +19,7 @@ FULL_TURN = np.arange(180) * 2
 def test_tooth_equals_the_programs_volume(recon_mpi, program, public, keywords, words):
     wanted = program.reconstruct(public / "tooth.h5", *words)
     scan = read_arguments(public / "tooth.h5")
-    volume = recon_mpi.reconstruct(**scan, backend=program.backend, **keywords)
+    volume = call(recon_mpi.reconstruct, **scan, backend=program.backend, **keywords)
     assert volume.dtype == np.float32
     np.testing.assert_array_equal(volume, wanted.volume)
 
@@ -34,6 +34,10 @@ def test_tooth_equals_the_programs_volume(recon_mpi, program, public, keywords, 
         ),
         ({"center": (32.7, 32.9), "rings": False, "air": None}, "--center 32.7,32.9"),
         ({"volume": np.array([3, 40, 50]), "slices": range(1, 3)}, "--volume 3,40,50 --slices 1:3"),
+        (
+            {"projections": slice(90), "crop": np.s_[4:, :50]},
+            "--projections :90 --crop 4:,:50",
+        ),
         ({"algorithm": "cgls", "iterations": 3}, "--algorithm cgls --iterations 3"),
         (
             {"source_axis": 100, "source_detector": 200.0, "pixel_size": np.float32(100)},
@@ -47,15 +51,21 @@ def test_tooth_equals_the_programs_volume(recon_mpi, program, public, keywords, 
 def test_keywords_are_the_programs_options(recon_mpi, program, keywords, words):
     scan = Blobs(64, 7, angles=FULL_TURN).write(program.folder / "scan.h5", dtype="u2")
     wanted = program.reconstruct(scan, *words.split()).volume
-    volume = recon_mpi.reconstruct(**read_arguments(scan), backend=program.backend, **keywords)
+    rest = read_arguments(scan)
+    projections = rest.pop("projections")
+    volume = recon_mpi.reconstruct(projections, **rest, backend=program.backend, **keywords)
     assert error(volume, wanted) < ROUNDING
 
 
 def test_volume_and_center_are_true(recon_mpi, backend):
     blobs = Blobs(64, 3)
     scan = arguments_of(blobs)
-    assert recon_mpi.find_center(**scan, backend=backend) == pytest.approx(blobs.center, abs=0.1)
-    volume = recon_mpi.reconstruct(**scan, center=blobs.center, filter="ramp", backend=backend)
+    assert call(recon_mpi.find_center, **scan, backend=backend) == pytest.approx(
+        blobs.center, abs=0.1
+    )
+    volume = call(
+        recon_mpi.reconstruct, **scan, center=blobs.center, filter="ramp", backend=backend
+    )
     assert error(volume, blobs.truth()) < 0.01
 
 
@@ -121,8 +131,8 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_any_order_and_type(recon_mpi, backend, form):
     scan = {**arguments_of(), "center": 24.8, "backend": backend}
-    volume = recon_mpi.reconstruct(**scan | frames_in(scan, FORMS[form]))
-    assert error(volume, recon_mpi.reconstruct(**scan)) < ROUNDING
+    volume = call(recon_mpi.reconstruct, **scan | frames_in(scan, FORMS[form]))
+    assert error(volume, call(recon_mpi.reconstruct, **scan)) < ROUNDING
 
 
 @pytest.mark.parametrize("dtype", ["u1", "i1", "f2"])
@@ -138,8 +148,8 @@ def test_small_types(recon_mpi, backend, dtype):
 def test_one_flat_and_a_broadcast_dark(recon_mpi, backend):
     scan = {**arguments_of(), "center": 24.8, "backend": backend}
     flat, dark = scan["flats"][1], np.broadcast_to(scan["darks"][1], (4, 3, 48))
-    volume = recon_mpi.reconstruct(**scan | {"flats": flat, "darks": dark})
-    assert error(volume, recon_mpi.reconstruct(**scan)) < ROUNDING
+    volume = call(recon_mpi.reconstruct, **scan | {"flats": flat, "darks": dark})
+    assert error(volume, call(recon_mpi.reconstruct, **scan)) < ROUNDING
 
 
 def test_datasets_of_h5py_and_a_mapped_result(recon_mpi, backend, scan, tmp_path):
@@ -152,13 +162,13 @@ def test_datasets_of_h5py_and_a_mapped_result(recon_mpi, backend, scan, tmp_path
             data, angles, flats=flats, darks=darks, out=out, backend=backend
         )
     assert volume is out
-    wanted = recon_mpi.reconstruct(**read_arguments(scan), backend=backend)
+    wanted = call(recon_mpi.reconstruct, **read_arguments(scan), backend=backend)
     np.testing.assert_array_equal(np.load(tmp_path / "volume.npy"), wanted)
 
 
 def test_a_plan_serves_many_scans(recon_mpi, backend):
     samples = [Blobs(64, 3, seed=seed) for seed in (1, 2, 3)]
-    with recon_mpi.Plan(**arguments_of(samples[0]), filter="ramp", backend=backend) as plan:
+    with call(recon_mpi.Plan, **arguments_of(samples[0]), filter="ramp", backend=backend) as plan:
         assert plan.shape == (3, 64, 64)
         assert plan.center == pytest.approx(samples[0].center, abs=0.1)
         out = np.full((3, 70, 70), np.nan, "f4")

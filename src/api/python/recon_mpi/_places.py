@@ -45,7 +45,7 @@ class Place(Protocol):
 
 def check_real(dtype: np.dtype[Any], name: str) -> None:
     if dtype.kind not in "buif":
-        raise ValueError(f"{name} must hold real numbers, not {dtype.name}")
+        raise ValueError(f"{name} must hold real numbers, not {dtype.type.__name__}")
 
 
 class NumPy:

@@ -136,6 +136,7 @@ class Plan(BasePlan):
     def __init__(
         self,
         projections: Array,
+        /,
         angles: Array | None = None,
         *,
         flats: Array | None = None,
@@ -171,6 +172,7 @@ class ProjectionPlan(BasePlan):
     def __init__(
         self,
         volume: Array,
+        /,
         angles: Array | None = None,
         *,
         detector: tuple[int, int] | None = None,
@@ -205,8 +207,10 @@ def detector_of(detector: tuple[int, int] | None, volume: tuple[int, ...]) -> tu
     return rows, columns
 
 
+# The first argument is positional, since `projections` and `volume` are also options.
 def reconstruct(
     projections: Array,
+    /,
     angles: Array | None = None,
     *,
     flats: Array | None = None,
@@ -229,6 +233,7 @@ def reconstruct(
 
 def project(
     volume: Array,
+    /,
     angles: Array | None = None,
     *,
     detector: tuple[int, int] | None = None,
@@ -248,6 +253,7 @@ def project(
 
 def find_center(
     projections: Array,
+    /,
     angles: Array | None = None,
     *,
     flats: Array | None = None,
