@@ -52,14 +52,27 @@ def test_real_scans_get_eight_times_smaller(program, public, name):
     assert "stored in steps of" in result.log
 
 
-def test_quiet_slices_set_the_step_on_any_ranks(program):
-    arguments = noisy_scan(program, 150, np.where(np.arange(150) < 50, 0.002, 0.02))
+def test_a_few_quiet_slices_set_the_step_on_any_ranks(program):
+    arguments = noisy_scan(program, 150, np.where(np.arange(150) < 8, 0.002, 0.02))
     exact = program.reconstruct(*arguments).volume
     result = program.reconstruct(*arguments, *NOISE)
-    assert (values_of(result) - exact)[:50].std() < noise_of(exact[:50]) / 5
+    assert (values_of(result) - exact)[:8].std() < noise_of(exact[:8]) / 5
     shared = program.reconstruct(*arguments, *NOISE, ranks=3)
     assert shared.attributes["noise"] == result.attributes["noise"]
     assert np.array_equal(shared.volume, result.volume)
+
+
+@pytest.mark.slow(cases=1)
+@pytest.mark.parametrize("options", [NOISE, ("--dtype", "uint16")])
+def test_an_empty_sample_of_slices_clips_nothing(program, options):
+    blobs = Blobs(32, 400)
+    integrals = np.zeros_like(blobs.integrals())
+    integrals[:, 0] = blobs.integrals().max(axis=1)
+    scan = write_scan(program.folder / "scan.h5", integrals, blobs.angles)
+    arguments = (scan, "--center", blobs.center, "--no-check")
+    exact = program.reconstruct(*arguments).volume
+    result = program.reconstruct(*arguments, *options, ranks=2)
+    assert np.abs(values_of(result) - exact).max() < 1e-4 * exact.max()
 
 
 def smooth_scan(program):

@@ -8,8 +8,10 @@
 enum { BIN_SHIFT = 20, BINS = 1 << (31 - BIN_SHIFT) };
 /* So many of a slice give its noise to 0.3%. */
 enum { ENOUGH_DIFFERENCES = 1 << 18 };
-/* By how much the result may exceed the noise of the quiet slices. Steps of half of that leave an
- * error of 0.19 of their noise. */
+/* A slice with fewer, such as the tip of a cone, could seem quiet by chance. */
+enum { FEWEST_DIFFERENCES = 16 };
+/* By how much the result may exceed the noise of the quietest slice. Steps of half of that leave an
+ * error of 0.19 of its noise. */
 static const double most_excess = 1.3;
 
 status noise_meter_create(int64_t rows, int64_t columns, struct noise_meter *meter) {
@@ -45,7 +47,7 @@ static double noise_of_slice(const uint32_t counts[BINS]) {
     double half = 0;
     for (int bin = 0; bin < BINS; bin++)
         half += counts[bin] / 2.0;
-    if (half == 0)
+    if (2 * half < FEWEST_DIFFERENCES)
         return 0;
     uint32_t bin = 0;
     for (; half > counts[bin]; bin++)
@@ -68,6 +70,6 @@ double noise_meter_read(const struct noise_meter *meter, const struct ranks *ran
     if (count == 0)
         return 0;
     qsort(noises, (size_t)count, sizeof *noises, compare_doubles);
-    return fmin((noises[(count - 1) / 2] + noises[count / 2]) / 2,
-                most_excess * noises[count / 10]);
+    const double median = (noises[(count - 1) / 2] + noises[count / 2]) / 2;
+    return fmin(median, most_excess * noises[0]);
 }

@@ -19,7 +19,7 @@ void noise_meter_destroy(struct noise_meter *meter);
 
 /* Takes whole rows of one float32 slice, which the caller numbers from 0. Any thread may call. */
 void noise_meter_add(struct noise_meter *meter, int slice, struct array rows);
-/* Collective. The noise of a typical slice, or less if some are much quieter. Slices with no more
+/* Collective. The noise of a typical slice, or less if any is much quieter. Slices with no more
  * than `negligible` are empty, and do not count; it is 0 if all are. */
 double noise_meter_read(const struct noise_meter *meter, const struct ranks *ranks,
                         double negligible);

@@ -21,6 +21,7 @@ struct findings {
     int count;
     pthread_mutex_t lock;
     double least, greatest;
+    bool has_seen_all;
     struct noise_meter meter; /* has no counts unless the noise is wanted */
 };
 
@@ -90,12 +91,37 @@ static struct grain whole_rows(void *self, int64_t slice) {
     return grain;
 }
 
-static void round_outwards(double least, double greatest, struct volume *volume) {
+static void round_outwards(const struct findings *findings, struct volume *volume) {
+    const double least = findings->least;
+    const double greatest = findings->greatest;
     const double span = fmax(greatest - least, 1e-30 + 1e-3 * fabs(greatest));
-    const double rim = span * (volume_count(volume) > WHOLE_SAMPLE ? headroom : 1e-4);
+    const double rim = span * (findings->has_seen_all ? 1e-4 : headroom);
     const double steps = pow(10, 2 - floor(log10(span)));
     volume->range[0] = floor((least - rim) * steps) / steps;
     volume->range[1] = ceil((greatest + rim) * steps) / steps;
+}
+
+/* Collective. This rank makes the slices that are marked in `wanted`. */
+static status measure_slices(struct job *job, const struct slice_maker *maker,
+                             const unsigned char *wanted, struct findings *findings) {
+    struct slice_stream stream = {
+        .maker = maker,
+        .volume = *findings->volume,
+        .crop = job->settings->volume.crop,
+        .wanted = wanted,
+        /* These slices are floats, in slots that were budgeted for integers. */
+        .batch_slices = larger(smaller(2, maker->batch_slices), maker->batch_slices / 8 * 2),
+        .self = findings,
+        .grain = whole_rows,
+        .take = measure_piece};
+    stream.volume.type = SAMPLE_FLOAT32;
+    int64_t clipped = 0;
+    const status result = slice_stream_run(job, &stream, &clipped);
+    if (result)
+        return result;
+    ranks_reduce(job->ranks, &findings->least, 1, SAMPLE_FLOAT64, REDUCE_MIN);
+    ranks_reduce(job->ranks, &findings->greatest, 1, SAMPLE_FLOAT64, REDUCE_MAX);
+    return STATUS_OK;
 }
 
 /* Collective. */
@@ -105,30 +131,14 @@ static status measure_sample(struct job *job, const struct slice_maker *maker,
     unsigned char *wanted = memory_zeroed(volume_count(volume), 1);
     for (int i = 0; wanted && i < findings->count; i++)
         wanted[findings->slices[i]] = own[findings->slices[i]];
-    struct slice_stream sample = {
-        .maker = maker,
-        .volume = *volume,
-        .crop = job->settings->volume.crop,
-        .wanted = wanted,
-        /* A sample is of floats, in slots that were budgeted for integers. */
-        .batch_slices = larger(smaller(2, maker->batch_slices), maker->batch_slices / 8 * 2),
-        .self = findings,
-        .grain = whole_rows,
-        .take = measure_piece};
-    sample.volume.type = SAMPLE_FLOAT32;
     status result = wanted ? STATUS_OK : fail_memory("the list of slices");
     if (!result && follows_noise(job->settings))
         result = noise_meter_create(volume->rows, volume->columns, &findings->meter);
     result = ranks_agree(job->ranks, result);
-    int64_t clipped = 0;
     if (!result)
-        result = slice_stream_run(job, &sample, &clipped);
+        result = measure_slices(job, maker, wanted, findings);
     free(wanted);
-    if (result)
-        return result;
-    ranks_reduce(job->ranks, &findings->least, 1, SAMPLE_FLOAT64, REDUCE_MIN);
-    ranks_reduce(job->ranks, &findings->greatest, 1, SAMPLE_FLOAT64, REDUCE_MAX);
-    return STATUS_OK;
+    return result;
 }
 
 /* Collective. */
@@ -137,8 +147,7 @@ static void follow_noise(const struct ranks *ranks, const struct findings *findi
     /* An empty slice has the rounding errors of the one that it is made with. */
     const double negligible = 1e-6 * (findings->greatest - findings->least);
     volume->noise = noise_meter_read(&findings->meter, ranks, negligible);
-    noise_steps_choose(findings->least, findings->greatest, findings->count < volume_count(volume),
-                       volume);
+    noise_steps_choose(findings->least, findings->greatest, !findings->has_seen_all, volume);
 }
 
 status value_range_find(struct job *job, const struct slice_maker *maker, const unsigned char *own,
@@ -154,11 +163,18 @@ status value_range_find(struct job *job, const struct slice_maker *maker, const 
     for (int64_t slice = 0; slice < volume_count(volume) && findings.count < WHOLE_SAMPLE; slice++)
         if (is_in_sample(volume, runs, slice))
             findings.slices[findings.count++] = slice;
-    const status result = measure_sample(job, maker, own, &findings);
+    findings.has_seen_all = findings.count == volume_count(volume);
+    status result = measure_sample(job, maker, own, &findings);
+    /* Empty slices say nothing of the others, all of which would be clipped. */
+    if (!result && !findings.has_seen_all && findings.least == findings.greatest) {
+        maker->restart(maker->self);
+        result = measure_slices(job, maker, own, &findings);
+        findings.has_seen_all = true;
+    }
     if (!result && follows_noise(job->settings))
         follow_noise(job->ranks, &findings, volume);
     else if (!result)
-        round_outwards(findings.least, findings.greatest, volume);
+        round_outwards(&findings, volume);
     noise_meter_destroy(&findings.meter);
     return result;
 }

@@ -8,7 +8,7 @@
 
 /* Collective. Sets the volume's range; the ends are rounded outwards, to numbers that can be typed.
  * For --compress noise it sets the noise too, and the range follows from that. This rank makes
- * those slices of the sample that are marked in `own`. */
+ * only slices that are marked in `own`. If the sample is empty, all slices are made. */
 status value_range_find(struct job *job, const struct slice_maker *maker, const unsigned char *own,
                         struct volume *volume);
 
