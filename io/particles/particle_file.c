@@ -108,6 +108,8 @@ bool particle_name_groups(struct table *optics) {
 
 /* A bare stack gets a table that names its images. */
 static status open_mrc(struct particle_file *file) {
+    if (mrc_origin_of(file->path) == MRC_OUR_VOLUME)
+        return fail_input("%s is a volume that recon_mpi made, not a scan", file->path);
     struct mrc header;
     status result = mrc_describe(file->path, &header);
     if (!result)

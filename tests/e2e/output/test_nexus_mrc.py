@@ -104,6 +104,7 @@ def test_mrc_volumes_in_a_batch(program, scan):
     path = program.folder / "out/scan_rec.mrc"
     batch()
     whole = path.read_bytes()
+    program.refuses("info", path, saying="a volume that recon_mpi made")
     assert "0 done, 1 done before" in batch()
     os.truncate(path, len(whole) - 4)
     program.refuses("verify", path, saying="(6:7)", status=1)
