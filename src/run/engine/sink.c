@@ -297,13 +297,16 @@ json_t *sink_describe_settings(const struct sink *sink) {
                      COUNT_OF(fields));
 }
 
-/* As in "3.1 GB" or "340 MB compressed from 3.1 GB". */
+/* As in "3.1 GB" or "340 MB compressed from 3.1 GB of float32". */
 static struct phrase size_of_output(const struct volume_output *output) {
-    const int64_t plain = volume_bytes(&output->volume);
+    struct volume plain = output->volume;
     if (output->stored_bytes == 0)
-        return text_from_bytes(plain);
+        return text_from_bytes(volume_bytes(&plain));
+    if (output->request.compression == COMPRESS_NOISE)
+        plain.type = SAMPLE_FLOAT32;
     struct phrase size = text_from_bytes(output->stored_bytes);
-    text_append(size.text, sizeof size.text, " compressed from %s", text_from_bytes(plain).text);
+    text_append(size.text, sizeof size.text, " compressed from %s of %s",
+                text_from_bytes(volume_bytes(&plain)).text, sample_name(plain.type));
     return size;
 }
 
