@@ -35,6 +35,24 @@ status claim_name(const char *path, bool overwrite, struct claim *claim) {
     return claim->partial ? STATUS_OK : fail_memory("a path");
 }
 
+/* A lock that a kill left, and what the file browsers of macOS and Windows leave. */
+static bool is_clutter(const char *name) {
+    return strcmp(name, FOLDER_LOCK) == 0 || strcmp(name, ".DS_Store") == 0 ||
+           strncmp(name, "._", 2) == 0 || strcmp(name, "Thumbs.db") == 0;
+}
+
+static void remove_clutter(const char *path) {
+    struct name_list entries;
+    folder_list(path, &entries);
+    const int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (int64_t i = 0; i < entries.count; i++)
+        if (is_clutter(entries.names[i]))
+            unlinkat(folder, entries.names[i], 0);
+    if (folder >= 0)
+        close(folder);
+    name_list_free(&entries);
+}
+
 /* The folder is replaced as a whole, so it may hold nothing but an earlier output. */
 static status check_folder(const char *path, const struct folder_contents *contents, bool *exists) {
     struct name_list entries = {0};
@@ -43,13 +61,15 @@ static status check_folder(const char *path, const struct folder_contents *conte
     if (!result && lstat(path_with_ending(path, "").text, &about) == 0)
         result = S_ISDIR(about.st_mode)
                      ? folder_list(path, &entries)
-                     : fail_input("cannot write the output %s: it is a file or a link", path);
+                     : fail_input("the output %s would be a folder, but a file or a link has that "
+                                  "name; move it, or name another output",
+                                  path);
     for (int64_t i = 0; i < entries.count && !result; i++)
-        if (!contents->includes(entries.names[i]) && strcmp(entries.names[i], FOLDER_LOCK) != 0)
-            result = fail_input("the output %s would be a folder of %s alone, but it "
-                                "holds %s; name a new folder, or a file such as %s",
-                                path, contents->noun, entries.names[i],
-                                path_with_ending(path, "/volume.h5").text);
+        if (!contents->includes(entries.names[i]) && !is_clutter(entries.names[i]))
+            result = fail_input(
+                "the output %s would be replaced as a whole, but besides %s it "
+                "holds %s; name a new folder or a file such as %s, or move that away",
+                path, contents->noun, entries.names[i], path_with_ending(path, "/volume.h5").text);
     *exists = entries.count > 0;
     name_list_free(&entries);
     return result;
@@ -180,14 +200,16 @@ static int rename_folder(const struct claim *claim, const char *name) {
     int outcome = rename(claim->partial, name);
     if (outcome != 0 && (errno == ENOTEMPTY || errno == EEXIST)) {
         claim->contents->remove(old.text);
-        unlink(path_with_ending(name, "/" FOLDER_LOCK).text);
+        remove_clutter(name);
         outcome = rename(name, old.text) == 0 ? rename(claim->partial, name) : -1;
     }
-    if (outcome == 0) {
-        unlink(path_with_ending(name, "/" FOLDER_LOCK).text);
+    if (outcome != 0)
+        return outcome;
+    unlink(path_with_ending(name, "/" FOLDER_LOCK).text);
+    /* It may have stepped aside for a job that was then killed. */
+    if (claim->overwrite)
         claim->contents->remove(old.text);
-    }
-    return outcome;
+    return 0;
 }
 
 status claim_publish(struct claim *claim, bool sync) {

@@ -71,6 +71,8 @@ struct volume_store {
     status (*check)(const struct store *store);
     /* On rank 0, optional. Refuses a volume that the format cannot hold. */
     status (*check_volume)(const struct volume *volume);
+    /* Optional. The room that uncompressed voxels take, where that is more than their own. */
+    int64_t (*plain_bytes)(const struct volume *volume);
     /* On rank 0, optional. False if an earlier job's work is too damaged to be taken up. */
     bool (*resume)(struct store *store);
     /* On rank 0, optional. Removes what an earlier job left outside the partial file. */

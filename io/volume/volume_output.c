@@ -85,6 +85,15 @@ static bool resume(struct volume_output *output) {
     return true;
 }
 
+/* What compressed voxels will take is not known. */
+static int64_t room_for_voxels(const struct volume_output *output) {
+    if (output->request.compression)
+        return 0;
+    if (output->form->plain_bytes)
+        return output->form->plain_bytes(&output->volume);
+    return volume_bytes(&output->volume);
+}
+
 /* Removes what another job left, so that its space counts as free. */
 static status start_afresh(struct volume_output *output) {
     const struct volume_store *form = output->form;
@@ -102,9 +111,7 @@ static status start_afresh(struct volume_output *output) {
         if (result)
             return result;
     }
-    /* What compressed voxels will take is not known. */
-    const int64_t voxel_bytes = output->request.compression ? 0 : volume_bytes(&output->volume);
-    return file_system_check_room(claim->partial, voxel_bytes + MEBIBYTE / 16,
+    return file_system_check_room(claim->partial, room_for_voxels(output) + MEBIBYTE / 16,
                                   output->request.path);
 }
 

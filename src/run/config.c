@@ -5,6 +5,7 @@
 #include "io/text/ini.h"
 #include "io/text/text_file.h"
 #include "io/volume/history.h"
+#include "io/volume/zarr/zarr_folder.h"
 #include "run/calibrate/shifts_file.h"
 #include "run/option_record.h"
 #include "run/options/option_values.h"
@@ -93,11 +94,18 @@ static bool suits_voxels(const struct option *option, const char *text,
     return !has_other_type && volume->range[1] <= volume->range[0];
 }
 
+static bool writes_zarr(const struct settings *settings) {
+    const char *path = settings->output.path;
+    return settings->batch.format == BATCH_ZARR || (path && zarr_is_name(path));
+}
+
 /* Whether an earlier run's value still has a meaning in this one. */
 static bool carries_over(const struct option *option, const char *text,
                          const struct settings *settings) {
     if (!suits_algorithm(option, settings->reconstruction.algorithm))
         return false;
+    if (strcmp(option->name, "zarr-version") == 0)
+        return writes_zarr(settings);
     /* A range is of use only to a sweep that has none, and a sweep follows no tilted axis. */
     if (option->kind == OPTION_SWEEP && strchr(text, ':'))
         return sweep_next_range(&settings->sweep, 0) == SWEPT_COUNT;

@@ -49,6 +49,9 @@ static status check_options(const struct output_request *request) {
     if (request->compression && find_compressing(path, request->layout) == NO_STORE)
         return fail_input("--compress applies to HDF5 and Zarr output, not to %s",
                           stores[plain]->format);
+    if (request->has_zarr_version && stores[plain] != &zarr_store)
+        return fail_input("--zarr-version applies to an output that ends in .zarr, not to %s",
+                          stores[plain]->format);
     if (request->io != IO_COLLECTIVE)
         return STATUS_OK;
     if (find(path, LAYOUT_SINGLE, true) == NO_STORE)

@@ -59,10 +59,7 @@ static status create(struct store *store, const struct record *record) {
     if (store->volume->type == SAMPLE_FLOAT16)
         log_info(store->observer,
                  "Neuroglancer and Fiji cannot show float16; --dtype uint16 is as small");
-    if (store->is_resumed || store_coding(store) != CODING_PLAIN)
-        return STATUS_OK;
-    return file_system_check_room(store->claim->partial, plain_bytes(store->volume),
-                                  store->request->path);
+    return STATUS_OK;
 }
 
 static status read_rows(const struct store *store, const struct volume_level *level,
@@ -207,6 +204,7 @@ const struct volume_store zarr_store = {
     .contents = &contents,
     .state_bytes = sizeof(struct state),
     .check = check,
+    .plain_bytes = plain_bytes,
     .create = create,
     .open = open_store,
     .pyramid = &pyramid,

@@ -221,7 +221,7 @@ static status fetch_chunk(const struct zarr_array *array, const struct found_chu
             file_read_at(found->descriptor, path, reader->stored.data, found->bytes, found->offset);
     if (!result && !blosc_frame_decode(content, reader->stored.data, found->bytes,
                                        reader->spare.data, reader->decoded.data))
-        result = fail_input("%s has a chunk that cannot be decompressed", path);
+        result = fail_input("%s has a chunk that is damaged, or that another program wrote", path);
     return result;
 }
 

@@ -62,7 +62,8 @@ static json_t *little_endian(void) {
 
 static json_t *describe_sharding(const struct zarr_array *array) {
     const struct volume *volume = &array->level.volume;
-    json_t *codecs = json_pack("[o]", little_endian());
+    const bool has_byte_order = sample_bytes(volume->type) > 1;
+    json_t *codecs = json_pack("[o]", has_byte_order ? little_endian() : named("bytes", NULL));
     if (array->coding == CODING_DEFLATE) {
         json_t *shuffle = json_pack("{s:s, s:i}", "shuffle", "shuffle", "typesize",
                                     (int)sample_bytes(volume->type));
@@ -101,11 +102,12 @@ struct node {
     const char *store;
     enum zarr_version version;
     struct phrase description, attributes; /* keys; in 0.5 they are the same */
+    bool is_array;
 };
 
 /* `level` is −1 for the group. */
 static struct node node_of(const char *store, enum zarr_version version, int level) {
-    struct node node = {.store = store, .version = version};
+    struct node node = {.store = store, .version = version, .is_array = level >= 0};
     const char *description = level < 0 ? ".zgroup" : ".zarray";
     if (level >= 0)
         text_append(node.description.text, sizeof node.description.text, "%d/", level);
@@ -117,9 +119,11 @@ static struct node node_of(const char *store, enum zarr_version version, int lev
     return node;
 }
 
-static status save_file(const char *store, int folder, const char *key, const json_t *value,
+/* An array's scale and offset get all their digits, so that zero comes back as zero. */
+static status save_file(const struct node *node, int folder, const char *key, const json_t *value,
                         bool sync) {
-    char *text = json_to_text(value);
+    const char *store = node->store;
+    char *text = node->is_array ? json_dumps(value, JSON_INDENT(2)) : json_to_text(value);
     if (!text)
         return fail_memory("the store's description");
     struct zarr_file file = {.store = store, .folder = folder};
@@ -140,9 +144,9 @@ static status save_node(const struct node *node, int folder, json_t *description
     if (node->version == ZARR_0_5)
         json_object_set(description, "attributes", attributes);
     else
-        result = save_file(node->store, folder, node->attributes.text, attributes, sync);
+        result = save_file(node, folder, node->attributes.text, attributes, sync);
     if (!result)
-        result = save_file(node->store, folder, node->description.text, description, sync);
+        result = save_file(node, folder, node->description.text, description, sync);
     json_decref(description);
     json_decref(attributes);
     return result;
@@ -179,12 +183,23 @@ status zarr_array_save(const struct zarr_array *array, int folder, const uint64_
     return save_node(&node, folder, describe_array(array), attributes, sync);
 }
 
+/* zarr-python writes the whole description again when it adds an attribute, and spells two things
+ * its own way. */
+static void undo_respelling(json_t *description) {
+    const json_t *fill = json_object_get(description, "fill_value");
+    if (json_is_real(fill) && json_real_value(fill) == 0)
+        json_object_set_new(description, "fill_value", json_integer(0));
+    if (json_array_size(json_object_get(description, "storage_transformers")) == 0)
+        json_object_del(description, "storage_transformers");
+}
+
 status zarr_array_load(const struct zarr_array *array, uint64_t *checksums) {
     const struct node node = node_of(array->store, array->version, array->level.number);
     json_t *expected = describe_array(array);
     json_t *description = NULL;
     json_t *attributes = NULL;
     status result = load_node(&node, &description, &attributes);
+    undo_respelling(description);
     if (!result && !json_equal(description, expected))
         result = fail_run("%s does not describe the array that was written",
                           zarr_path(array->store, node.description.text).text);

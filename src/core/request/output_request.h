@@ -12,10 +12,11 @@ enum zarr_version { ZARR_0_4, ZARR_0_5 };
 struct output_request {
     const char *path;
     bool overwrite, sync;
-    int layout;        /* an enum layout */
-    int io;            /* an io_mode */
-    int compression;   /* an enum compression */
-    int zarr_version;  /* an enum zarr_version */
+    int layout;       /* an enum layout */
+    int io;           /* an io_mode */
+    int compression;  /* an enum compression */
+    int zarr_version; /* an enum zarr_version */
+    bool has_zarr_version;
     const char *hints; /* for MPI-IO */
 };
 

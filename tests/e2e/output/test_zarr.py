@@ -89,6 +89,15 @@ def test_other_programs_open_it(program, tall, version, options):
             {"driver": driver, "kvstore": f"file://{store}/{number}"}
         ).result()
         assert np.array_equal(opened.read().result(), level)
+    zarr.open_group(store, mode="a")["0"].attrs["sample"] = "bone"
+    program.run("verify", store)
+
+
+def test_zero_comes_back_as_zero(program, scan):
+    store, log = write(program, scan, "v.zarr", "--compress", "noise")
+    level = attributes(store / "0")
+    assert int(read_level(store)[0, 0, 0]) * level["scale_factor"] + level["add_offset"] == 0
+    assert "B of float32" in log
 
 
 def flip_byte(path, place):
@@ -116,6 +125,7 @@ def test_a_store_is_replaced_whole_and_no_other_folder(program, scan):
     (store / "labels").mkdir()
     program.refuses(scan, "-o", "v.zarr", "--overwrite", saying="holds labels")
     (store / "labels").rmdir()
+    (store / ".DS_Store").touch()
     write(program, scan, "v.zarr", "--overwrite", "--rows", "0:3")
     assert sorted(path.name for path in store.iterdir()) == ["0", "1", "zarr.json"]
     assert sorted(path.name for path in (store / "0").iterdir()) == ["c", "zarr.json"]
@@ -167,6 +177,21 @@ def test_tiffs_that_an_earlier_release_gave_such_a_name_still_open(program, scan
     (program.folder / "v.json").rename(program.folder / "v.zarr.json")
     assert "OK" in program.run("verify", "v.zarr").stdout
     program.refuses(scan, "-o", "v.zarr/", "--overwrite", saying="holds slice_00000.tif")
+
+
+def test_a_copy_that_is_named_as_replaced_needs_overwrite_too(program, scan):
+    store, _ = write(program, scan, "v.zarr")
+    copy = store.rename(program.folder / "v.zarr.replaced")
+    write(program, scan, "v.zarr")
+    assert files_of(copy) == files_of(store)
+
+
+def test_the_version_is_for_zarr_alone_unless_it_is_inherited(program, scan):
+    program.refuses(scan, "--zarr-version", "0.4", saying="not to HDF5")
+    write(program, scan, "old.zarr", "--zarr-version", "0.4")
+    write(program, scan, "v.h5", "--config", "old.zarr")
+    store, _ = write(program, scan, "v.zarr", "--config", "old.zarr")
+    assert (store / ".zgroup").exists()
 
 
 def test_a_sweep_has_no_pyramid(program, scan):

@@ -6,8 +6,8 @@
              "default <input stem>_rec.h5 in the working folder",
      .kind = OPTION_TEXT, .commands = FOR_RECONSTRUCT, .offset = AT(output.path)},
     {.name = "output", .letter = 'o', .value = "PATH",
-     .help = "an .h5, .nxs, .tif or .mrc file, or a folder/; by default <input stem>_sweep.h5 in "
-             "the working folder",
+     .help = "an .h5, .nxs, .tif or .mrc file, a .zarr store, or a folder/; by default "
+             "<input stem>_sweep.h5 in the working folder",
      .kind = OPTION_TEXT, .commands = FOR_SWEEP, .offset = AT(output.path)},
     {.name = "output", .letter = 'o', .value = "PATH",
      .help = "a .star file; by default <input stem>_aligned.star in the working folder",
@@ -42,7 +42,7 @@
     {.name = "zarr-version", .value = "0.4|0.5", .fallback = "0.5",
      .help = "of OME-Zarr, for a .zarr output; 0.5 has shards, and 0.4 a file for each chunk",
      .kind = OPTION_CHOICE, .commands = VOLUMES, .offset = AT(output.zarr_version),
-     .shapes_result = true},
+     .given_offset = AT(output.has_zarr_version), .shapes_result = true},
     {.name = "io", .value = "auto|collective|independent", .fallback = "auto",
      .help = "how ranks write the single file; auto is collective on Lustre, GPFS and BeeGFS",
      .kind = OPTION_CHOICE, .commands = VOLUMES, .offset = AT(output.io)},
