@@ -8,8 +8,8 @@
 #include "core/request/output_request.h"
 #include "io/file/claim.h"
 #include "io/hdf5/chunk_tree.h"
-#include "io/volume/levels.h"
 #include "io/volume/piece.h"
+#include "io/volume/pyramid_levels.h"
 #include "io/volume/record.h"
 
 /* What a store is given: one output, on one rank. */
@@ -40,7 +40,7 @@ struct grain {
 enum cargo {
     CARGO_VOXELS, /* through `grain` and `write` */
     CARGO_CHUNKS, /* deflated, cut as in slice_chunks.h; through `place` and `write_chunks` */
-    CARGO_PYRAMID /* cubic chunks of each level in levels.h; through `pyramid` */
+    CARGO_PYRAMID /* cubic chunks of each level in pyramid_levels.h; through `pyramid` */
 };
 
 /* What takes the place of `read`, `grain` and `write`. A rank is given whole slabs. */

@@ -6,7 +6,7 @@
 
 #include "core/request/output_request.h"
 #include "io/file/paths.h"
-#include "io/volume/levels.h"
+#include "io/volume/pyramid_levels.h"
 
 struct zarr_array {
     const char *store; /* the path of the store's folder */

@@ -1,6 +1,7 @@
 #include "io/volume/zarr/zarr_metadata.h"
 
 #include "io/volume/record.h"
+#include "io/volume/zarr/ome_image.h"
 #include "io/volume/zarr/zarr_folder.h"
 
 #include <stdlib.h>
@@ -8,19 +9,10 @@
 
 #define RECORD_KEY "recon_mpi"
 
-/* A list with an entry for each axis. */
-static json_t *along_axes(const struct volume *volume, json_t *time, json_t *z, json_t *y,
-                          json_t *x) {
-    json_t *list = json_pack("[o,o,o,o]", time, z, y, x);
-    if (volume->times == 0)
-        json_array_remove(list, 0);
-    return list;
-}
-
 static json_t *describe_lengths(const struct volume *volume, int64_t time,
                                 struct chunk_shape rest) {
-    return along_axes(volume, json_integer(time), json_integer(rest.frames),
-                      json_integer(rest.rows), json_integer(rest.columns));
+    return ome_axis_list(volume, json_integer(time), json_integer(rest.frames),
+                         json_integer(rest.rows), json_integer(rest.columns));
 }
 
 static json_t *describe_shape(const struct volume *volume) {
@@ -83,8 +75,8 @@ static json_t *describe_zarr3(const struct zarr_array *array) {
                                       .columns = level->chunk.columns * level->across};
     json_t *grid =
         named("regular", json_pack("{s:o}", "chunk_shape", describe_lengths(volume, 1, shard)));
-    json_t *names =
-        along_axes(volume, json_string("t"), json_string("z"), json_string("y"), json_string("x"));
+    json_t *names = ome_axis_list(volume, json_string("t"), json_string("z"), json_string("y"),
+                                  json_string("x"));
     return json_pack("{s:i, s:s, s:o, s:s, s:o, s:o, s:i, s:[o], s:o}", "zarr_format", 3,
                      "node_type", "array", "shape", describe_shape(volume), "data_type",
                      sample_name(volume->type), "chunk_grid", grid, "chunk_key_encoding",
@@ -212,70 +204,16 @@ status zarr_array_load(const struct zarr_array *array, uint64_t *checksums) {
     return result;
 }
 
-static json_t *describe_axis(const struct volume *volume, const char *name) {
-    return json_pack("{s:s, s:s, s:s*}", "name", name, "type", "space", "unit",
-                     volume->voxel_size > 0 ? "micrometer" : NULL);
-}
-
-/* Coordinates are those of voxels' centres, and the first of level 0 is at the origin. */
-static json_t *describe_dataset(const struct volume *volume, int number) {
-    const struct volume_level level = level_of(volume, number);
-    const double sides[] = {volume->slice_thickness, volume->voxel_size, volume->voxel_size};
-    json_t *scale[3];
-    json_t *shift[3];
-    for (int axis = 0; axis < 3; axis++) {
-        const double side = volume->voxel_size > 0 ? sides[axis] : 1;
-        scale[axis] = json_real(side * (double)level.factors[axis]);
-        shift[axis] = json_real(side * (double)(level.factors[axis] - 1) / 2);
-    }
-    return json_pack("{s:o, s:[{s:s, s:o}, {s:s, s:o}]}", "path", json_sprintf("%d", number),
-                     "coordinateTransformations", "type", "scale", "scale",
-                     along_axes(volume, json_real(1), scale[0], scale[1], scale[2]), "type",
-                     "translation", "translation",
-                     along_axes(volume, json_real(0), shift[0], shift[1], shift[2]));
-}
-
-static json_t *describe_multiscale(const struct volume *volume) {
-    json_t *datasets = json_array();
-    for (int number = 0; number < levels_count(volume); number++)
-        json_array_append_new(datasets, describe_dataset(volume, number));
-    json_t *axes = along_axes(volume, json_pack("{s:s, s:s}", "name", "t", "type", "time"),
-                              describe_axis(volume, "z"), describe_axis(volume, "y"),
-                              describe_axis(volume, "x"));
-    return json_pack("{s:s, s:o, s:o, s:s, s:{s:s}}", "name", "attenuation", "axes", axes,
-                     "datasets", datasets, "type", "mean", "metadata", "description",
-                     "each level has the 2 x 2 x 2 means of the one before");
-}
-
-/* `min` and `max` are how far a viewer's sliders go. */
-static json_t *describe_display(const struct volume *volume, const double window[2]) {
-    const int top = volume_top_level(volume->type);
-    const double width = window[1] - window[0];
-    json_t *limits =
-        json_pack("{s:f, s:f, s:f, s:f}", "start", window[0], "end", window[1], "min",
-                  top > 0 ? 0 : window[0] - width, "max", top > 0 ? top : window[1] + width);
-    return json_pack("{s:[{s:s, s:s, s:b, s:o}], s:{s:s, s:i, s:I}}", "channels", "label",
-                     "attenuation", "color", "FFFFFF", "active", true, "window", limits, "rdefs",
-                     "model", "greyscale", "defaultT", 0, "defaultZ",
-                     (json_int_t)(volume->slices / 2));
-}
-
 status zarr_group_save(const struct zarr_array *full, int folder, const double window[2],
                        json_t *record, bool sync) {
-    const struct volume *volume = &full->level.volume;
     const struct node node = node_of(full->store, full->version, -1);
-    json_t *multiscale = describe_multiscale(volume);
-    json_t *image = json_pack("{s:[o], s:o}", "multiscales", multiscale, "omero",
-                              describe_display(volume, window));
+    json_t *attributes = ome_image_describe(&full->level.volume, full->version, window);
     json_object_set_new(record, "compressed", json_boolean(full->coding == CODING_DEFLATE));
-    if (full->version == ZARR_0_4) {
-        json_object_set_new(multiscale, "version", json_string("0.4"));
-        json_object_set_new(image, RECORD_KEY, record);
-        return save_node(&node, folder, json_pack("{s:i}", "zarr_format", 2), image, sync);
-    }
-    json_t *ome = json_merged(json_pack("{s:s}", "version", "0.5"), image);
-    return save_node(&node, folder, json_pack("{s:i, s:s}", "zarr_format", 3, "node_type", "group"),
-                     json_pack("{s:o, s:o}", "ome", ome, RECORD_KEY, record), sync);
+    json_object_set_new(attributes, RECORD_KEY, record);
+    json_t *description = full->version == ZARR_0_4
+                              ? json_pack("{s:i}", "zarr_format", 2)
+                              : json_pack("{s:i, s:s}", "zarr_format", 3, "node_type", "group");
+    return save_node(&node, folder, description, attributes, sync);
 }
 
 static enum zarr_version version_of(const char *store) {
@@ -310,10 +248,7 @@ status zarr_group_load(struct zarr_array *full, int *levels) {
     const json_t *record = json_object_get(attributes, RECORD_KEY);
     full->coding =
         json_is_true(json_object_get(record, "compressed")) ? CODING_DEFLATE : CODING_PLAIN;
-    const json_t *image =
-        full->version == ZARR_0_5 ? json_object_get(attributes, "ome") : attributes;
-    const json_t *multiscale = json_array_get(json_object_get(image, "multiscales"), 0);
-    const size_t count = json_array_size(json_object_get(multiscale, "datasets"));
+    const size_t count = ome_image_count_levels(attributes, full->version);
     json_decref(attributes);
     if (result)
         return result;

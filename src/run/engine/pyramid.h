@@ -4,7 +4,7 @@
 #ifndef RUN_ENGINE_PYRAMID_H
 #define RUN_ENGINE_PYRAMID_H
 
-#include "io/volume/levels.h"
+#include "io/volume/pyramid_levels.h"
 
 struct pyramid_level {
     struct volume_level level;

@@ -1,8 +1,8 @@
 /* A volume as a pyramid. Each level has the 2 × 2 × 2 means of the one before, and is cut into
  * cubic chunks. A slab is the slices of one layer of chunks, and a shard is a few of a slab's rows
  * of chunks. All this depends only on the volume's shape. No call is collective. */
-#ifndef IO_VOLUME_LEVELS_H
-#define IO_VOLUME_LEVELS_H
+#ifndef IO_VOLUME_PYRAMID_LEVELS_H
+#define IO_VOLUME_PYRAMID_LEVELS_H
 
 #include "core/data/volume.h"
 #include "core/encoder.h"

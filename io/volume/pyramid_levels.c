@@ -1,4 +1,4 @@
-#include "io/volume/levels.h"
+#include "io/volume/pyramid_levels.h"
 
 enum { SHARD_CHUNKS = 64 };
 
