@@ -81,7 +81,7 @@ add_shared_part(shared_io IN io SEES io ranks USES core MODULES
   scan/scan_file scan/geometry/described_geometry scan/geometry/geometry_check
   scan/steps/scan_checks scan/steps/scan_levels scan/steps/scan_selection)
 add_shared_part(shared_run IN src/run SEES run io ranks USES options gpu cpu math solve core MODULES
-  survey/* check/*
+  survey/* check/* calibrate/binned_read calibrate/calibrate calibrate/estimate calibrate/findings
   engine/context engine/job_resources engine/pipeline* engine/sink_sizes engine/slice_stream engine/tally
   engine/transfers
   tomo/holding_* tomo/summing_* tomo/lone_slice tomo/pilot tomo/solver_* tomo/tomo_choice tomo/tomo_grid

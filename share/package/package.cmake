@@ -44,16 +44,14 @@ set(CPACK_SOURCE_IGNORE_FILES "/\\.git" "^${PROJECT_SOURCE_DIR}/build")
 set(CPACK_VERBATIM_VARIABLES ON)
 
 if(RECON_CUDA)
-  string(APPEND CPACK_PACKAGE_DESCRIPTION "\nThis build needs cudart and cuFFT of CUDA "
-         "${CUDAToolkit_VERSION_MAJOR}, even to run on the CPU.")
-  # dpkg-shlibdeps passes over a library whose package does not describe it, so ask who owns these.
-  foreach(library ${CUDA_cudart_LIBRARY} ${CUDA_cufft_LIBRARY})
-    file(REAL_PATH ${library} library)
-    execute_process(COMMAND dpkg-query --search ${library} OUTPUT_VARIABLE owner ERROR_QUIET)
-    if(owner MATCHES "^([a-z0-9.+-]+):")
-      string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", ${CMAKE_MATCH_1}")
-    endif()
-  endforeach()
+  string(APPEND CPACK_PACKAGE_DESCRIPTION "\nOn a GPU, this build needs cuFFT of CUDA "
+         "${CUDAToolkit_VERSION_MAJOR}.")
+  # It is loaded and not linked, so dpkg-shlibdeps does not see it.
+  file(REAL_PATH ${CUDA_cufft_LIBRARY} library)
+  execute_process(COMMAND dpkg-query --search ${library} OUTPUT_VARIABLE owner ERROR_QUIET)
+  if(owner MATCHES "^([a-z0-9.+-]+):")
+    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ${CMAKE_MATCH_1})
+  endif()
 else()
   string(APPEND CPACK_PACKAGE_DESCRIPTION "\nThis build runs on the CPU only.")
 endif()

@@ -8,10 +8,13 @@ target_include_directories(recon PRIVATE ${PROJECT_BINARY_DIR}/layers/api
                                      $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(recon PRIVATE recon_flags shared_run shared_io options gpu cpu math solve core
                       OpenMP::OpenMP_C Threads::Threads plain::fftw3f_threads plain::fftw3f)
-# A shared module that comes to need the rest of the program fails here. The library stays loaded,
-# as its threads and FFTW's lock may outlive a dlclose.
-target_link_options(recon PRIVATE LINKER:--no-undefined,--as-needed,-z,nodelete
+# The library stays loaded, as OpenMP's threads and FFTW's lock may outlive a dlclose.
+target_link_options(recon PRIVATE LINKER:--as-needed,-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/recon.map)
+# A shared module that comes to need the rest of the program fails here. Clang's sanitizers would too.
+if(NOT RECON_SANITIZE)
+  target_link_options(recon PRIVATE LINKER:--no-undefined)
+endif()
 set_target_properties(recon PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 set_library_path(recon)
 

@@ -90,7 +90,7 @@ enum recon_status recon_plan(enum recon_task task, const struct recon_scan *scan
 
 /* Fills `volume` or, for RECON_PROJECT, the scan's projections. The arrays may be other ones than
  * were planned for, with the same shapes and types. What planning found in the first scan, such as
- * the centre, holds for them all. */
+ * the centre and the frames that are of no use, holds for them all. */
 enum recon_status recon_execute(struct recon_plan *plan, const struct recon_scan *scan,
                                 const struct recon_array *volume,
                                 const struct recon_caller *caller);

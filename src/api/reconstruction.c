@@ -4,6 +4,7 @@
 
 #include "api/array_scan.h"
 #include "api/kept_solution.h"
+#include "run/calibrate/calibrate.h"
 #include "run/check/scan_check.h"
 #include "run/survey/blanks.h"
 #include "run/tomo/pilot.h"
@@ -35,13 +36,27 @@ static status open_scan(struct reconstruction *own, struct workplace *workplace,
     return result ? result : workplace_wait_for_arrays(workplace, own->arrays.frames, ROLE_COUNT);
 }
 
+static status find_geometry(struct tomo_run *run) {
+    struct job *job = run->job;
+    const struct reconstruction_settings *asked = &job->settings->reconstruction;
+    if (!asked->calibrate)
+        return axis_find(job, &run->file, asked->center, &run->axis);
+    struct calibration_findings findings = {0};
+    const status result = calibration_check(job->settings, &run->file);
+    return result ? result : calibration_find(job, NULL, &run->file, &run->axis, &findings);
+}
+
 static status survey(struct tomo_run *run) {
-    const struct job *job = run->job;
-    status result = blanks_leave_out(job, &run->file);
+    status result = blanks_leave_out(run->job, &run->file);
     if (!result)
         result = tomo_run_check_values(run, NULL);
-    return result ? result
-                  : axis_locate(job, &run->file, job->settings->reconstruction.center, &run->axis);
+    if (!result)
+        result = find_geometry(run);
+    if (result)
+        return result;
+    axis_warn(run->job, &run->file, &run->axis);
+    axis_tell(run->job, &run->axis);
+    return STATUS_OK;
 }
 
 static status find_center(void *self, struct workplace *workplace, const struct recon_scan *scan,
@@ -51,6 +66,9 @@ static status find_center(void *self, struct workplace *workplace, const struct 
     status result = open_scan(own, workplace, scan);
     if (!result && own->run.file.scan.views)
         result = fail_input("free views give the whole geometry, and have no centre to find");
+    /* Only calibration needs a device. */
+    if (!result && workplace->job.settings->reconstruction.calibrate)
+        result = workplace_start_device(workplace, own->arrays.frames, ROLE_COUNT);
     if (!result)
         result = survey(&own->run);
     *center = (own->run.axis.ends[0] + own->run.axis.ends[1]) / 2;

@@ -4,7 +4,6 @@
 #include "core/memory.h"
 #include "io/text/units.h"
 #include "run/calibrate/estimate.h"
-#include "run/calibrate/shifts_file.h"
 #include "tomo/analytic/cone.h"
 
 #include <stdio.h>
@@ -15,7 +14,7 @@ static status refuse(const char *geometry) {
                       geometry);
 }
 
-static status check_geometry(const struct settings *settings, const struct scan_file *file) {
+status calibration_check(const struct settings *settings, const struct scan_file *file) {
     const struct scan *scan = &file->scan;
     const double *center = settings->reconstruction.center;
     if (scan->views)
@@ -46,21 +45,9 @@ static status check_geometry(const struct settings *settings, const struct scan_
     return STATUS_OK;
 }
 
-static status prepare(struct job *job, const char *output, const struct scan_file *file,
-                      struct calibration *calibration) {
-    calibration->shifts_path = job_path_beside(output, SHIFTS_FILE_ENDING);
-    status result = calibration->shifts_path ? STATUS_OK : fail_memory("a path");
-    if (!result)
-        result = check_geometry(job->settings, file);
-    if (!result && job->ranks->rank == 0)
-        result = shifts_file_check(job, calibration->shifts_path);
-    return ranks_agree(job->ranks, result);
-}
-
 /* Just as the options would. The scan takes over the shifts if they are new, and gives its own. */
-static void apply(const struct calibration *calibration, struct shift **shifts,
+static void apply(const struct calibration_findings *findings, struct shift **shifts,
                   struct scan_file *file) {
-    const struct calibration_findings *findings = &calibration->findings;
     struct scan *scan = &file->scan;
     if (findings_change(findings, POSE_ROLL))
         scan->roll = findings->roll * DEGREE;
@@ -75,13 +62,12 @@ static void apply(const struct calibration *calibration, struct shift **shifts,
         struct shift *earlier = scan->shifts;
         scan->shifts = *shifts;
         *shifts = earlier;
-        snprintf(file->list_origin, ORIGIN_SIZE, "%s", calibration->shifts_path);
     }
 }
 
 /* Collective. */
 static status find_and_apply(struct job *job, const struct axis_findings *axis,
-                             struct scan_file *file, struct calibration *calibration) {
+                             struct scan_file *file, struct calibration_findings *findings) {
     const struct ranks *ranks = job->ranks;
     const int64_t count = file->scan.frames[ROLE_PROJECTION];
     struct shift *shifts = memory_zeroed(count, sizeof *shifts);
@@ -90,12 +76,12 @@ static status find_and_apply(struct job *job, const struct axis_findings *axis,
     if (shifts && file->scan.shifts)
         memcpy(shifts, file->scan.shifts, bytes);
     if (shifts && ranks->rank == 0)
-        result = estimate_geometry(job, file, axis, &calibration->findings, shifts);
+        result = estimate_geometry(job, file, axis, findings, shifts);
     result = ranks_agree(ranks, result);
     if (!result) {
-        ranks_broadcast(ranks, &calibration->findings, sizeof calibration->findings);
+        ranks_broadcast(ranks, findings, sizeof *findings);
         ranks_broadcast(ranks, shifts, bytes);
-        apply(calibration, &shifts, file);
+        apply(findings, &shifts, file);
     }
     free(shifts);
     return result;
@@ -132,47 +118,23 @@ static void update_axis(const struct calibration_findings *findings, struct axis
         estimate->tilt = 0;
 }
 
-status calibration_run(struct job *job, const char *output, struct scan_file *file,
-                       struct axis_findings *axis, struct calibration *calibration) {
-    status result = prepare(job, output, file, calibration);
-    if (!result)
-        result = axis_find(job, file, job->settings->reconstruction.center, axis);
+status calibration_find(struct job *job, const char *shifts_path, struct scan_file *file,
+                        struct axis_findings *axis, struct calibration_findings *findings) {
+    status result = axis_find(job, file, job->settings->reconstruction.center, axis);
     job_end_phase(job, PHASE_CENTER);
     if (!result)
         result = job_wait_for_device(job);
     const double began = clock_seconds();
     if (!result)
-        result = find_and_apply(job, axis, file, calibration);
+        result = find_and_apply(job, axis, file, findings);
     if (!result)
-        result = search_upright(job, file, &calibration->findings, axis);
+        result = search_upright(job, file, findings, axis);
     if (result)
         return result;
-    calibration->findings.seconds = clock_seconds() - began;
-    update_axis(&calibration->findings, axis);
-    findings_tell(&calibration->findings, file, calibration->shifts_path);
-    if (job->ranks->rank == 0 && findings_have_shifts(&calibration->findings)) {
-        calibration->shifts_text = shifts_file_text(file);
-        result = calibration->shifts_text ? STATUS_OK : fail_memory("the shifts");
-    }
-    return ranks_agree(job->ranks, result);
-}
-
-status calibration_save(const struct job *job, const struct calibration *calibration) {
-    if (!findings_have_shifts(&calibration->findings))
-        return STATUS_OK;
-    const char *text = calibration->shifts_text;
-    return ranks_agree(job->ranks,
-                       text ? shifts_file_save(job, calibration->shifts_path, text) : STATUS_OK);
-}
-
-json_t *calibration_report(const struct calibration *calibration, json_t *report) {
-    if (calibration->shifts_path)
-        json_object_set_new(report, "calibration",
-                            findings_as_json(&calibration->findings, calibration->shifts_path));
-    return report;
-}
-
-void calibration_free(struct calibration *calibration) {
-    free(calibration->shifts_path);
-    free(calibration->shifts_text);
+    if (findings_have_shifts(findings))
+        snprintf(file->list_origin, ORIGIN_SIZE, "%s", shifts_path ? shifts_path : "--calibrate");
+    findings->seconds = clock_seconds() - began;
+    update_axis(findings, axis);
+    findings_tell(findings, file, shifts_path);
+    return STATUS_OK;
 }

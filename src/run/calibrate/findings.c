@@ -2,8 +2,6 @@
 
 #include "core/text.h"
 
-#include <limits.h>
-
 static const struct {
     const char *words, *key;
 } names[POSE_PARTS] = {[POSE_AXIS] = {.words = "centre", .key = "center"},
@@ -22,10 +20,6 @@ static const struct {
     [OUTCOME_CONFIRMED] = {.words = "already right", .key = "confirmed"},
     [OUTCOME_CHANGED] = {.words = "found", .key = "found"}};
 
-struct option_words {
-    char text[4 * PATH_MAX + 256];
-};
-
 /* So that a shell gives it back as it is. */
 static void append_quoted(struct option_words *words, const char *path) {
     static const char plain[] =
@@ -41,8 +35,8 @@ static void append_quoted(struct option_words *words, const char *path) {
     text_append(words->text, sizeof words->text, "%s", quote);
 }
 
-static struct option_words options_of(const struct calibration_findings *findings,
-                                      const char *shifts_path) {
+struct option_words findings_as_options(const struct calibration_findings *findings,
+                                        const char *shifts_path) {
     struct option_words words = {""};
     char *text = words.text;
     const size_t size = sizeof words.text;
@@ -80,20 +74,15 @@ void findings_tell(const struct calibration_findings *findings, const struct sca
         log_info(file->observer, "calibration: the views move by %.2f columns and %.2f rows (rms)",
                  spread.columns, spread.rows);
     }
-    log_info(file->observer, "calibration: these options repeat the result: %s",
-             options_of(findings, shifts_path).text);
+    if (shifts_path || !findings_have_shifts(findings))
+        log_info(file->observer, "calibration: these options repeat the result: %s",
+                 findings_as_options(findings, shifts_path).text);
 }
 
-json_t *findings_as_json(const struct calibration_findings *findings, const char *shifts_path) {
-    json_t *outcomes = json_object();
-    for (int part = 0; part < POSE_PARTS; part++)
-        json_object_set_new(outcomes, names[part].key,
-                            json_string(outcome_names[findings->outcomes[part]].key));
-    const struct json_field fields[] = {
-        {"outcomes", outcomes},
-        {"options", json_from_text(options_of(findings, shifts_path).text)},
-        {"shifts", json_from_text(findings_have_shifts(findings) ? shifts_path : NULL)},
-        {"seconds", json_real(findings->seconds)},
-        {"device_seconds", json_real(findings->device_seconds)}};
-    return json_with(json_object(), fields, COUNT_OF(fields));
+const char *findings_part_key(int part) {
+    return names[part].key;
+}
+
+const char *findings_outcome_key(enum outcome outcome) {
+    return outcome_names[outcome].key;
 }

@@ -3,8 +3,9 @@
 #define RUN_CALIBRATE_FINDINGS_H
 
 #include "io/scan/scan_file.h"
-#include "io/text/json.h"
 #include "tomo/calibrate/fit.h"
+
+#include <limits.h>
 
 /* The numbers are as the options take them, and have only the digits that are printed. */
 struct calibration_findings {
@@ -25,9 +26,18 @@ static inline bool findings_have_shifts(const struct calibration_findings *findi
            findings_change(findings, PART_ROW_SHIFTS);
 }
 
-/* Both take the scan with the findings applied, and the file that its shifts go to. */
+/* Takes the scan with the findings applied, and the file that its shifts go to, or NULL. */
 void findings_tell(const struct calibration_findings *findings, const struct scan_file *file,
                    const char *shifts_path);
-json_t *findings_as_json(const struct calibration_findings *findings, const char *shifts_path);
+
+struct option_words {
+    char text[4 * PATH_MAX + 256];
+};
+
+/* For the report: the options that repeat the result, and the names of parts and outcomes. */
+struct option_words findings_as_options(const struct calibration_findings *findings,
+                                        const char *shifts_path);
+const char *findings_part_key(int part);
+const char *findings_outcome_key(enum outcome outcome);
 
 #endif

@@ -1,6 +1,6 @@
 #include "run/tomo/tomo_job.h"
 
-#include "run/calibrate/calibrate.h"
+#include "run/calibrate/calibration_files.h"
 #include "run/check/scan_check.h"
 #include "run/engine/job_report.h"
 #include "run/tomo/tomo_report.h"

@@ -42,8 +42,8 @@
      .shapes_result = true},
     {.name = "calibrate", .fallback = "no",
      .help = "find and apply the centre, roll, central row, direction and each view's shift",
-     .kind = OPTION_SWITCH, .commands = FOR_VOLUME, .offset = AT(reconstruction.calibrate),
-     .shapes_result = true},
+     .kind = OPTION_SWITCH, .commands = FOR_VOLUME | FOR_ARRAYS,
+     .offset = AT(reconstruction.calibrate), .shapes_result = true},
 
     HEADING("Iterative solvers", SCAN),
     {.name = "iterations", .value = "N", .help = "exactly so many; by default until it has converged",
