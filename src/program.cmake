@@ -16,6 +16,8 @@ target_link_libraries(cpu PRIVATE ZLIB::ZLIB)
 
 add_executable(recon_mpi src/cli/main.c)
 target_link_libraries(recon_mpi PRIVATE recon_flags cli run options io ranks core MPI::MPI_C plain::jansson)
+# They are installed and tested together.
+add_dependencies(recon_mpi recon)
 
 # Tests may look into any layer.
 add_library(all_layers INTERFACE)

@@ -54,9 +54,13 @@ def link_rates():
         return None
     size = ctypes.c_size_t(256 << 20)
     context, host, device = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_void_p()
-    if cuda.cuInit(0) or cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) or cuda.cuCtxSetCurrent(context):
-        return None
-    if cuda.cuMemAllocHost_v2(ctypes.byref(host), size) or cuda.cuMemAlloc_v2(ctypes.byref(device), size):
+    if (
+        cuda.cuInit(0)
+        or cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
+        or cuda.cuCtxSetCurrent(context)
+        or cuda.cuMemAllocHost_v2(ctypes.byref(host), size)
+        or cuda.cuMemAlloc_v2(ctypes.byref(device), size)
+    ):
         return None
     rates = []
     for target, source in ((device, host), (host, device)):

@@ -373,7 +373,7 @@ status slice_stream_run(struct job *job, const struct slice_stream *stream, int6
     *clipped += run.clipped;
     for (int i = 0; i < run.pipeline.readers && run.readers; i++)
         reader_free(&run.readers[i]);
-    if (run.coder)
+    if (stream->coder && run.coder)
         stream->coder->destroy(run.coder);
     device_release(run.device, run.unpacked, run.bytes.unpacked);
     device_release(run.device, run.uncoded, run.bytes.uncoded);
