@@ -110,21 +110,24 @@ static bool is_met(const struct wish *wish, int64_t place) {
     return strcmp(column_text(wish->column, place, &spare), wish->value) == 0;
 }
 
-static bool is_wanted(const struct selection *selection, int64_t row) {
-    bool meets_all = true;
+/* Whether the row has one of the values that are wished for in that column. Notes those it has. */
+static bool meets_column(const struct selection *selection, const struct column *column,
+                         int64_t row) {
+    bool meets_one = false;
     for (int i = 0; i < selection->count; i++) {
-        const struct column *column = selection->wishes[i].column;
-        if (i > 0 && column == selection->wishes[i - 1].column)
-            continue;
-        bool meets_one = false;
-        for (int k = 0; k < selection->count; k++) {
-            struct wish *wish = &selection->wishes[k];
-            if (wish->column == column &&
-                is_met(wish, wish->in_optics ? selection->groups[row] : row))
-                meets_one = wish->was_met = true;
-        }
-        meets_all &= meets_one;
+        struct wish *wish = &selection->wishes[i];
+        if (wish->column == column && is_met(wish, wish->in_optics ? selection->groups[row] : row))
+            meets_one = wish->was_met = true;
     }
+    return meets_one;
+}
+
+static bool is_wanted(const struct selection *selection, int64_t row) {
+    const struct wish *wishes = selection->wishes;
+    bool meets_all = true;
+    for (int i = 0; i < selection->count; i++)
+        if (i == 0 || wishes[i].column != wishes[i - 1].column)
+            meets_all &= meets_column(selection, wishes[i].column, row);
     return meets_all;
 }
 

@@ -157,14 +157,18 @@ enum image_fault image_compare(struct image_levels own, struct image_levels usua
     if (usual.spread == 0)
         return IMAGE_SOUND;
     const bool is_strong = own.spread > MOST_SPREAD_RATIO * usual.spread;
-    const float spread_ratio = is_strong ? own.spread / usual.spread : 1;
-    if (own.peak > fmaxf(most_peak_ratio, 2 * spread_ratio) * usual.peak)
+    const float peak_ratio = own.peak / usual.peak;
+    /* An image that is strong all over has a high peak too. */
+    const bool peak_stands_out = !is_strong || peak_ratio > 2 * own.spread / usual.spread;
+    if (peak_ratio > most_peak_ratio && peak_stands_out)
         return IMAGE_HOT_PIXEL;
     if (is_strong)
         return IMAGE_TOO_STRONG;
     if (MOST_SPREAD_RATIO * own.spread < usual.spread)
         return IMAGE_TOO_FAINT;
-    return own.level > most_level_ratio * usual.level ? IMAGE_OFFSET : IMAGE_SOUND;
+    if (own.level > most_level_ratio * usual.level)
+        return IMAGE_OFFSET;
+    return IMAGE_SOUND;
 }
 
 static const struct {

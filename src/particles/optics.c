@@ -1,5 +1,7 @@
 #include "particles/optics.h"
 
+#include "core/numbers.h"
+
 #include <assert.h>
 #include <stdlib.h>
 
@@ -23,7 +25,7 @@ bool zernike_set_tilt(struct zernike *odd, const double tilt[2],
     odd->coefficients[COMA_Y] = per_mrad * tilt[1];
     odd->coefficients[SHIFT_X] += 2 * per_mrad * tilt[0];
     odd->coefficients[SHIFT_Y] += 2 * per_mrad * tilt[1];
-    odd->count = odd->count > TERMS ? odd->count : TERMS;
+    odd->count = (int)larger(odd->count, TERMS);
     return had_coma;
 }
 
@@ -34,14 +36,30 @@ static double binomial(int n, int k) {
     return value;
 }
 
+static int minus_one_to(int power) {
+    return 1 - 2 * (power % 2);
+}
+
 /* Adds weight·s^degree·cos(mφ), or sin(−mφ) for a negative m, to the terms of that degree. It is
  * (x² + y²)^((degree − |m|)/2) times the real or the imaginary part of (x + iy)^|m|. */
 static void add_harmonic(int degree, int m, double weight, double *terms) {
     const int squares = (degree - abs(m)) / 2;
+    const int least_power_of_y = m < 0; /* the imaginary part has the odd powers */
     for (int a = 0; a <= squares; a++)
-        for (int b = m < 0; b <= abs(m); b += 2)
+        for (int b = least_power_of_y; b <= abs(m); b += 2)
             terms[2 * a + b] +=
-                (b / 2 % 2 ? -weight : weight) * binomial(squares, a) * binomial(abs(m), b);
+                minus_one_to(b / 2) * weight * binomial(squares, a) * binomial(abs(m), b);
+}
+
+/* Adds weight times the Zernike polynomial (n, m), whose radial part has the degrees n, n − 2, ...,
+ * |m|. */
+static void add_zernike(int n, int m, double weight, double *terms) {
+    for (int k = 0; k <= (n - abs(m)) / 2; k++) {
+        const int degree = n - 2 * k;
+        const double radial =
+            minus_one_to(k) * binomial(n - k, k) * binomial(degree, (degree - abs(m)) / 2);
+        add_harmonic(degree, m, weight * radial, terms + terms_before(degree));
+    }
 }
 
 struct aberration aberration_from_zernike(const struct zernike *zernike, bool is_odd) {
@@ -55,13 +73,7 @@ struct aberration aberration_from_zernike(const struct zernike *zernike, bool is
             continue;
         aberration.order = n;
         const int m = 2 * (i - terms_before(n)) - n;
-        for (int k = 0; k <= (n - abs(m)) / 2; k++) {
-            const int degree = n - 2 * k;
-            const double radial =
-                (k % 2 ? -1 : 1) * binomial(n - k, k) * binomial(degree, (degree - abs(m)) / 2);
-            add_harmonic(degree, m, zernike->coefficients[i] * radial,
-                         terms + terms_before(degree));
-        }
+        add_zernike(n, m, zernike->coefficients[i], terms);
     }
     for (int i = 0; i < ABERRATION_MOST_TERMS; i++)
         aberration.terms[i] = (float)terms[i];

@@ -1,5 +1,7 @@
 #include "particles/post/fsc.h"
 
+#include <assert.h>
+
 static const double good_agreement = 0.8;
 /* A mask carries true signal over this many shells into the randomised ones. */
 enum { LEAKING_SHELLS = 2 };
@@ -10,16 +12,19 @@ static double correlation(const struct shell_sums *shell) {
 }
 
 void fsc_of_shells(const struct shell_sums *shells, int box, double *fsc) {
-    for (int shell = 0; shell <= box / 2; shell++)
+    const int last = box / 2;
+    assert(last >= 1);
+    for (int shell = 0; shell <= last; shell++)
         fsc[shell] = correlation(&shells[shell]);
 }
 
 double fsc_crossing(const double *fsc, int box, double threshold) {
     const int last = box / 2;
-    for (int shell = 1; shell <= last; shell++)
+    if (fsc[1] < threshold)
+        return 0;
+    for (int shell = 2; shell <= last; shell++)
         if (fsc[shell] < threshold)
-            return shell == 1 ? 0
-                              : shell - (threshold - fsc[shell]) / (fsc[shell - 1] - fsc[shell]);
+            return shell - (threshold - fsc[shell]) / (fsc[shell - 1] - fsc[shell]);
     return last;
 }
 
@@ -45,10 +50,14 @@ int fsc_random_from(const double *unmasked, int box) {
 
 void fsc_correct(const struct masked_fsc *curves, double *corrected) {
     for (int shell = 0; shell <= curves->box / 2; shell++) {
-        const double false_part =
-            shell < curves->random_from + LEAKING_SHELLS ? 0 : curves->random[shell];
-        corrected[shell] =
-            false_part < 1 ? fmax(-1, (curves->masked[shell] - false_part) / (1 - false_part)) : 0;
+        const double masked = curves->masked[shell];
+        const double random = curves->random[shell];
+        if (shell < curves->random_from + LEAKING_SHELLS)
+            corrected[shell] = masked;
+        else if (random < 1)
+            corrected[shell] = fmax(-1, (masked - random) / (1 - random));
+        else
+            corrected[shell] = 0;
     }
     corrected[0] = 1; /* the masked means may differ in sign */
 }

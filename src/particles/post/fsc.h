@@ -9,7 +9,7 @@ enum { MOST_SHELLS = PARTICLE_MOST_BOX / 2 + 1 };
 
 /* The correlation of the half maps at which the resolution is read. */
 #define FSC_THRESHOLD 0.143
-/* Noise that is in both halves is borne if it adds no more than this to the FSC. */
+/* Noise that is in both halves may add this much to the FSC before no resolution is given. */
 #define FSC_HARMLESS_SHARING 0.01
 
 void fsc_of_shells(const struct shell_sums *shells, int box, double *fsc);
