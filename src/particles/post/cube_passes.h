@@ -39,7 +39,11 @@ struct cube_load_pass {
 
 FORMULA int cube_load_at(const struct cube_load_pass *pass, int x, int y, int z) {
     const int64_t place = grid_place(map_grid(pass->cube.side), x, y, z);
+    const int box = pass->cube.side;
     *cube_voxel(pass->cube, x, y, z) = 0.5F * pass->first[place] + 0.5F * pass->second[place];
+    /* cuFFT reads a row's padding, though it makes no use of it. */
+    if (box + x < 2 * (box / 2 + 1))
+        *cube_voxel(pass->cube, box + x, y, z) = 0;
     return COUNT_NOTHING;
 }
 
