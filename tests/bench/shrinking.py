@@ -34,6 +34,9 @@ def on_disk(bench, out):
 def compression(bench):
     with tempfile.TemporaryDirectory(dir=bench.options.disk) as name:
         on_disk(bench, Path(name) / "out")
+    plain = bench.default
+    for kind in ("noise", "lossless"):
+        compare(bench, bench.volume(f"`--compress {kind}`", "--compress", kind), plain)
     cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:4]))
     how = {"before": ("taskset", "-c", cores), "repeats": 1}
     plain = bench.volume("default options, on 4 cores", **how)
