@@ -9,8 +9,8 @@ import h5py
 import numpy as np
 import pytest
 from conftest import ROOT
-from held_scans import frames_in, read_arguments
-from scans import Blobs, frames_of, write_frames
+from held_scans import arguments_of, call, frames_in, read_arguments
+from scans import Blobs, error, frames_of, write_frames
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 FULL_TURN = np.arange(96) * 3.75
@@ -119,9 +119,30 @@ RECONSTRUCTIONS = {
 def test_volume_is_the_programs(recon_mpi, program, tmp_path, name):
     keywords, scan = RECONSTRUCTIONS[name], write_sample(tmp_path / "scan.h5")
     wanted = program.reconstruct(scan, *as_words(keywords, tmp_path)).volume
-    volume = recon_mpi.reconstruct(**arguments_for(scan, keywords), backend=program.backend)
+    volume = call(recon_mpi.reconstruct, **arguments_for(scan, keywords), backend=program.backend)
     assert wanted.any()
     np.testing.assert_array_equal(volume, wanted)
+
+
+@pytest.mark.slow(cases=1)
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {},
+        CONE,
+        {"volume": "40,200,200"},
+        CONE | {"algorithm": "cgls", "iterations": 1},
+    ],
+)
+def test_little_memory_gives_the_same_volume(recon_mpi, backend, tmp_path, keywords):
+    """The plan then has many bands, and a solver keeps its fields further away."""
+    scan = arguments_of(Blobs(256, 40, angles=np.arange(60) * 6.0), "u2")
+    scan |= keywords | {"center": 128.8, "backend": backend, "check": False}
+    limit = {"memory": "24M"} if backend == "cpu" else {"gpu_memory": "160M"}
+    with call(recon_mpi.Plan, **scan, **limit, scratch=str(tmp_path)) as plan:
+        volumes = [call(plan, **frames_in(scan)) for _ in range(2)]
+    np.testing.assert_array_equal(*volumes)
+    assert error(volumes[0], call(recon_mpi.reconstruct, **scan)) < 1e-4
 
 
 @pytest.mark.slow(cases=1)
@@ -129,10 +150,10 @@ def test_volume_is_the_programs(recon_mpi, program, tmp_path, name):
 def test_a_plan_keeps_nothing_of_an_earlier_scan(recon_mpi, backend, tmp_path, name):
     keywords = {"center": 24.8, "backend": backend} | RECONSTRUCTIONS[name]
     first, second = (read_arguments(write_sample(tmp_path / "a.h5", seed)) for seed in (1, 2))
-    with recon_mpi.Plan(**first, **keywords) as plan:
-        plan(**frames_in(first))
-        volume = plan(**frames_in(second))
-    np.testing.assert_array_equal(volume, recon_mpi.reconstruct(**second, **keywords))
+    with call(recon_mpi.Plan, **first, **keywords) as plan:
+        call(plan, **frames_in(first))
+        volume = call(plan, **frames_in(second))
+    np.testing.assert_array_equal(volume, call(recon_mpi.reconstruct, **second, **keywords))
 
 
 @pytest.mark.slow(cases=1)
