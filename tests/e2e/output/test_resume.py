@@ -50,7 +50,7 @@ def done_before(log):
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.slow(cases=2)
+@pytest.mark.slow(cases=1)
 def test_stop_and_continue_with_other_ranks(program, slow, form):
     name, *options = FORMS[form]
     (program.folder / "whole").mkdir()
@@ -246,7 +246,10 @@ def test_verify_sees_lost_tiff_tags(program, scan):
     program.run(scan, "-o", "v.tif")
     path = program.folder / "v.tif"
     whole = path.read_bytes()
-    path.write_bytes(whole[:-400])
+    with Image.open(path) as stack:
+        stack.seek(4)
+        sixth_page = stack.tag_v2.next
+    path.write_bytes(whole[: sixth_page + 10])
     program.refuses("verify", "v.tif", saying="(5:7)", status=1)
     path.write_bytes(bytes(8) + whole[8:])
     program.refuses("verify", "v.tif", saying="(0:1)", status=1)
