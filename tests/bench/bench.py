@@ -74,6 +74,7 @@ def parse_options():
     if set(options.sections) - set(SECTIONS):
         parser.error(f"the sections are {', '.join(SECTIONS)}")
     options.program = shutil.which(options.program) or parser.error("build the program first")
+    options.helpers = options.helpers.resolve()
     return options
 
 
