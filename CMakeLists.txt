@@ -121,7 +121,7 @@ if(RECON_SANITIZE)
   else()
     set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   endif()
-  target_compile_options(recon_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${sanitizers};-g>")
+  target_compile_options(recon_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${sanitizers};-g1>")
   target_link_options(recon_flags INTERFACE ${sanitizers})
 endif()
 

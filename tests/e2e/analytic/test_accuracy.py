@@ -101,6 +101,7 @@ def window(name, f):
 
 @pytest.mark.parametrize("name", FILTERS)
 @pytest.mark.parametrize("columns", [32, 51])
+@pytest.mark.slow(cases=4)
 def test_noise_equals_the_slow_band_limited_sum(program, name, columns):
     """White noise reaches every frequency, also those that wrap around the grid's edge."""
     angles, center, padded = np.arange(0, 180, 4.5), 14.3, 64 if columns == 32 else 128

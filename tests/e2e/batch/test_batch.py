@@ -230,6 +230,7 @@ def test_names_stay_text(program, scan):
     assert (program.folder / "out/é\udce9_rec.h5").exists()
 
 
+@pytest.mark.slow(cases=0)
 def test_two_hundred_scans_with_a_stop_and_flat_memory(program, scan):
     (program.folder / "raw").mkdir()
     for number in range(200):

@@ -299,7 +299,7 @@ def test_stripes_are_found_before_paganins_filter_spreads_them(program, spheres)
 ALL = ("--rings", "--zingers", "--air", 4, "--delta-beta", 8)
 
 
-@pytest.mark.parametrize("steps", [ALL, (*ALL, "--bin", 2), ALL[:1], ALL[1:4]])
+@pytest.mark.parametrize("steps", [(*ALL, "--bin", 2), ALL, ALL[:1], ALL[1:4]])
 @pytest.mark.slow(cases=1)
 def test_no_seams(program, steps):
     program.run("phantom", "p.h5", "--shape", "61,150,70", "--stripes", 0.02, "--zingers", *SETUP)
@@ -322,6 +322,7 @@ def test_compressed_frames_are_staged_with_their_margins(program, spheres):
     assert error(program.reconstruct(packed, *options, ranks=3).volume, expected) < 1e-4
 
 
+@pytest.mark.slow(cases=0)
 def test_paganin_keeps_to_the_memory(program):
     program.run("phantom", "p.h5", "--shape", "600,300,200", *SETUP)
     options = ("--backend", "cpu", "--memory", "48M", "--rows", "100:200", "--crop", ":8,:8")

@@ -54,6 +54,7 @@ def test_paganin_is_not_fed_from_behind_the_slits(program, rods, slits):
     assert error(part, whole[:3]) < 1e-3
 
 
+@pytest.mark.slow(cases=0)
 def test_all_steps_beside_the_slits_on_any_ranks(program, rods):
     steps = (*PAGANIN[:-1], 2, "--zingers", "--air", 8, "--rings")
     truth = volume_in(program, np.ones((ROWS, COLUMNS)), rods, *steps)[LIT]

@@ -158,6 +158,7 @@ def test_relions_own_projections(program, ribosome, name):
 
 
 @pytest.mark.parametrize("ranks", [2, 3, 8])
+@pytest.mark.slow(cases=2)
 def test_rank_counts_and_formats_agree(program, ranks):
     star = Gaussians(33, 23 if ranks == 8 else 301).write(program.folder)
     alone = make_map(program, star)

@@ -39,6 +39,7 @@ def least_memory(program, *arguments, saying):
 
 
 @pytest.mark.parametrize(("step", "larger"), [(4.5, "this search"), (8, "a box of 64")])
+@pytest.mark.slow(cases=1)
 def test_the_search_and_the_map_take_turns_in_the_memory(program, step, larger):
     phantom(program, "p.star", 8, 64)
     job = ("align", "p.star", "--map", "p_truth.mrc", "-o", "out.star", "--iterations", 2)
@@ -67,6 +68,7 @@ def test_a_map_takes_smaller_batches_before_it_is_refused(program):
     np.testing.assert_allclose(tight, roomy, atol=1e-6 * roomy.max())
 
 
+@pytest.mark.slow(cases=0)
 def test_the_table_counts(program):
     phantom(program, "p.star", 60_000, 16)
     job = ("p.star", "-o", "out.h5")

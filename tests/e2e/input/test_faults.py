@@ -85,7 +85,7 @@ def test_axis_far_from_the_middle(program, ranks):
 
 
 @both
-@pytest.mark.slow(cases=1)
+@pytest.mark.slow(cases=0)
 def test_more_than_two_to_the_thirty_first_elements(program, ranks):
     """The file is sparse: only the last rows are ever written."""
     rows = 500_000

@@ -68,6 +68,7 @@ def test_float16(program, scan, route):
     assert np.array_equal(half, exact.astype("f2"))
 
 
+@pytest.mark.slow(cases=0)
 def test_parts_move_with_their_folder_and_open_with_few_files(program):
     program.run("phantom", "p.h5", "--shape", "8,150,512")
     expected = program.reconstruct("p.h5").volume
@@ -102,6 +103,7 @@ def test_collective_writing_takes_any_name(program, scan, name, library):
     assert error(result.volume, program.reconstruct(scan).volume) < 1e-5
 
 
+@pytest.mark.slow(cases=0)
 def test_hints_align_the_data_to_the_stripe(program, large):
     hints = ("--io", "collective", "--io-hints", "striping_unit=3145728,cb_nodes=1")
     result = program.reconstruct(large, *hints, ranks=2)
