@@ -7,6 +7,7 @@
 #include "run/calibrate/calibrate.h"
 #include "run/check/scan_check.h"
 #include "run/survey/blanks.h"
+#include "run/survey/light.h"
 #include "run/tomo/pilot.h"
 #include "run/tomo/solver_report.h"
 #include "run/tomo/tomo_run.h"
@@ -20,6 +21,7 @@ struct reconstruction {
     struct array_scan arrays;
     struct tomo_run run;
     struct given_array volume; /* during a call */
+    const void *surveyed;      /* the projections that planning saw, until they are executed */
 };
 
 static status open_scan(struct reconstruction *own, struct workplace *workplace,
@@ -123,6 +125,7 @@ static status plan(void *self, struct workplace *workplace, const struct recon_s
     volume->shape[1] = made->rows;
     volume->shape[2] = made->columns;
     *center = made->center;
+    own->surveyed = scan->projections.data;
     return STATUS_OK;
 }
 
@@ -201,18 +204,36 @@ static status take_arrays(struct reconstruction *own, const struct recon_scan *s
     return workplace_wait_for_arrays(own->workplace, all, COUNT_OF(all));
 }
 
+/* Only planning leaves out a frame that the detector dropped. */
+static void warn_of_blank_frame(const struct tomo_run *run) {
+    const struct scan *scan = &run->file.scan;
+    const int64_t frame = tomo_used_pixels(scan, &run->recipe) / scan->frames[ROLE_PROJECTION];
+    if (run->slices.tally.counts[PIXEL_AT_DARK] >= frame - frame / 10 && !run->recipe.steps.weighs)
+        log_warning(run->job->observer,
+                    "enough pixels to fill a frame are at or below the dark. If this scan has a "
+                    "blank frame, make a new plan for it, which leaves that frame out");
+}
+
 static status execute(void *self, const struct recon_scan *scan, const struct recon_array *volume) {
     struct reconstruction *own = self;
     struct tomo_run *run = &own->run;
     const struct tomo_recipe *recipe = &run->recipe;
+    struct preparer *preparer = &run->slices.preparer;
+    const bool was_surveyed = scan->projections.data == own->surveyed;
+    own->surveyed = NULL;
     run->slices.tally = (struct tally){0};
     status result = take_arrays(own, scan, volume);
+    if (!result && preparer->device)
+        result = light_find_limits(&run->file, &preparer->light_limits);
     if (!result)
         result = recipe->solver.kind ? solve(own) : make_slices(own);
-    if (!result)
-        tally_tell_faults(run->job, &run->slices.tally, tomo_used_pixels(&run->file.scan, recipe),
-                          recipe->steps.weighs);
-    return result;
+    if (result)
+        return result;
+    tally_tell_faults(run->job, &run->slices.tally, tomo_used_pixels(&run->file.scan, recipe),
+                      recipe->steps.weighs);
+    if (!was_surveyed)
+        warn_of_blank_frame(run);
+    return STATUS_OK;
 }
 
 static void destroy(void *self) {

@@ -114,7 +114,7 @@ RECONSTRUCTIONS = {
 }
 
 
-@pytest.mark.slow(cases=4)
+@pytest.mark.slow(cases=3)
 @pytest.mark.parametrize("name", RECONSTRUCTIONS)
 def test_volume_is_the_programs(recon_mpi, program, tmp_path, name):
     keywords, scan = RECONSTRUCTIONS[name], write_sample(tmp_path / "scan.h5")
@@ -154,6 +154,14 @@ def test_a_plan_keeps_nothing_of_an_earlier_scan(recon_mpi, backend, tmp_path, n
         call(plan, **frames_in(first))
         volume = call(plan, **frames_in(second))
     np.testing.assert_array_equal(volume, call(recon_mpi.reconstruct, **second, **keywords))
+
+
+def test_a_kept_plan_warns_of_a_blank_frame_in_a_later_scan(recon_mpi, backend):
+    scan = arguments_of(Blobs(64, 2))
+    later = frames_in(scan, np.copy)
+    later["projections"][30] = 0
+    with call(recon_mpi.Plan, **scan, backend=backend) as plan, pytest.warns(match="blank frame"):
+        call(plan, **later)
 
 
 @pytest.mark.slow(cases=1)
