@@ -64,8 +64,7 @@ static int64_t try_batches(struct scanner_slices *slices, int64_t sweeps) {
         (int)smaller(method.kind->best_slices(method.self, slices->device), sweeps);
     maker->batch_slices = sweeps;
     maker->input_bytes = sweeps * scanner_input_sweep_bytes(slices->input, ROLE_PROJECTION);
-    return own_bytes(slices) +
-           sink_device_bytes(slices->sink);
+    return own_bytes(slices) + sink_device_bytes(slices->sink);
 }
 
 static status fit_batches(struct scanner_slices *slices, struct budget *budget) {

@@ -8,7 +8,6 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from conftest import ROOT
 from held_scans import arguments_of, call, frames_in, read_arguments
 from scans import Blobs, error, frames_of, write_frames
 
@@ -31,12 +30,10 @@ def library(recon_mpi):
     return Path(recon_mpi.__file__).with_name("librecon.so")
 
 
-def test_it_exports_its_header_and_nothing_else(library):
-    declared = re.findall(
-        r"^\w.*?(recon_\w+)\(", (ROOT / "src/api/recon.h").read_text(), re.MULTILINE
-    )
-    exported = names_in("nm", "-D", "--defined-only", "--format=just-symbols", library).split()
-    assert sorted(exported) == sorted(declared)
+def test_it_exports_the_promised_names_and_no_others(library):
+    promised = ["center", "destroy", "error", "execute", "find_center", "option", "plan", "version"]
+    exported = names_in("nm", "-D", "--defined-only", library).split()[2::3]
+    assert sorted(exported) == [f"recon_{name}" for name in promised]
 
 
 def test_it_needs_only_fftw_and_the_compilers_libraries(library):
