@@ -57,6 +57,7 @@ void sink_free(struct sink *sink) {
         budget_give_back(&sink->job->budget, (struct need){.host = preview_bytes(&sink->preview)});
     preview_destroy(&sink->preview);
     picture_destroy(&sink->picture);
+    quiet_slices_free(&sink->quiet);
     free(sink->own);
     free(sink->default_output);
     free(sink->preview_path);
@@ -186,7 +187,7 @@ static status prepare(struct sink *sink) {
     return result ? result : volume_output_start(&sink->output, sink->own);
 }
 
-static status note_checksums(struct sink *sink, struct array slices, double *seconds) {
+static status take_checksums(struct sink *sink, struct array slices, double *seconds) {
     struct device *device = sink->job->context->device;
     const struct range numbers = slices.box.frames;
     const double before = sink->checksum_seconds;
@@ -196,15 +197,24 @@ static status note_checksums(struct sink *sink, struct array slices, double *sec
     if (!result)
         result = passes_finish(device, &sink->checksum_seconds);
     *seconds += sink->checksum_seconds - before;
-    return result ? result : volume_output_note(&sink->output, numbers);
+    return result;
 }
 
-static status inspect(void *self, struct array slices, double *seconds) {
+static status inspect(void *self, struct array slices, struct array made, double *seconds) {
     struct sink *sink = self;
-    const status result = note_checksums(sink, slices, seconds);
+    struct device *device = sink->job->context->device;
+    const int64_t quiet_before = sink->quiet.count;
+    status result = take_checksums(sink, slices, seconds);
+    if (!result && sink->output.request.compression == COMPRESS_NOISE)
+        result = quiet_slices_note(&sink->quiet, sink_volume(sink), device, made, seconds);
+    /* The first batch with a quiet slice stays out of the ledger. A job that resumes this one then
+     * makes it again, and so gives the warning. */
+    const bool is_first_quiet = quiet_before == 0 && sink->quiet.count > 0;
+    if (!result && !is_first_quiet)
+        result = volume_output_note(&sink->output, slices.box.frames);
     if (result || !sink->glimpse.slice)
         return result;
-    return glimpse_take(&sink->glimpse, sink->job->context->device, slices, seconds);
+    return glimpse_take(&sink->glimpse, device, slices, seconds);
 }
 
 static struct grain grain_of_output(void *self, int64_t slice) {
@@ -256,6 +266,7 @@ status sink_fill(struct sink *sink) {
     assert(sink->own);
     struct job *job = sink->job;
     used_levels_start(&sink->levels);
+    quiet_slices_start(&sink->quiet);
     status result = prepare(sink);
     job_end_phase(job, PHASE_PLAN);
     if (!result)
@@ -321,6 +332,7 @@ json_t *sink_report(struct sink *sink, int64_t input_bytes_per_slice) {
     ranks_reduce(job->ranks, &sink->checksum_seconds, 1, SAMPLE_FLOAT64, REDUCE_MAX);
     ranks_reduce(job->ranks, &sink->clipped, 1, SAMPLE_INT64, REDUCE_SUM);
     value_range_tell(job, volume, sink->clipped);
+    quiet_slices_warn(job->observer, job->ranks, &sink->quiet, volume, sink->resumed > 0);
     /* The slices of an earlier job were not seen, and may use more levels. */
     if (range_was_given(sink) && sink->resumed == 0)
         used_levels_warn(job->observer, job->ranks, &sink->levels, volume);

@@ -7,6 +7,7 @@
 #include "io/volume/volume_output.h"
 #include "run/engine/glimpse.h"
 #include "run/engine/job.h"
+#include "run/engine/levels/quiet_slices.h"
 #include "run/engine/slice_stream.h"
 #include "tomo/passes.h"
 
@@ -26,6 +27,7 @@ struct sink {
     int64_t clipped;
     struct used_levels levels; /* of integers in a range that the user gave */
     struct glimpse glimpse;    /* has room only while a coder takes the slices */
+    struct quiet_slices quiet; /* for --compress noise */
     double checksum_seconds;
 };
 

@@ -120,6 +120,18 @@ static status pack(struct streaming *run, int slices, void *output, double *seco
     return result;
 }
 
+static struct array before_packing(const struct streaming *run, struct array slices) {
+    if (!run->unpacked)
+        return slices;
+    const struct slice_stream *stream = run->stream;
+    const int64_t top = stream->crop[0].start;
+    const int64_t left = stream->crop[1].start;
+    const struct box whole = {.frames = slices.box.frames,
+                              .rows = {-top, stream->maker->rows - top},
+                              .columns = {-left, stream->maker->columns - left}};
+    return array_part(array_dense(run->unpacked, SAMPLE_FLOAT32, whole), slices.box);
+}
+
 static status compute(void *self, int64_t number, const void *input, void *output,
                       double *seconds) {
     struct streaming *run = self;
@@ -136,7 +148,7 @@ static status compute(void *self, int64_t number, const void *input, void *outpu
     if (!result && run->unpacked)
         result = pack(run, (int)range_length(batch.slices), slices.data, seconds);
     if (!result && stream->inspect)
-        result = stream->inspect(stream->self, slices, seconds);
+        result = stream->inspect(stream->self, slices, before_packing(run, slices), seconds);
     if (result || !stream->coder)
         return result;
     return stream->coder->code(run->coder, number, slices, output, seconds);

@@ -26,8 +26,9 @@ struct slice_stream {
     bool input_is_resident; /* so there is next to nothing to read */
 
     void *self; /* the first argument of each function */
-    /* May be NULL. Sees each finished batch on the device, and adds its time to `seconds`. */
-    status (*inspect)(void *self, struct array slices, double *seconds);
+    /* May be NULL. Sees each finished batch on the device, and adds its time to `seconds`. `made`
+     * is what the maker gave for those voxels, before they were converted. */
+    status (*inspect)(void *self, struct array slices, struct array made, double *seconds);
     /* May be NULL, if any piece will do. */
     struct grain (*grain)(void *self, int64_t slice);
     /* Several threads call at once. In lockstep only the main one does, with an empty piece if its

@@ -50,6 +50,7 @@ def test_real_scans_get_eight_times_smaller(program, public, name):
     assert output["step"] == pytest.approx(output["noise"] / 2, rel=0.004)
     assert (output["dtype"], output["clipped"]) == ("uint16", 0)
     assert "stored in steps of" in result.log
+    assert "too coarse" not in result.log
 
 
 def test_a_few_quiet_slices_set_the_step_on_any_ranks(program):
@@ -60,6 +61,22 @@ def test_a_few_quiet_slices_set_the_step_on_any_ranks(program):
     shared = program.reconstruct(*arguments, *NOISE, ranks=3)
     assert shared.attributes["noise"] == result.attributes["noise"]
     assert np.array_equal(shared.volume, result.volume)
+    assert "too coarse" not in result.log
+
+
+def scan_with_a_quiet_top(program):
+    """The sample misses the first four slices, which are a hundred times fainter."""
+    blobs = Blobs(48, 600)
+    integrals = np.random.default_rng(1).normal(blobs.integrals(), 0.02)
+    integrals[:, :4] /= 100
+    integrals[:, -3:] = 0
+    path = write_scan(program.folder / "scan.h5", integrals, blobs.angles)
+    return path, "--center", blobs.center, "--no-check", *NOISE
+
+
+def test_quiet_slices_outside_the_sample_are_named(program):
+    result = program.reconstruct(*scan_with_a_quiet_top(program), "--crop", "9:40,5:30", ranks=2)
+    assert "too coarse for 4 slices from 0 to 3" in result.report["warnings"][-1]
 
 
 @pytest.mark.slow(cases=1)
@@ -95,10 +112,9 @@ def test_too_little_noise_widens_the_step_and_what_clips_is_told(program):
     assert np.abs(values_of(result) - exact)[1:].max() < 0.51 * output["step"]
 
 
-@pytest.mark.slow(cases=0)
-def test_a_resumed_run_keeps_the_noise_and_tells_of_earlier_clipping(program):
+def whole_and_resumed(program, *options):
     slowly = ("--backend", "cpu", "--algorithm", "direct", "--threads", 1, "--memory", "4M")
-    arguments = (*smooth_scan(program), *NOISE, *slowly)
+    arguments = (*options, *slowly)
     whole = program.reconstruct(*arguments, output="whole.h5").report
     job = start(program, (*arguments, "-o", "out.h5"), ranks=None)
     partial = program.folder / "out.h5.partial"
@@ -109,8 +125,20 @@ def test_a_resumed_run_keeps_the_noise_and_tells_of_earlier_clipping(program):
     job.communicate(timeout=120)
     resumed = program.reconstruct(*arguments, ranks=2).report
     assert resumed["resumed_slices"] > 0
+    return whole, resumed
+
+
+@pytest.mark.slow(cases=0)
+def test_a_resumed_run_keeps_the_noise_and_tells_of_earlier_clipping(program):
+    whole, resumed = whole_and_resumed(program, *smooth_scan(program), *NOISE)
     for field in "noise", "step", "range", "clipped":
         assert resumed["output"][field] == whole["output"][field] != 0
+
+
+@pytest.mark.slow(cases=0)
+def test_a_resumed_run_tells_of_earlier_quiet_slices(program):
+    _, resumed = whole_and_resumed(program, *scan_with_a_quiet_top(program))
+    assert "too coarse for at least" in resumed["warnings"][-1]
 
 
 @pytest.mark.slow(cases=1)

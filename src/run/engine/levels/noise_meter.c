@@ -56,6 +56,16 @@ static double noise_of_slice(const uint32_t counts[BINS]) {
     return 1.4826 * float_from_bits((bin << BIN_SHIFT) + within) / sqrt(2);
 }
 
+double noise_of_rows(struct array rows) {
+    assert(rows.type == SAMPLE_FLOAT32 && range_length(rows.box.frames) == 1);
+    const struct box box = rows.box;
+    uint32_t counts[BINS] = {0};
+    for (int64_t row = box.rows.start; row < box.rows.stop; row++)
+        count_row(array_at(rows, box.frames.start, row, box.columns.start),
+                  range_length(box.columns), counts);
+    return noise_of_slice(counts);
+}
+
 double noise_meter_read(const struct noise_meter *meter, const struct ranks *ranks,
                         double negligible) {
     double noises[MOST_METERED_SLICES];

@@ -24,4 +24,7 @@ void noise_meter_add(struct noise_meter *meter, int slice, struct array rows);
 double noise_meter_read(const struct noise_meter *meter, const struct ranks *ranks,
                         double negligible);
 
+/* The same measure of some rows of one float32 slice; 0 if they are empty. */
+double noise_of_rows(struct array rows);
+
 #endif

@@ -29,6 +29,10 @@ void noise_steps_choose(double least, double greatest, bool is_sample, struct vo
     volume->range[1] = (LEVELS - 1 - zero) * step;
 }
 
+bool noise_steps_were_widened(const struct volume *volume) {
+    return volume_scale(volume) > rounded_step(volume->noise / 2);
+}
+
 int64_t noise_steps_clipped(struct array voxels) {
     assert(voxels.type == SAMPLE_UINT16 && array_is_dense(voxels));
     const uint16_t *levels = voxels.data;
@@ -41,7 +45,7 @@ int64_t noise_steps_clipped(struct array voxels) {
 void noise_steps_tell(struct observer *observer, const struct volume *volume, int64_t clipped) {
     const double step = volume_scale(volume);
     const char *units = volume_units(volume);
-    if (step <= rounded_step(volume->noise / 2))
+    if (!noise_steps_were_widened(volume))
         log_info(observer, "noise: %.3g %s; stored in steps of %.3g", volume->noise, units, step);
     else
         log_warning(observer,

@@ -10,6 +10,8 @@
  * are of a sample alone, there is wide room beyond them. The two outermost levels are never those
  * of a value between the extremes. */
 void noise_steps_choose(double least, double greatest, bool is_sample, struct volume *volume);
+/* Whether steps of half the noise could not span the values. */
+bool noise_steps_were_widened(const struct volume *volume);
 /* How many of these stored voxels were clipped: those at the outermost levels. */
 int64_t noise_steps_clipped(struct array voxels);
 /* Tells the noise and the step, and warns if any voxels were clipped. */
