@@ -2,11 +2,14 @@
 
 #include "core/checksum.h"
 #include "core/numbers.h"
+#include "particles/image_lines.h"
 
 #include <stdlib.h>
 
 /* Times the usual one. The peak of noise is 3 to 5 standard deviations. */
 static const float most_peak_ratio = 20, most_level_ratio = 100;
+/* Times the usual spread, among images that are all alike. */
+static const float least_strong_ratio = 3.5F;
 /* No particle has this share of its image's variance in one pixel. */
 static const double most_share_of_a_pixel = 0.99;
 /* An image gets a closer look if its peak is this many times its standard deviation. */
@@ -136,6 +139,9 @@ enum image_fault image_measure(enum sample_type type, const void *image, int box
     const double peak = fmax(moments.most - mean, mean - moments.least);
     if (variance > 0 && peak * peak > most_share_of_a_pixel * variance * (double)(pixels - 1))
         return IMAGE_HOT_PIXEL;
+    const enum image_fault fault = image_lines_fault(type, image, box, sqrt(variance));
+    if (fault)
+        return fault;
     if (peak > suspect_peak * sqrt(variance) && has_lone_peak(type, image, box, mean + pivot, peak))
         return IMAGE_HOT_PIXEL;
     *levels = (struct image_levels){.level = (float)sqrt(variance + pow(mean + pivot, 2)),
@@ -153,10 +159,13 @@ int32_t image_fingerprint(enum sample_type type, const void *image, int box,
     return (int32_t)(hash % INT32_MAX) + 1;
 }
 
-enum image_fault image_compare(struct image_levels own, struct image_levels usual) {
+enum image_fault image_compare(struct image_levels own, const struct optics_group *group) {
+    const struct image_levels usual = group->usual;
     if (usual.spread == 0)
         return IMAGE_SOUND;
-    const bool is_strong = own.spread > MOST_SPREAD_RATIO * usual.spread;
+    const float strong_ratio =
+        fminf(least_strong_ratio * group->variety * group->variety, MOST_SPREAD_RATIO);
+    const bool is_strong = own.spread > strong_ratio * usual.spread;
     const float peak_ratio = own.peak / usual.peak;
     /* An image that is strong all over has a high peak too. */
     const bool peak_stands_out = !is_strong || peak_ratio > 2 * own.spread / usual.spread;
@@ -177,9 +186,11 @@ static const struct {
     [IMAGE_NOT_FINITE] = {"not_finite", "a pixel that is not finite or is far too large"},
     [IMAGE_CONSTANT] = {"constant", "the same value in every pixel"},
     [IMAGE_HOT_PIXEL] = {"hot_pixel", "a hot pixel"},
-    [IMAGE_TOO_STRONG] = {"too_strong", "over 10 times the usual standard deviation"},
+    [IMAGE_TOO_STRONG] = {"too_strong", "several times the usual standard deviation"},
     [IMAGE_TOO_FAINT] = {"too_faint", "under a tenth of the usual standard deviation"},
-    [IMAGE_OFFSET] = {"offset", "a mean that is far from the usual one"}};
+    [IMAGE_OFFSET] = {"offset", "a mean that is far from the usual one"},
+    [IMAGE_PARTLY_BLANK] = {"partly_blank", "a blank part that reaches the middle"},
+    [IMAGE_HOT_LINE] = {"hot_line", "a hot row or column"}};
 
 const char *image_fault_name(enum image_fault fault) {
     return words[fault].name;

@@ -4,7 +4,7 @@
 
 #include "core/data/particle.h"
 
-/* An image is left out if its spread is this many times the usual one, or as many times less. */
+/* An image is always left out if its spread is this many times the usual one, or as many less. */
 enum { MOST_SPREAD_RATIO = 10 };
 
 /* Gives the fault that the image shows by itself. The levels are set only if it shows none. */
@@ -13,8 +13,8 @@ enum image_fault image_measure(enum sample_type type, const void *image, int box
 /* A positive number that copies of a sound image share, and other images hardly ever. */
 int32_t image_fingerprint(enum sample_type type, const void *image, int box,
                           struct image_levels levels);
-/* Gives the fault that shows beside other images; none where their levels are unknown. */
-enum image_fault image_compare(struct image_levels own, struct image_levels usual);
+/* Gives the fault that shows beside its group's images; none where their levels are unknown. */
+enum image_fault image_compare(struct image_levels own, const struct optics_group *group);
 
 /* The fault's name in a report, and a clause that says what such images are like. */
 const char *image_fault_name(enum image_fault fault);

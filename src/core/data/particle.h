@@ -44,6 +44,7 @@ struct optics_group {
     bool has_mtf_gains;
     float mtf_gains[MTF_POINTS]; /* the groups' mean MTF over this one's; see particles/optics.h */
     struct image_levels usual;   /* of a sample of its images; 0 where unknown */
+    float variety; /* of the spreads in that sample: the upper quartile over the lower */
 };
 
 /* Why an image is left out. */
@@ -55,6 +56,8 @@ enum image_fault {
     IMAGE_TOO_STRONG,
     IMAGE_TOO_FAINT,
     IMAGE_OFFSET,
+    IMAGE_PARTLY_BLANK,
+    IMAGE_HOT_LINE,
     IMAGE_FAULT_COUNT
 };
 

@@ -60,6 +60,49 @@ def test_hot_pixels_in_most_images_do_not_condemn_the_others(program):
     assert report["left_out"] == hot
 
 
+def noisy_images(particles):
+    images = particles.images()
+    return np.random.default_rng(0).normal(images / images.std(), 3) / 3
+
+
+def test_blank_parts_hot_lines_and_much_noise_are_left_out(program):
+    particles = Gaussians(count=100)
+    images = noisy_images(particles)
+    images[0].flat[32 * 13 + 17 :] = 0
+    images[1, :, :16] = 0
+    images[2, 4:] = 5
+    images[3, 0] += 12
+    images[4, :, 20:22] -= 50
+    images[5, :, 31] += 500
+    images[6:9] *= np.reshape([5, 7, 9], (3, 1, 1))
+    report = make_map(program, particles.write(program.folder, images))[3]
+    reasons = 3 * ["partly_blank"] + 3 * ["hot_line"] + 3 * ["too_strong"]
+    assert report["left_out"] == [{"row": n + 1, "reason": why} for n, why in enumerate(reasons)]
+
+
+def test_masks_padded_edges_and_varied_ice_lose_no_image(program):
+    particles = Gaussians(count=400)
+    random = np.random.default_rng(1)
+    images = noisy_images(particles) * random.lognormal(0, 0.4, (400, 1, 1))
+    images[:100] *= np.hypot(*np.mgrid[-16:16, -16:16]) < random.uniform(8, 16, (100, 1, 1))
+    for image, (top, left) in zip(images[100:200], random.integers(0, 13, (100, 2)), strict=True):
+        image[:top] = image[:, :left] = 0
+    for image, (top, left) in zip(images[200:300], random.integers(0, 16, (100, 2)), strict=True):
+        image[...] = np.pad(image[top:, left:], ((top, 0), (left, 0)), "edge")
+    report = make_map(program, particles.write(program.folder, images))[3]
+    assert report["left_out"] == []
+    assert "normalise" not in report["log"]
+
+
+def test_many_strong_images_are_kept_with_a_warning(program):
+    particles = Gaussians(count=60)
+    images = noisy_images(particles)
+    images[35:] *= 6
+    report = make_map(program, particles.write(program.folder, images))[3]
+    assert report["left_out"] == []
+    assert "normalise the particles" in report["warnings"][0]
+
+
 def test_sharp_atoms_and_sparse_counts_are_not_hot(program):
     particles = Gaussians(count=60, ctf=False)
     particles.atoms, particles.sigmas = particles.atoms[:2], [0.7, 0.7]

@@ -7,6 +7,8 @@
 
 /* A group's sample has up to MOST_PICKS images, and fewer where there are many groups. */
 enum { LEAST_SOUND = 3, LEAST_PICKS = 5, MOST_PICKS = 31, ALL_PICKS = 256 };
+/* Thick and thin ice differ by less. */
+static const float most_variety = 3;
 /* Images are judged in runs that are still in the cache after the read. */
 static const int64_t run_bytes = MEBIBYTE;
 
@@ -70,34 +72,40 @@ static void measure_sample(const struct job *job, const struct particle_file *fi
     }
 }
 
-/* The medians; 0 if too few images are sound. */
-static struct image_levels usual_levels(const struct sample *sample, int64_t group) {
+/* Sets the medians and the variety from a list in the sample, unless too few images are sound. */
+static void take_usual_levels(const struct sample *sample, int64_t list,
+                              struct optics_group *group) {
     float values[3][MOST_PICKS];
     int sound = 0;
     for (int pick = 0; pick < sample->picks; pick++) {
-        const struct image_levels *own = &sample->levels[group * sample->picks + pick];
+        const struct image_levels *own = &sample->levels[list * sample->picks + pick];
         values[0][sound] = own->level;
         values[1][sound] = own->spread;
         values[2][sound] = own->peak;
         sound += own->spread > 0;
     }
     if (sound < LEAST_SOUND)
-        return (struct image_levels){0};
+        return;
     for (int i = 0; i < 3; i++)
         qsort(values[i], (size_t)sound, sizeof(float), compare_floats);
     const int middle = (sound - 1) / 2;
-    return (struct image_levels){
+    group->usual = (struct image_levels){
         .level = values[0][middle], .spread = values[1][middle], .peak = values[2][middle]};
+    const int quarter = sound / 4;
+    group->variety = values[1][sound - 1 - quarter] / values[1][quarter];
 }
 
 static void set_usual_levels(struct observer *observer, const struct sample *sample,
                              const struct particle_set *set) {
-    const struct image_levels of_all = usual_levels(sample, set->group_count);
     float least = INFINITY;
     float most = 0;
+    float variety = 0;
     for (int group = 0; group < set->group_count; group++) {
-        const struct image_levels own = usual_levels(sample, group);
-        const struct image_levels usual = set->groups[group].usual = own.spread > 0 ? own : of_all;
+        /* The whole set's levels stay where the group has none of its own. */
+        take_usual_levels(sample, set->group_count, &set->groups[group]);
+        take_usual_levels(sample, group, &set->groups[group]);
+        const struct image_levels usual = set->groups[group].usual;
+        variety = fmaxf(variety, set->groups[group].variety);
         least = usual.spread > 0 ? fminf(least, usual.spread) : least;
         most = fmaxf(most, usual.spread);
     }
@@ -106,6 +114,11 @@ static void set_usual_levels(struct observer *observer, const struct sample *sam
                     "the images of one optics group have %.0f times the standard deviation of "
                     "another's, and will outweigh them; normalise the particles",
                     most / least);
+    if (variety > most_variety)
+        log_warning(observer,
+                    "a quarter of the images have over %.0f times the standard deviation of "
+                    "another quarter, and will outweigh them; normalise the particles",
+                    floorf(variety));
 }
 
 status screening_prepare(const struct job *job, const struct particle_file *file) {
@@ -134,7 +147,7 @@ static void judge_image(const struct particle_set *set, int64_t row, void *image
     const struct optics_group *group = &set->groups[particle->group];
     struct image_levels levels = {0};
     const enum image_fault fault = image_measure(set->type, image, group->box, &levels);
-    particle->fault = (int32_t)(fault ? fault : image_compare(levels, group->usual));
+    particle->fault = (int32_t)(fault ? fault : image_compare(levels, group));
     if (particle->fault)
         memset(image, 0, (size_t)particle_image_bytes(set));
     else
