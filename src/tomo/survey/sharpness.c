@@ -39,11 +39,11 @@ static struct slopes slopes_of(float *slice, int64_t rows, int64_t columns) {
 }
 
 /* A wrong centre spreads each edge: into arcs in a half turn, into a ring in a full one. Either way
- * the slopes become lower and more, so the mean of their squares over their mean, squared, falls.
- */
+ * the slopes become lower, and so does their mean when each is weighted by itself. How few they are
+ * must not count: a centre that is far off throws half of the edges out of the circle. */
 double sharpness_of(float *slice, int64_t rows, int64_t columns) {
     const struct slopes slopes = slopes_of(slice, rows, columns);
-    return slopes.sum > 0 ? slopes.squares / (slopes.sum * slopes.sum) : 0;
+    return slopes.sum > 0 ? pow(slopes.squares / slopes.sum, 2) : 0;
 }
 
 /* Two views measure each frequency, and its energy is greatest where they agree. */

@@ -76,6 +76,12 @@ def test_a_rounded_outline_does_not_mislead_a_sweep_of_laminography(program):
     assert sweep(program, "--laminography", "21:33:4")[0]["sharpest"] == 25
 
 
+@pytest.mark.parametrize("angles", ["0:175.5", "0:351"])
+def test_a_centre_that_throws_edges_out_of_the_circle_is_not_sharpest(program, angles):
+    program.run("phantom", "scan.h5", "--shape", "40,4,45", "--center", 23, "--angles", angles)
+    assert sweep(program)[0]["sharpest"] == 23
+
+
 def test_a_sweep_names_the_trials_that_it_cannot_tell_apart(program):
     program.run("phantom", "scan.h5", "--size", 64, "--roll", 2)
     assert "cannot tell --roll 1.8 to 2.2 apart" in sweep(program, "--roll", "1.8:2.2:0.2")[1]
