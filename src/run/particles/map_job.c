@@ -37,9 +37,6 @@ static status name_extra(struct map_run *run, enum map_extra extra) {
         return fail_memory("a path");
     if (post_request_writes(&run->post, extra, path))
         return file_set_add(&run->outputs, path, overwrite);
-    if (extra == EXTRA_SHARPENED && overwrite && access(path, F_OK) == 0)
-        log_warning(run->job->observer, "%s stays, but is not of this map; --sharpen renews it",
-                    path);
     free(path);
     return STATUS_OK;
 }
@@ -123,6 +120,20 @@ static json_t *describe_settings(const struct map_run *run) {
                                  run->job->threads));
 }
 
+/* The files of an earlier run that this one does not replace. */
+static void warn_of_stale_extras(const struct map_run *run) {
+    static const char *const options[EXTRA_COUNT] = {"--mask", "--sharpen"};
+    const bool is_renewed[EXTRA_COUNT] = {run->post.masks, run->post.sharpens};
+    const char *output = run->outputs.claims->path;
+    for (enum map_extra extra = 0; extra < EXTRA_COUNT && map_output_is_mrc(output); extra++) {
+        char *path = map_output_extra_path(output, extra);
+        if (path && !is_renewed[extra] && access(path, F_OK) == 0)
+            log_warning(run->job->observer, "%s stays, but is not of this map; %s renews it", path,
+                        options[extra]);
+        free(path);
+    }
+}
+
 static status write_outputs(struct map_run *run) {
     const struct settings *settings = run->job->settings;
     const double start = clock_seconds();
@@ -161,6 +172,7 @@ static status finish(struct map_run *run) {
     run->job->busy[STAGE_COMPUTE] += run->post_seconds;
     if (result)
         return result;
+    warn_of_stale_extras(run);
     return write_outputs(run);
 }
 
