@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scans import error
 
-from particles import Gaussians, make_map, read_mrc, read_star, write_star
+from particles import Gaussians, make_map, read_mrc, read_star, write_mrc, write_star
 
 
 @pytest.fixture
@@ -36,6 +36,23 @@ def test_segments_of_a_filament_stay_together(program):
     *_, report = make_map(program, particles.write(program.folder, images))
     assert report["halves"] == [600, 600] and "overlapping" not in report["log"]
     assert abs(np.mean(report["fsc"][3:11])) < 0.1
+
+
+def test_without_micrograph_names_each_stack_numbers_its_filaments(program, particles):
+    images = particles.images()
+    rows = np.arange(particles.count)
+    for stack in range(4):
+        write_mrc(program.folder / f"m{stack}.mrcs", images[60 * stack :][:60])
+    table = particles.table | {
+        "rlnImageName": [f"{row % 60 + 1}@m{row // 60}.mrcs" for row in rows],
+        "rlnHelicalTubeID": rows % 60 // 20 + 1,
+    }
+    sound = table | {"rlnRandomSubset": rows // 20 % 2 + 1}
+    write_star(program.folder / "sound.star", optics=particles.optics, particles=sound)
+    program.run("convert", "sound.star", "merged.star")
+    assert all(make_map(program, star)[3]["resolution"] for star in ("sound.star", "merged.star"))
+    mixed = write_star(program.folder / "mixed.star", optics=particles.optics, particles=table)
+    assert "segments of 12 filaments" in make_map(program, mixed)[3]["log"]
 
 
 def test_copies_in_both_halves_give_no_resolution(program, particles):

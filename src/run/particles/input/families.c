@@ -85,10 +85,27 @@ static void join_copies(const struct families *families) {
     join_by_name(families, "rlnImageOriginalName");
 }
 
+/* Particles are extracted into a stack for each micrograph, so a table without the micrographs'
+ * names has them in its images' first names. NULL if those say nothing, or are not needed. */
+static const struct column *names_of_extraction(const struct particle_file *file) {
+    const bool has_stacks = 2 * (int64_t)file->stacks.count <= file->set.count;
+    if (table_find(file->table, "rlnMicrographName") || !has_stacks ||
+        table_find(file->table, "filament.filament_uid"))
+        return NULL;
+    const struct column *original = table_find(file->table, "rlnImageOriginalName");
+    return original ? original : table_find(file->table, "rlnImageName");
+}
+
+static uint64_t hash_stack(uint64_t hash, const struct column *names, int64_t row) {
+    const char *stack = names && names->texts ? strchr(names->texts[row], '@') : NULL;
+    return stack ? hash_bytes(hash, stack, strlen(stack)) : hash;
+}
+
 /* Each micrograph numbers its own filaments. A column of zeros is none. */
 static void join_segments(const struct families *families) {
     const struct column *tubes = table_find(families->file->table, "rlnHelicalTubeID");
     const struct column *micrographs = table_find(families->file->table, "rlnMicrographName");
+    const struct column *images = names_of_extraction(families->file);
     int64_t count = 0;
     bool has_filaments = false;
     for (int64_t row = 0; row < families->file->set.count && tubes; row++) {
@@ -96,8 +113,9 @@ static void join_segments(const struct families *families) {
         if (!column_number(tubes, row, &tube) || tube < 0)
             continue;
         has_filaments |= tube > 0;
-        families->keyed[count++] = (struct keyed_row){
-            .key = hash_cell(hash_bytes(1, &tube, sizeof tube), micrographs, row), .row = row};
+        const uint64_t key = hash_cell(hash_bytes(1, &tube, sizeof tube), micrographs, row);
+        families->keyed[count++] =
+            (struct keyed_row){.key = hash_stack(key, images, row), .row = row};
     }
     if (has_filaments)
         join_equal_keys(families, count);
