@@ -63,15 +63,19 @@ static bool add_halves(const struct cs_fields *fields, struct table *table) {
     return true;
 }
 
+/* An exported table has a > before its paths. */
 static bool copy_texts(struct cs_field field, const char *name, struct table *table) {
     const int64_t width = field.field->bytes + 1;
     char *texts = table_set_texts(table, name, width);
-    for (int64_t row = 0; row < table->rows && texts; row++)
-        npy_text(field.table, field.field, cs_row(field, row), texts + row * width);
+    for (int64_t row = 0; row < table->rows && texts; row++) {
+        char *text = texts + row * width;
+        npy_text(field.table, field.field, cs_row(field, row), text);
+        if (*text == '>')
+            memmove(text, text + 1, strlen(text));
+    }
     return texts != NULL;
 }
 
-/* An exported table has a > before its paths. */
 static bool name_images(struct cs_field stacks, struct cs_field places, struct table *table) {
     const int64_t width = stacks.field->bytes + 32;
     char *stack = memory_zeroed(width, 1);
@@ -84,6 +88,21 @@ static bool name_images(struct cs_field stacks, struct cs_field places, struct t
     }
     free(stack);
     return names != NULL;
+}
+
+/* A place is a fraction of the micrograph, whose shape has the rows first. */
+static bool add_coordinates(const struct cs_fields *fields, struct table *table) {
+    const struct cs_field shape = cs_numbers_named(fields, "location/micrograph_shape", 2);
+    const struct cs_field places[] = {cs_numbers_named(fields, "location/center_x_frac", 1),
+                                      cs_numbers_named(fields, "location/center_y_frac", 1)};
+    for (int axis = 0; axis < 2 && shape.field && places[axis].field; axis++) {
+        double *column = table_set_numbers(table, axis == 0 ? "rlnCoordinateX" : "rlnCoordinateY");
+        if (!column)
+            return false;
+        for (int64_t row = 0; row < table->rows; row++)
+            column[row] = round(cs_number(places[axis], row, 0) * cs_number(shape, row, 1 - axis));
+    }
+    return true;
 }
 
 /* The pose is a rotation vector. Its quaternion (w, x, y, z) has the half sum and the half
@@ -356,7 +375,7 @@ static status make_tables(struct observer *observer, const struct cs_fields *fie
     const struct cs_field micrographs = cs_text_named(fields, "location/micrograph_path");
     bool good = table && (optics || !has_ctf) && name_images(stacks, places, table) &&
                 (!micrographs.field || copy_texts(micrographs, "rlnMicrographName", table)) &&
-                add_angles(fields, table) && add_origins(fields, table) &&
+                add_coordinates(fields, table) && add_angles(fields, table) && add_origins(fields, table) &&
                 add_halves(fields, table);
     for (size_t i = 0; i < COUNT_OF(of_particles) && good; i++)
         good = translate(fields, &of_particles[i], table);

@@ -87,7 +87,7 @@ class Project:
         """The words that name both files. The second has more rows, in another order."""
         own = write_cs(self.job / "J9_particles.cs", only(self.fields, "alignments3D"))
         count = self.particles.count
-        passed = only(self.fields, "blob", "ctf", "filament")
+        passed = only(self.fields, "blob", "ctf", "filament", "location")
         more = {name: np.concatenate([v, v[:1]]) if np.ndim(v) else v for name, v in passed.items()}
         more["uid"][-1] = 5
         order = np.random.default_rng(0).permutation(count + 1)
@@ -111,6 +111,21 @@ def test_same_map_as_from_star(program, project):
     assert list(tables["optics"]["rlnVoltage"]) == [300, 200]
     assert tables["particles"]["rlnImageOriginalName"][0] == "000200@J2/s.mrc"
     assert str(2**63 + 1) in (program.folder / "out.star").read_text()
+
+
+def test_picks_get_relions_names_and_coordinates(program, project):
+    count = project.particles.count
+    x, y = np.random.default_rng(0).integers(100, [[5700], [4000]], (2, count))
+    project.fields |= {
+        "location/micrograph_path": np.bytes_(">J1/a.mrc"),
+        "location/micrograph_shape": np.tile(np.array([4092, 5760], "u4"), (count, 1)),
+        "location/center_x_frac": x / 5760,
+        "location/center_y_frac": y / 4092,
+    }
+    program.run("convert", *project.write(), "out.star")
+    written = read_star(program.folder / "out.star")["particles"]
+    assert set(written["rlnMicrographName"]) == {"J1/a.mrc"}
+    assert np.array_equal([written["rlnCoordinateX"], written["rlnCoordinateY"]], [x, y])
 
 
 def test_relion_reads_the_converted_table(program, project):

@@ -121,9 +121,8 @@ static void join_segments(const struct families *families) {
         join_equal_keys(families, count);
 }
 
-/* A pick lies at places[axis] times sizes[axis], in its micrograph's pixels. */
 struct pick_columns {
-    const struct column *micrographs, *places[2], *sizes[2];
+    const struct column *micrographs, *places[2];
     double pixel_size; /* Å, of the micrographs; 0 where unknown */
 };
 
@@ -142,14 +141,9 @@ static struct pick_columns find_pick_columns(const struct particle_file *file) {
         .pixel_size = first_number(file->optics, "rlnMicrographPixelSize")};
     if (columns.pixel_size <= 0)
         columns.pixel_size = first_number(file->optics, "rlnMicrographOriginalPixelSize");
-    if (columns.places[0])
-        return columns;
-    return (struct pick_columns){.micrographs = columns.micrographs,
-                                 .places = {table_find(table, "location.center_x_frac"),
-                                            table_find(table, "location.center_y_frac")},
-                                 .sizes = {table_find(table, "location.micrograph_shape.1"),
-                                           table_find(table, "location.micrograph_shape.0")},
-                                 .pixel_size = first_number(table, "location.micrograph_psize_A")};
+    if (columns.pixel_size <= 0)
+        columns.pixel_size = first_number(table, "location.micrograph_psize_A");
+    return columns;
 }
 
 /* Coordinates that are the same in all rows are placeholders. */
@@ -172,12 +166,10 @@ static bool place_pick(const struct particle_set *set, const struct pick_columns
     float centre[2];
     for (int axis = 0; axis < 2; axis++) {
         double place = 0;
-        double size = 1;
-        if (!column_number(columns->places[axis], row, &place) || place == 0 ||
-            (columns->sizes[axis] && !column_number(columns->sizes[axis], row, &size)))
+        if (!column_number(columns->places[axis], row, &place) || place == 0)
             return false;
         centre[axis] =
-            (float)(place * size * pixel - set->particles[row].origin[axis] * image_pixel);
+            (float)(place * pixel - set->particles[row].origin[axis] * image_pixel);
     }
     /* Each job keeps the same micrograph in a folder of its own. */
     struct phrase spare;
