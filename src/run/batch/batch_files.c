@@ -23,7 +23,7 @@ static status list_scan(struct observer *observer, const struct settings *settin
 static status list_particles(struct observer *observer, const struct settings *settings,
                              const char *input, struct name_list *files) {
     struct particle_file file;
-    status result = particle_input_open(observer, &settings->particles, input, NEEDS_IMAGES, &file);
+    status result = particle_input_open(observer, &settings->particles, input, NEEDS_TABLE, &file);
     if (!result)
         result = particle_file_list(&file, files);
     particle_file_close(&file);

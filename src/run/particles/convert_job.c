@@ -3,7 +3,9 @@
 #include "core/clock.h"
 #include "core/memory.h"
 #include "core/observer.h"
+#include "io/file/file_set.h"
 #include "io/particles/particle_output.h"
+#include "io/text/star_write.h"
 #include "io/volume/volume_format.h"
 #include "particles/image_crop.h"
 #include "run/particles/input/optics_columns.h"
@@ -120,11 +122,11 @@ static status prepare_star(const struct job *job, struct particle_file *file) {
     return good ? STATUS_OK : STATUS_FAILED;
 }
 
-static status check_outputs(const struct job *job, const char *output, bool is_star) {
+static status check_outputs(const struct job *job, const char *output, bool has_stack) {
     if (inputs_hold(&job->inputs, output))
         return fail_input("the output %s is the same file as the input; choose another name",
                           output);
-    char *stack = is_star ? job_path_beside(output, ".mrcs") : NULL;
+    char *stack = has_stack ? job_path_beside(output, ".mrcs") : NULL;
     const status result = stack && inputs_hold(&job->inputs, stack)
                               ? fail_input("the images would be written to %s, from which they are "
                                            "read; choose another name for the output",
@@ -134,51 +136,85 @@ static status check_outputs(const struct job *job, const char *output, bool is_s
     return result;
 }
 
+/* On rank 0. Images of several sizes cannot make one stack, so they stay in their own. */
+static status write_table_alone(const struct job *job, struct particle_file *file,
+                                const char *output) {
+    const struct output_request *request = &job->settings->output;
+    struct file_set files;
+    status result = file_set_name(output, NULL, 0, request->overwrite, &files);
+    files.inputs = &job->inputs;
+    if (!result && !star_table_point_at_stacks(file))
+        result = STATUS_FAILED;
+    if (!result)
+        result = file_set_take(job->observer, &files, 0);
+    if (!result)
+        result = star_write(files.claims->descriptor, files.claims->partial, &file->tables);
+    if (!result)
+        result = file_set_publish(&files, request->sync);
+    file_set_release(&files);
+    if (!result)
+        log_info(job->observer,
+                 "wrote %s: %s with %s. Their images have several sizes, and stay in their stacks",
+                 output, text_counted(file->set.count, "particle").text,
+                 text_counted(file->table->column_count, "column").text);
+    return result;
+}
+
+/* Collective. */
+static status write_with_images(struct job *job, struct particle_file *file,
+                                struct conversion *conversion, const char *output) {
+    job_take_cores(job);
+    conversion->written = file->set;
+    conversion->written.image_box = 0;
+    if (text_ends_with(output, ".star") || conversion->crop.to > 0)
+        conversion->written.type = SAMPLE_FLOAT32;
+    const struct particle_output request = {.path = output,
+                                            .overwrite = job->settings->output.overwrite,
+                                            .sync = job->settings->output.sync,
+                                            .threads = job->threads,
+                                            .tables = &file->tables,
+                                            .set = &conversion->written,
+                                            .produce = copy_images,
+                                            .self = conversion,
+                                            .inputs = &job->inputs};
+    const status result = particle_output_write(job->observer, job->ranks, &request);
+    if (!result)
+        log_info(job->observer, "wrote %s: %s of %d x %d with %s, %s, in %.2f s", output,
+                 text_counted(file->set.count, "particle").text, file->set.box, file->set.box,
+                 text_counted(file->table->column_count, "column").text,
+                 text_from_bytes(file->set.count * particle_image_bytes(&conversion->written)).text,
+                 clock_seconds() - job->started);
+    return result;
+}
+
 status convert_job_run(struct job *job, const char *input, const char *output) {
-    const struct settings *settings = job->settings;
+    const struct particle_settings *settings = &job->settings->particles;
     struct particle_file file = {0};
     struct conversion conversion = {.file = &file};
     const bool is_star = text_ends_with(output, ".star");
+    const enum particle_needs needs =
+        is_star && settings->fourier_crop == 0 ? NEEDS_TABLE : NEEDS_IMAGES;
     status result = STATUS_OK;
     if (!is_star && volume_check_name(output))
         result = fail_input("%s or .star", status_message());
     if (!result)
-        result =
-            particle_input_open(job->observer, &settings->particles, input, NEEDS_IMAGES, &file);
-    const bool crops = file.set.image_box > 0;
-    if (!result && crops)
+        result = particle_input_open(job->observer, settings, input, needs, &file);
+    const bool copies_images = !file.set.has_mixed_boxes;
+    if (!result && copies_images && file.set.image_box > 0)
         result = prepare_crop(&file, &conversion.crop);
-    if (!result && settings->particles.angpix > 0 && !file.set.has_mixed_pixels)
+    if (!result && settings->angpix > 0 && !file.set.has_mixed_pixels)
         result = set_pixel_size(&file);
     if (!result && is_star)
         result = prepare_star(job, &file);
     if (!result)
         result = particle_file_list(&file, &job->inputs);
     if (!result)
-        result = check_outputs(job, output, is_star);
+        result = check_outputs(job, output, is_star && copies_images);
     result = ranks_agree(job->ranks, result);
-    job_take_cores(job);
-    conversion.written = file.set;
-    conversion.written.image_box = 0;
-    if (is_star || crops)
-        conversion.written.type = SAMPLE_FLOAT32;
-    const struct particle_output request = {.path = output,
-                                            .overwrite = settings->output.overwrite,
-                                            .sync = settings->output.sync,
-                                            .threads = job->threads,
-                                            .tables = &file.tables,
-                                            .set = &conversion.written,
-                                            .produce = copy_images,
-                                            .self = &conversion,
-                                            .inputs = &job->inputs};
-    if (!result)
-        result = particle_output_write(job->observer, job->ranks, &request);
-    if (!result)
-        log_info(job->observer, "wrote %s: %s of %d x %d with %s, %s, in %.2f s", output,
-                 text_counted(file.set.count, "particle").text, file.set.box, file.set.box,
-                 text_counted(file.table->column_count, "column").text,
-                 text_from_bytes(file.set.count * particle_image_bytes(&conversion.written)).text,
-                 clock_seconds() - job->started);
+    if (!result && copies_images)
+        result = write_with_images(job, &file, &conversion, output);
+    else if (!result)
+        result = ranks_agree(job->ranks, job->ranks->rank == 0 ? write_table_alone(job, &file, output) : STATUS_OK);
     image_crop_destroy(&conversion.crop);
     particle_file_close(&file);
     return result;

@@ -20,7 +20,11 @@ static const struct {
                  {.name = "rlnBeamTiltY"},
                  {.name = "rlnCtfDataAreCtfPremultiplied"}};
 
-/* Rows that agree in those and in their pixel size get one rlnOpticsGroup. Gives the number of
+static int box_of_row(const struct particle_set *set, int64_t row) {
+    return set->has_mixed_boxes ? set->groups[set->particles[row].group].box : set->box;
+}
+
+/* Rows that agree in those and in their sizes get one rlnOpticsGroup. Gives the number of
  * groups, with each one's first row in `first_rows`; 0 on failure. */
 static int64_t number_groups(const struct particle_file *file, int64_t *first_rows) {
     double *numbers = table_set_numbers(file->table, "rlnOpticsGroup");
@@ -31,10 +35,10 @@ static int64_t number_groups(const struct particle_file *file, int64_t *first_ro
     int64_t count = 0;
     bool good = numbers != NULL;
     for (int64_t row = 0; row < file->table->rows && good; row++) {
-        double values[COUNT_OF(of_groups) + 1] = {particle_own_pixel_size(&file->set, row)};
+        double values[COUNT_OF(of_groups) + 2] = {particle_own_pixel_size(&file->set, row), box_of_row(&file->set, row)};
         for (size_t i = 0; i < COUNT_OF(of_groups); i++)
             if (columns[i])
-                column_number(columns[i], row, &values[i + 1]);
+                column_number(columns[i], row, &values[i + 2]);
         char key[24];
         snprintf(key, sizeof key, "%llx", (unsigned long long)hash_bytes(1, values, sizeof values));
         int64_t group = name_map_get(&known, key);
@@ -54,10 +58,13 @@ static bool describe_groups(const struct particle_file *file, const int64_t *fir
     double *pixel_sizes = NULL;
     if (particle_name_groups(optics))
         pixel_sizes = table_set_numbers(optics, "rlnImagePixelSize");
-    if (!pixel_sizes)
+    double *boxes = pixel_sizes ? table_set_numbers(optics, "rlnImageSize") : NULL;
+    if (!boxes)
         return false;
-    for (int64_t group = 0; group < optics->rows; group++)
+    for (int64_t group = 0; group < optics->rows; group++) {
         pixel_sizes[group] = particle_own_pixel_size(&file->set, first_rows[group]);
+        boxes[group] = box_of_row(&file->set, first_rows[group]);
+    }
     for (size_t i = 0; i < COUNT_OF(of_groups); i++) {
         const struct column *own = table_find(file->table, of_groups[i].name);
         if (!own && of_groups[i].placeholder == 0)
@@ -69,8 +76,7 @@ static bool describe_groups(const struct particle_file *file, const int64_t *fir
             if (!own || !column_number(own, first_rows[group], &values[group]))
                 values[group] = of_groups[i].placeholder;
     }
-    return table_fill(optics, "rlnImageSize", file->set.box) &&
-           table_fill(optics, "rlnImageDimensionality", 2);
+    return table_fill(optics, "rlnImageDimensionality", 2);
 }
 
 /* Gives a table that had no optics groups a table of them, ahead of it. */
@@ -108,7 +114,7 @@ static bool set_sizes(struct particle_file *file, bool has_new_pixel_size) {
         !table_fill(file->table, "rlnImagePixelSize", pixel))
         return false;
     return table_fill(file->optics, "rlnImagePixelSize", pixel) &&
-           table_fill(file->optics, "rlnImageSize", file->set.box);
+           (file->set.has_mixed_boxes || table_fill(file->optics, "rlnImageSize", file->set.box));
 }
 
 /* So that the output needs no --phase-flipped of its own. */
@@ -210,6 +216,24 @@ static bool names_still_lead(const struct particle_file *file, const char *star_
     return true;
 }
 
+/* By their paths from the working folder, with the `mark` after any that does not end in .mrcs. */
+static bool name_stacks(struct particle_file *file, const char *mark) {
+    const struct particle_stacks *stacks = &file->stacks;
+    int64_t width = 0;
+    for (int32_t i = 0; i < stacks->count; i++)
+        width = larger(width, (int64_t)strlen(stacks->list[i].path) + 24);
+    char *names = table_set_texts(file->table, "rlnImageName", width);
+    if (!names)
+        return false;
+    for (int64_t row = 0; row < file->set.count; row++) {
+        const struct image_place place = stacks->places[row];
+        const char *path = stacks->list[place.stack].path;
+        snprintf(names + row * width, (size_t)width, "%06lld@%s%s", (long long)place.index + 1,
+                 path, text_ends_with(path, ".mrcs") ? "" : mark);
+    }
+    return true;
+}
+
 bool star_table_set_names(struct particle_file *file, const char *star_path,
                           const char *new_stack) {
     if (new_stack)
@@ -217,17 +241,9 @@ bool star_table_set_names(struct particle_file *file, const char *star_path,
                !particle_name_images(file->table, new_stack);
     if (names_still_lead(file, star_path))
         return true;
-    const struct particle_stacks *stacks = &file->stacks;
-    int64_t width = 0;
-    for (int32_t i = 0; i < stacks->count; i++)
-        width = larger(width, (int64_t)strlen(stacks->list[i].path) + 16);
-    char *names = table_set_texts(file->table, "rlnImageName", width);
-    if (!names)
-        return false;
-    for (int64_t row = 0; row < file->set.count; row++) {
-        const struct image_place place = stacks->places[row];
-        snprintf(names + row * width, (size_t)width, "%06lld@%s", (long long)place.index + 1,
-                 stacks->list[place.stack].path);
-    }
-    return true;
+    return name_stacks(file, "");
+}
+
+bool star_table_point_at_stacks(struct particle_file *file) {
+    return name_stacks(file, ":mrcs");
 }

@@ -20,5 +20,8 @@ bool star_table_keep_original_names(struct table *table);
 /* Makes the images' names lead to them from `star_path`: to `new_stack`, or with NULL to the stacks
  * that they are in. */
 bool star_table_set_names(struct particle_file *file, const char *star_path, const char *new_stack);
+/* Makes them lead from the working folder to the stacks that they are in, in a form that RELION
+ * takes for a stack's name. */
+bool star_table_point_at_stacks(struct particle_file *file);
 
 #endif

@@ -135,6 +135,21 @@ def test_relion_reads_the_converted_table(program, project):
     assert fsc(theirs, project.particles.truth())[1:6].min() > 0.97
 
 
+def test_a_table_of_several_boxes_is_converted_without_its_images(program, project):
+    is_wide = np.arange(project.particles.count) % 2 == 1
+    wide = np.pad(project.particles.images()[::-1], ((0, 0), (4, 4), (4, 4)))
+    write_mrc(program.folder / "project/J2/w.mrc", wide)
+    project.fields["blob/path"] = np.where(is_wide, b"J2/w.mrc", b"J2/s.mrc")
+    project.fields["blob/shape"][is_wide] = 32
+    program.run("convert", *project.write(), "out.star")
+    assert not (program.folder / "out.mrcs").exists()
+    assert list(read_star(program.folder / "out.star")["optics"]["rlnImageSize"]) == [24, 32] * 2
+    expected = make_map(program, *project.write())[0]
+    assert error(make_map(program, "out.star")[0], expected) < 1e-4
+    relion(program.folder, "reconstruct", "--i", "out.star", "--o", "theirs.mrc", "--ctf")
+    assert fsc(read_mrc(program.folder / "theirs.mrc"), expected)[1:6].min() > 0.97
+
+
 def test_what_is_doubtful_is_named(program, project):
     count = project.particles.count
     project.fields["ctf/tilt_A"][:, 0] = 5000

@@ -123,7 +123,7 @@ static void read_table(struct reading *reading, enum particle_needs needs) {
     const struct field dimensions = field_named(reading, "rlnImageDimensionality");
     field_require(reading, field_value(reading, &dimensions, 0, 2) != 3, &dimensions, 0,
                   "2: subtomograms are not supported");
-    optics_read(reading, needs != NEEDS_IMAGES);
+    optics_read(reading, needs > NEEDS_IMAGES);
     if (needs == NEEDS_IMAGES && set->has_mixed_boxes && !reading->result)
         reading->result = fail_input("%s has images of several sizes, and here they must make one "
                                      "stack; --select rlnOpticsGroup=N takes one group's",
@@ -135,7 +135,7 @@ static void read_table(struct reading *reading, enum particle_needs needs) {
     set->has_ctf = reading->settings->ctf && (field_named(reading, "rlnDefocusU").column ||
                                               field_named(reading, "rlnDefocusV").column ||
                                               field_named(reading, "rlnDefocusAngle").column);
-    if (needs == NEEDS_IMAGES || reading->result)
+    if (needs <= NEEDS_IMAGES || reading->result)
         return;
     if (set->has_ctf)
         read_ctfs(reading);
@@ -162,7 +162,7 @@ static status check_passed_fields(struct observer *observer,
     if (lacks_poses)
         return fail_input("%s has no field alignments3D/pose, which a map needs; %s", file->path,
                           advice);
-    if (needs != NEEDS_IMAGES && settings->ctf && !table_find(file->table, "rlnDefocusU"))
+    if (needs > NEEDS_IMAGES && settings->ctf && !table_find(file->table, "rlnDefocusU"))
         log_warning(observer, "%s has no field ctf/df1_A; %s", file->path, advice);
     return STATUS_OK;
 }

@@ -7,7 +7,8 @@
 #include "run/options/settings.h"
 
 enum particle_needs {
-    NEEDS_IMAGES, /* the table is only carried along */
+    NEEDS_TABLE,  /* it is only carried along */
+    NEEDS_IMAGES, /* likewise, and they make one stack */
     NEEDS_OPTICS, /* the optics groups, the CTF and the halves */
     NEEDS_POSES   /* those, and the angles and origins */
 };
