@@ -375,8 +375,8 @@ static status make_tables(struct observer *observer, const struct cs_fields *fie
     const struct cs_field micrographs = cs_text_named(fields, "location/micrograph_path");
     bool good = table && (optics || !has_ctf) && name_images(stacks, places, table) &&
                 (!micrographs.field || copy_texts(micrographs, "rlnMicrographName", table)) &&
-                add_coordinates(fields, table) && add_angles(fields, table) && add_origins(fields, table) &&
-                add_halves(fields, table);
+                add_coordinates(fields, table) && add_angles(fields, table) &&
+                add_origins(fields, table) && add_halves(fields, table);
     for (size_t i = 0; i < COUNT_OF(of_particles) && good; i++)
         good = translate(fields, &of_particles[i], table);
     good = good && add_groups(fields, table, optics) && add_signs(observer, fields, table) &&

@@ -214,7 +214,8 @@ status convert_job_run(struct job *job, const char *input, const char *output) {
     if (!result && copies_images)
         result = write_with_images(job, &file, &conversion, output);
     else if (!result)
-        result = ranks_agree(job->ranks, job->ranks->rank == 0 ? write_table_alone(job, &file, output) : STATUS_OK);
+        result = ranks_agree(
+            job->ranks, job->ranks->rank == 0 ? write_table_alone(job, &file, output) : STATUS_OK);
     image_crop_destroy(&conversion.crop);
     particle_file_close(&file);
     return result;

@@ -35,7 +35,8 @@ static int64_t number_groups(const struct particle_file *file, int64_t *first_ro
     int64_t count = 0;
     bool good = numbers != NULL;
     for (int64_t row = 0; row < file->table->rows && good; row++) {
-        double values[COUNT_OF(of_groups) + 2] = {particle_own_pixel_size(&file->set, row), box_of_row(&file->set, row)};
+        double values[COUNT_OF(of_groups) + 2] = {particle_own_pixel_size(&file->set, row),
+                                                  box_of_row(&file->set, row)};
         for (size_t i = 0; i < COUNT_OF(of_groups); i++)
             if (columns[i])
                 column_number(columns[i], row, &values[i + 2]);

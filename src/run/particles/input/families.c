@@ -168,8 +168,7 @@ static bool place_pick(const struct particle_set *set, const struct pick_columns
         double place = 0;
         if (!column_number(columns->places[axis], row, &place) || place == 0)
             return false;
-        centre[axis] =
-            (float)(place * pixel - set->particles[row].origin[axis] * image_pixel);
+        centre[axis] = (float)(place * pixel - set->particles[row].origin[axis] * image_pixel);
     }
     /* Each job keeps the same micrograph in a folder of its own. */
     struct phrase spare;
