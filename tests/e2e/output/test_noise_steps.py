@@ -76,7 +76,7 @@ def scan_with_a_quiet_top(program):
 
 def test_quiet_slices_outside_the_sample_are_named(program):
     result = program.reconstruct(*scan_with_a_quiet_top(program), "--crop", "9:40,5:30", ranks=2)
-    assert "too coarse for 4 slices from 0 to 3" in result.report["warnings"][-1]
+    assert "too coarse for 4 slices (0 to 3)" in result.report["warnings"][-1]
 
 
 @pytest.mark.slow(cases=1)

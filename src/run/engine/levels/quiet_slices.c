@@ -68,10 +68,13 @@ void quiet_slices_warn(struct observer *observer, const struct ranks *ranks,
     ranks_reduce(ranks, &quiet->first, 1, SAMPLE_INT64, REDUCE_MIN);
     ranks_reduce(ranks, &quiet->last, 1, SAMPLE_INT64, REDUCE_MAX);
     ranks_reduce(ranks, &quiet->least_noise, 1, SAMPLE_FLOAT64, REDUCE_MIN);
+    char numbers[64] = "";
+    text_append(numbers, sizeof numbers, "%lld", (long long)quiet->first);
+    if (quiet->count > 1)
+        text_append(numbers, sizeof numbers, " to %lld", (long long)quiet->last);
     log_warning(observer,
-                "the step of %.3g %s is too coarse for %s%s from %lld to %lld, with a noise as low "
+                "the step of %.3g %s is too coarse for %s%s (%s), with a noise as low "
                 "as %.3g, so faint detail there is lost; --compress lossless keeps every bit",
                 volume_scale(volume), volume_units(volume), is_resumed ? "at least " : "",
-                text_counted(quiet->count, "slice").text, (long long)quiet->first,
-                (long long)quiet->last, quiet->least_noise);
+                text_counted(quiet->count, "slice").text, numbers, quiet->least_noise);
 }
