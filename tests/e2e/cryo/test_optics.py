@@ -19,6 +19,7 @@ from optics import (
 
 from particles import (
     ORIGINS,
+    Gaussians,
     fsc,
     make_map,
     matrices,
@@ -144,3 +145,13 @@ def test_align_uses_the_optics(program):
     traces = np.einsum("nij,nij->n", matrices(found["particles"]), matrices(table))
     assert np.median(np.degrees(np.arccos(np.minimum(1, (traces - 1) / 2)))) < 0.3
     assert np.median([abs(found["particles"][name] - table[name]) for name in ORIGINS]) < 0.02
+
+
+def test_a_ctf_in_other_units_or_from_a_failed_fit_is_named(program):
+    particles = Gaussians(box=16, count=20)
+    particles.table["rlnDefocusU"][3] /= 1e4
+    particles.table["rlnDefocusV"][5:7] *= [0, -1]
+    log = program.run("info", particles.write(program.folder)).stderr
+    assert "the CTF of 3 particles is unlikely: row 4" in log
+    particles.optics["rlnSphericalAberration"] = 2700
+    assert "20 particles is unlikely" in program.run("info", particles.write(program.folder)).stderr

@@ -9,6 +9,35 @@
 
 #include <stdlib.h>
 
+/* The rows whose CTF is far from any microscope's: in other units, or left at 0 by a failed fit. */
+struct odd_ctfs {
+    int64_t count, first_row;
+    struct microscope first;
+};
+
+static void note_odd_ctf(struct odd_ctfs *odd, const struct microscope *microscope, int64_t row) {
+    const double least_defocus = 100;  /* Å */
+    const double most_aberration = 20; /* mm */
+    if (fmin(microscope->defocus_u, microscope->defocus_v) >= least_defocus &&
+        fabs(microscope->spherical_aberration) <= most_aberration)
+        return;
+    if (odd->count++ == 0) {
+        odd->first_row = row;
+        odd->first = *microscope;
+    }
+}
+
+static void warn_of_odd_ctfs(const struct reading *reading, const struct odd_ctfs *odd) {
+    if (odd->count == 0 || reading->result)
+        return;
+    log_warning(reading->observer,
+                "the CTF of %s is unlikely: row %lld has a defocus of %g and %g Å, and a spherical "
+                "aberration of %g mm. Check those units, and that underfocus is positive",
+                text_counted(odd->count, "particle").text,
+                particle_file_row(reading->file, odd->first_row), odd->first.defocus_u,
+                odd->first.defocus_v, odd->first.spherical_aberration);
+}
+
 static void read_ctfs(struct reading *reading) {
     static const char *const names[] = {"rlnDefocusU",
                                         "rlnDefocusV",
@@ -43,6 +72,7 @@ static void read_ctfs(struct reading *reading) {
     if (!reading->result && set->pixel_size == 0)
         reading->result = fail_input("%s gives no pixel size, which the CTF needs; give --angpix",
                                      reading->file->path);
+    struct odd_ctfs odd = {0};
     for (int64_t row = 0; row < set->count && !reading->result; row++) {
         double values[COUNT];
         for (int i = 0; i < COUNT; i++) {
@@ -62,6 +92,7 @@ static void read_ctfs(struct reading *reading) {
                                               .phase_shift = values[PHASE],
                                               .b_factor = values[B_FACTOR],
                                               .scale = values[SCALE]};
+        note_odd_ctf(&odd, &microscope, row);
         struct ctf *ctf = &set->particles[row].ctf;
         *ctf = ctf_from_microscope(&microscope, set->box * set->pixel_size);
         field_require(reading, ctf->damping * (float)(set->box * set->box) < 80, &fields[B_FACTOR],
@@ -71,6 +102,7 @@ static void read_ctfs(struct reading *reading) {
         else if (values[FLIPPED] != 0 || reading->settings->phase_flipped)
             ctf->state = CTF_PHASE_FLIPPED;
     }
+    warn_of_odd_ctfs(reading, &odd);
 }
 
 static const char *const pose_names[] = {"rlnAngleRot",     "rlnAngleTilt",    "rlnAnglePsi",
