@@ -60,6 +60,8 @@ struct written_file {
 /* Refuses to write over one of the job's inputs, or to write one file twice. The report is added to
  * the list. */
 status job_check_paths(const struct job *job, const struct written_file *files, int count);
+/* For a companion of the output that this job does not write, and that `option` would. */
+void job_warn_if_stale(const struct job *job, const char *path, const char *option);
 
 /* Refuses a report that could not be written, or that would replace, without --overwrite, anything
  * but an earlier report. */

@@ -284,6 +284,8 @@ status sink_finish(struct sink *sink, status so_far, const char *caption) {
     const struct job *job = sink->job;
     if (sink->preview.values && preview_draw(job->ranks, &sink->preview, caption, &sink->picture))
         log_warning(job->observer, "there is no preview: %s", status_message());
+    if (!job->settings->reporting.preview)
+        job_warn_if_stale(job, sink->preview_path, "--preview");
     struct record record = make_record(sink);
     const status result = volume_output_finish(&sink->output, STATUS_OK, &record);
     job_free_record(&record);

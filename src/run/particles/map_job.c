@@ -15,7 +15,6 @@
 #include "run/particles/post_processing.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 struct map_run {
     struct job *job;
@@ -127,11 +126,12 @@ static void warn_of_stale_extras(const struct map_run *run) {
     const char *output = run->outputs.claims->path;
     for (enum map_extra extra = 0; extra < EXTRA_COUNT && map_output_is_mrc(output); extra++) {
         char *path = map_output_extra_path(output, extra);
-        if (path && !is_renewed[extra] && access(path, F_OK) == 0)
-            log_warning(run->job->observer, "%s stays, but is not of this map; %s renews it", path,
-                        options[extra]);
+        if (!is_renewed[extra])
+            job_warn_if_stale(run->job, path, options[extra]);
         free(path);
     }
+    if (!run->job->settings->reporting.preview)
+        job_warn_if_stale(run->job, run->preview_path, "--preview");
 }
 
 static status write_outputs(struct map_run *run) {

@@ -320,10 +320,10 @@ def test_a_batch_renews_a_lost_sharpened_map(program):
     assert "masked 8" in (program.folder / "out/summary.html").read_text()
 
 
-def test_the_mask_and_the_sharpened_map_of_an_earlier_run_are_named(program):
+def test_the_files_of_an_earlier_run_are_named(program):
     star = Gaussians(box=24, count=40).write(program.folder)
-    stale = ["map_mask.mrc", "map_sharp.mrc"]
+    stale = ["map_mask.mrc", "map_sharp.mrc", "map_preview.png"]
     for name in stale:
         (program.folder / name).write_text("of an earlier map")
-    log = program.run(star, "-o", "map.mrc", "--backend", program.backend).stderr
-    assert all(f"{name} stays, but is not of this map" in log for name in stale)
+    log = program.run(star, "-o", "map.mrc", "--no-preview", "--backend", program.backend).stderr
+    assert all(f"{name} stays, but is of an earlier run" in log for name in stale)
