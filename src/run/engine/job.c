@@ -8,8 +8,8 @@
 #include "io/volume/zarr/zarr_folder.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 struct job job_begin(struct observer *observer, const struct ranks *ranks, struct context *context,
                      const struct settings *settings, double started) {
@@ -72,7 +72,8 @@ status job_check_paths(const struct job *job, const struct written_file *files, 
 
 void job_warn_if_stale(const struct job *job, const char *path, const char *option) {
     if (path && access(path, F_OK) == 0)
-        log_warning(job->observer, "%s stays, but is of an earlier run; %s renews it", path, option);
+        log_warning(job->observer, "%s stays, but is of an earlier run; %s renews it", path,
+                    option);
 }
 
 static char *with_ending(const char *path, const char *ending) {

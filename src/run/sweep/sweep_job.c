@@ -7,6 +7,9 @@
 #include "run/tomo/tomo_run.h"
 #include "run/tomo/tomo_steps.h"
 
+/* Columns, between the sharpest slice and the centre that was found. */
+static const double most_disagreement = 2;
+
 /* Collective. */
 static status open_slice(struct tomo_run *run, const struct sweep_plan *plan, const char *input) {
     status result = tomo_run_open(run, input);
@@ -51,6 +54,23 @@ static struct phrase name_slice(const struct tomo_recipe *recipe) {
     return name;
 }
 
+/* Opposite views are the better judge of the centre, where they are sure. */
+static void warn_of_doubts(const struct tomo_run *run, const struct sweep_plan *plan,
+                           double sharpest) {
+    const struct center_estimate *found = &run->axis.estimate;
+    const bool is_sure =
+        run->axis.was_found && found->confidence == CONFIDENCE_HIGH && run->file.scan.roll == 0;
+    if (plan->swept == SWEPT_CENTER && is_sure &&
+        fabs(sharpest - found->center) > most_disagreement + fabs(found->tilt))
+        log_warning(run->job->observer,
+                    "the sharpest slice is far from the centre %.2f that opposite views give; "
+                    "compare small details in the slices",
+                    found->center);
+    if (plan->is_cropped && swept_has_focus(plan->swept))
+        log_info(run->job->observer, "only a part of each slice was ranked, and an edge that moves "
+                                     "into it or out of it can mislead");
+}
+
 /* Collective. */
 static status make_sweep(struct tomo_run *run, struct sweep_plan *plan, const char *input,
                          double *sharpest) {
@@ -63,7 +83,14 @@ static status make_sweep(struct tomo_run *run, struct sweep_plan *plan, const ch
         return result;
     /* The contact sheet may need the memory. */
     tomo_slices_free(&run->slices);
-    return contact_sheet_make(&run->sink, plan, name_slice(&run->recipe).text, sharpest);
+    const struct volume *volume = sink_volume(&run->sink);
+    plan->is_cropped = volume->rows < run->sink.maker.rows ||
+                       volume->columns < run->sink.maker.columns ||
+                       run->job->settings->grid.shape[1] > 0;
+    result = contact_sheet_make(&run->sink, plan, name_slice(&run->recipe).text, sharpest);
+    if (!result)
+        warn_of_doubts(run, plan, *sharpest);
+    return result;
 }
 
 /* Collective. */

@@ -192,6 +192,8 @@ double sweep_plan_sharpness(const struct sweep_plan *plan, int64_t trial, float 
         return sharpness_of_spots(slice, rows, columns, plan->values[trial] * DEGREE);
     if (plan->is_laminography)
         return sharpness_in_laminography(slice, rows, columns);
+    if (plan->is_cropped)
+        return sharpness_of_part(slice, rows, columns);
     return sharpness_of(slice, rows, columns);
 }
 

@@ -11,6 +11,7 @@ struct sweep_plan {
     double *values;
     int64_t count;
     bool is_laminography; /* known once the values are listed */
+    bool is_cropped; /* the slices may hold only a part of the field; known once they are made */
 };
 
 /* Finds the one option that has a range, or else takes the centre. The settings become those of a

@@ -46,6 +46,13 @@ double sharpness_of(float *slice, int64_t rows, int64_t columns) {
     return slopes.sum > 0 ? pow(slopes.squares / slopes.sum, 2) : 0;
 }
 
+/* A wrong centre may move a steep edge into a part of a slice. So here the slopes must be few
+ * instead: the mean of their squares over their mean, squared. */
+double sharpness_of_part(float *slice, int64_t rows, int64_t columns) {
+    const struct slopes slopes = slopes_of(slice, rows, columns);
+    return slopes.sum > 0 ? slopes.squares / (slopes.sum * slopes.sum) : 0;
+}
+
 /* Two views measure each frequency, and its energy is greatest where they agree. */
 double sharpness_in_laminography(float *slice, int64_t rows, int64_t columns) {
     return slopes_of(slice, rows, columns).squares;

@@ -6,6 +6,8 @@
 
 /* Smooths the slice, in place. */
 double sharpness_of(float *slice, int64_t rows, int64_t columns);
+/* The same, of a slice that was cropped. */
+double sharpness_of_part(float *slice, int64_t rows, int64_t columns);
 /* The same, among slices of laminography at one angle. */
 double sharpness_in_laminography(float *slice, int64_t rows, int64_t columns);
 /* The same, among slices that were each made with its own laminography angle, in radians. */

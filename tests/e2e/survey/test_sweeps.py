@@ -82,6 +82,12 @@ def test_a_centre_that_throws_edges_out_of_the_circle_is_not_sharpest(program, a
     assert sweep(program)[0]["sharpest"] == 23
 
 
+def test_a_crop_that_misleads_is_doubted(program):
+    program.run("phantom", "scan.h5", "--shape", "200,4,256", "--photons", 5000)
+    assert "far from" not in sweep(program)[1]
+    assert "far from the centre 131." in sweep(program, "--crop", "60:200,60:200")[1]
+
+
 def test_a_sweep_names_the_trials_that_it_cannot_tell_apart(program):
     program.run("phantom", "scan.h5", "--size", 64, "--roll", 2)
     assert "cannot tell --roll 1.8 to 2.2 apart" in sweep(program, "--roll", "1.8:2.2:0.2")[1]
