@@ -5,7 +5,7 @@
 #include "cli/probe.h"
 #include "core/text.h"
 #include "run/batch/batch.h"
-#include "run/particles/align_job.h"
+#include "run/particles/align/align_job.h"
 #include "run/project/project_job.h"
 #include "run/reconstruct.h"
 #include "run/sweep/sweep_job.h"

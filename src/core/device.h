@@ -60,7 +60,7 @@ struct backend {
     const struct ray_backend *rays;        /* tomo/project/rays.h */
     const struct map_backend *map;         /* particles/backend.h */
     const struct global_backend *global;   /* particles/global_search.h */
-    const struct align_backend *align;     /* particles/align_backend.h */
+    const struct align_backend *align;     /* particles/align/backend.h */
 };
 
 struct device {

@@ -1,20 +1,6 @@
 #include "particles/found_pose.h"
 
-#include <assert.h>
-
-/* A mirrored reference is the view from behind, which RELION writes as a tilt of 180°. */
-struct found_pose pose_of_match(const struct align_shape *shape, const struct euler *directions,
-                                const struct match *match) {
-    assert(match->reference >= 0 && match->reference < align_candidates(shape));
-    struct euler angles = {.tilt = match->reference < shape->references ? 0 : 180};
-    if (directions)
-        angles = directions[match->reference];
-    angles.psi = remainderf(match->psi, shape->polar.span) * 180 / PI;
-    return (struct found_pose){.angles = angles,
-                               .origin = {match->origin[0], match->origin[1]},
-                               .class_number = match->reference % shape->references + 1,
-                               .score = fminf(match->score, 1)};
-}
+#include "particles/section.h"
 
 struct found_pose pose_of_particle(const struct particle *particle, float score) {
     float normal[3];
@@ -39,11 +25,13 @@ void particle_set_pose(struct particle *particle, const struct found_pose *pose)
 }
 
 double poses_mean_score(const struct found_pose *poses, int64_t count) {
-    assert(count > 0);
     double sum = 0;
-    for (int64_t row = 0; row < count; row++)
+    double found = 0;
+    for (int64_t row = 0; row < count; row++) {
         sum += poses[row].score;
-    return sum / (double)count;
+        found += poses[row].score != 0;
+    }
+    return found > 0 ? sum / found : 0;
 }
 
 void poses_count_classes(const struct found_pose *poses, int64_t count, int classes,

@@ -2,7 +2,6 @@
 #ifndef PARTICLES_FOUND_POSE_H
 #define PARTICLES_FOUND_POSE_H
 
-#include "particles/align_backend.h"
 #include "particles/pose.h"
 
 /* All doubles, so that the ranks can add up their lists. */
@@ -13,13 +12,11 @@ struct found_pose {
     double score;        /* 0 for a blank image */
 };
 
-/* `directions` are those of the map's projections; NULL for 2D references. */
-struct found_pose pose_of_match(const struct align_shape *shape, const struct euler *directions,
-                                const struct match *match);
 /* The pose that a particle has after refinement against a map. */
 struct found_pose pose_of_particle(const struct particle *particle, float score);
 void particle_set_pose(struct particle *particle, const struct found_pose *pose);
 
+/* Without the blank images. */
 double poses_mean_score(const struct found_pose *poses, int64_t count);
 /* Counts the images in each class, without the blank ones. */
 void poses_count_classes(const struct found_pose *poses, int64_t count, int classes,

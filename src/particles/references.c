@@ -9,30 +9,10 @@
 #include <omp.h>
 #include <stdlib.h>
 
-enum { CTF_SAMPLES = 512, LEAST_RINGS = 2 };
+enum { CTF_SAMPLES = 512 };
+/* A shell with this share of a map's power cannot steer the noise of a million images. */
+static const double negligible_power = 1e-6;
 static const float least_typical_ctf = 0.05F;
-
-status polar_choose(int box, struct range radii, double max_shift, bool half_circle,
-                    struct polar *polar) {
-    const int reach = (int)ceil(max_shift);
-    const int64_t widest = (box - 3) / 2 - reach;
-    const int64_t first = radii.start > 0 ? radii.start : larger(2, box / 20);
-    const int64_t last = radii.stop > 0 ? radii.stop : widest;
-    if (last > widest || last - first + 1 < LEAST_RINGS)
-        return fail_input("--max-shift %g leaves no rings %sin a box of %d: rings can reach out to "
-                          "radius %lld, and "
-                          "these would run from %lld to %lld. Lower --max-shift, or change --radii",
-                          max_shift, radii.stop > 0 ? "that wide " : "", box,
-                          (long long)larger(0, widest), (long long)first, (long long)last);
-    const double span = half_circle ? PI : 2 * PI;
-    *polar = (struct polar){.box = box,
-                            .first_ring = (int)first,
-                            .rings = (int)(last - first + 1),
-                            .angles = quick_length(fmax(32, 0.98 * span * (double)last), 16, 15),
-                            .span = (float)span,
-                            .reach = reach};
-    return STATUS_OK;
-}
 
 void typical_ctf(const struct particle_set *set, float *typical) {
     for (int radius = 0; radius <= set->box; radius++) {
@@ -196,6 +176,35 @@ status map_pad(const float *map, int box, const float *gains, int threads, struc
 void gains_of_lowpass(int box, double radius, float *gains) {
     for (int shell = 0; shell <= box / 2 + 1; shell++)
         gains[shell] = (float)(0.5 + 0.5 * cos(PI * fmin(fmax((shell - radius) / 2, 0), 1)));
+}
+
+status map_find_lowpass(const float *map, int box, int threads, double *radius) {
+    struct cube cube;
+    status result = cube_create(box, &cube);
+    for (int64_t row = 0; row < (int64_t)box * box && !result; row++)
+        memcpy(cube_real_row(&cube, row / box, row % box), map + row * box,
+               (size_t)box * sizeof *map);
+    if (!result)
+        result = cube_forward(&cube, threads);
+    /* An image holds of a shell's power what falls to one of its circles. */
+    double powers[MOST_SHELLS] = {0};
+    for (int row = 0; row < box * box && !result; row++) {
+        for (int x = 0; x <= box / 2; x++) {
+            const int shell = (int)(sqrtf((float)frequency_squared(box, x, row % box, row / box)) + 0.5F);
+            const struct complex32 value = cube_row(&cube, row / box, row % box)[x];
+            if (shell > 0 && shell <= box / 2)
+                powers[shell] += ((double)value.re * value.re + (double)value.im * value.im) / shell;
+        }
+    }
+    cube_destroy(&cube);
+    double total = 0;
+    for (int shell = 1; shell <= box / 2; shell++)
+        total += powers[shell];
+    int last = box / 2;
+    while (last > 2 && powers[last] <= negligible_power * total)
+        last--;
+    *radius = last - 1;
+    return result;
 }
 
 void gains_of_fsc(int box, const double *fsc, float *gains) {

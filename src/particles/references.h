@@ -4,13 +4,8 @@
 
 #include "core/numbers.h"
 #include "particles/map.h"
-#include "particles/polar.h"
+#include "particles/insertion.h"
 #include "particles/symmetry.h"
-
-/* The rings, by default from max(2, box/20) to what stays in the image at every shift. An end of
- * `radii` that is 0 takes its default. */
-status polar_choose(int box, struct range radii, double max_shift, bool half_circle,
-                    struct polar *polar);
 
 /* The root mean square of the set's CTFs at the radii 0 to box, kept away from 0; all 1 with no
  * CTF. */
@@ -32,6 +27,9 @@ status map_pad(const float *map, int box, const float *gains, int threads, struc
 /* Gains for map_pad that are 1 up to the radius, which may be infinite, and fall to 0 over the next
  * two. */
 void gains_of_lowpass(int box, double radius, float *gains);
+/* The radius of a low-pass that the map has already had: gains_of_lowpass reaches 0 for it
+ * where the map's power ends. It is near box/2 for a map with detail at all frequencies. */
+status map_find_lowpass(const float *map, int box, int threads, double *radius);
 /* Gains that weight a half map by the share of it that is signal, up to its resolution. */
 void gains_of_fsc(int box, const double *fsc, float *gains);
 

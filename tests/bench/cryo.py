@@ -95,4 +95,6 @@ def search(bench):
         # With one seed, particle i has the view of reference i.
         if (found != np.arange(len(found)) + 1)[:references].mean() > 0.1:
             sys.exit("the classes are wrong")
-        bench.note(f"{report['rates']['particles_per_second']:,.0f} particles a second")
+        rates = report["rates"]
+        pairs = f", or {rates['pairs_per_second'] / 1e6:.1f} million pairs" * (references > 1)
+        bench.note(f"{rates['particles_per_second']:,.0f} particles{pairs} a second")

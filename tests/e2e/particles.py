@@ -199,3 +199,18 @@ def relion_images(folder, volume, table, pixel, snr=None):
             folder / "r.mrcs", images + noise * images.std((1, 2)).mean() / np.sqrt(snr), pixel
         )
     return folder / "r.star"
+
+
+def relion_classes(folder, volume, pixel, classes, count, shift=5, ctf=False):
+    """Writes so many views as `refs.mrcs`. Gives each image's class, and a table of its pose."""
+    views = random_table(classes, pixel, 0, ctf=False, seed=4) | {"rlnAnglePsi": np.zeros(classes)}
+    relion_images(folder, volume, views, pixel)
+    (folder / "r.mrcs").rename(folder / "refs.mrcs")
+    numbers, poses = np.arange(count) % classes, random_table(count, pixel, shift, ctf)
+    return numbers, poses | {name: views[name][numbers] for name in ANGLES[:2]}
+
+
+def purity(table, truth):
+    """The share of the images that are of the commonest true class of the class that they got."""
+    found = table["rlnClassNumber"]
+    return sum(np.bincount(truth[found == number]).max() for number in set(found)) / len(truth)

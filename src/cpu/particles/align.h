@@ -2,7 +2,7 @@
 #ifndef CPU_PARTICLES_ALIGN_H
 #define CPU_PARTICLES_ALIGN_H
 
-#include "particles/align_backend.h"
+#include "particles/align/backend.h"
 
 extern const struct align_backend cpu_align;
 

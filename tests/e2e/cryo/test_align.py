@@ -22,6 +22,7 @@ from particles import (
     read_mrc,
     read_star,
     relion,
+    relion_classes,
     relion_images,
     write_mrc,
     write_star,
@@ -97,6 +98,16 @@ def test_real_class_averages(program, public, box):
     assert 0.95 < np.median(table["rlnParticleFigureOfMerit"]) <= 1
 
 
+def test_references_that_differ_only_in_fine_detail(program, references):
+    textures = np.random.default_rng(3).normal(size=(5, 40, 40))
+    textures -= ndimage.gaussian_filter(textures, (0, 1, 1))
+    alike = references[0] / references[0].std() + 0.5 * textures
+    images, truth = moved(alike, 12, 2)
+    write_mrc(program.folder / "refs.mrcs", alike)
+    stack = write_mrc(program.folder / "p.mrcs", images)
+    check_2d(align(program, stack, "--references", "refs.mrcs", "--max-shift", 2)[0], truth, 0.2, 0.1)
+
+
 def test_mirror_averages_and_preview(program, references):
     images, truth = moved(references, 60, 3, mirror=True)
     table, report = align(
@@ -122,6 +133,15 @@ def test_rotation_alone_and_chosen_rings(program, references):
     table, report = align(program, write_mrc(program.folder / "p.mrcs", 7 * images + 100), *options)
     check_2d(table, truth, 0.2, 0)
     assert (report["search"]["radii"], report["search"]["shifts"]) == ([2, 15], 1)
+
+
+def test_pixels_outside_the_rings_do_not_count(program, references):
+    images, truth = moved(references, 12, 0)
+    images[:, 19:22, 20:22] += 5 * references.max()
+    options = ("--references", "refs.mrcs", "--max-shift", 0, "--radii", "4:15")
+    table, _ = align(program, write_mrc(program.folder / "p.mrcs", images), *options)
+    check_2d(table, truth, 0.2, 0)
+    assert table["rlnParticleFigureOfMerit"].min() > 0.99
 
 
 def test_half_circle(program, references):
@@ -170,11 +190,7 @@ def test_blank_image_scores_zero_and_nan_is_left_out(program, references):
 
 def test_noisy_ribosome_classes(program, public):
     ribosome = public.parent / "particles/ribosome64.mrc"
-    views = random_table(8, 5.0, 0, ctf=False, seed=4) | {"rlnAnglePsi": np.zeros(8)}
-    relion_images(program.folder, ribosome, views, 5.0)
-    (program.folder / "r.mrcs").rename(program.folder / "refs.mrcs")
-    classes, poses = np.arange(300) % 8, random_table(300, 5.0, 5, ctf=False)
-    poses |= {name: views[name][classes] for name in ("rlnAngleRot", "rlnAngleTilt")}
+    classes, poses = relion_classes(program.folder, ribosome, 5.0, 8, 300)
     table, _ = align(
         program,
         relion_images(program.folder, ribosome, poses, 5.0, snr=0.1),
@@ -413,6 +429,9 @@ def test_wrong_usage(program, references):
         (("--references", "refs.mrcs", "--radii", "3:30"), "--radii"),
         (("--references", "refs.mrcs", "--symmetry", "C2"), "does not apply"),
         (("--references", "refs.mrcs", "-o", "a.h5"), ".star"),
+        (("--references", "refs.mrcs", "--classes", 2), "one of"),
+        (("--classes", 4), "more than the 3 particles"),
+        (("--classes", 2, "--lowpass", 30), "does not apply with --classes"),
         (("--map", "refs.mrcs"), "a map is a cube"),
     ]:
         program.refuses("align", stack, *words, saying=saying)

@@ -38,7 +38,7 @@ def least_memory(program, *arguments, saying):
     return int((float(megabytes) + 0.1) * 1e6 / MEBIBYTE) + 1
 
 
-@pytest.mark.parametrize(("step", "larger"), [(4.5, "this search"), (8, "a box of 64")])
+@pytest.mark.parametrize(("step", "larger"), [(4.5, "this search"), (10, "a box of 64")])
 @pytest.mark.slow(cases=1)
 def test_the_search_and_the_map_take_turns_in_the_memory(program, step, larger):
     phantom(program, "p.star", 8, 64)
@@ -56,6 +56,7 @@ def test_references_count_with_their_copies(program):
     least = least_memory(program, *job, saying="this search")
     assert peak(program, *job, "--memory", f"{least}M") < least * MEBIBYTE + own_memory(program)
     assert len(read_star(program.folder / "out.star")["particles"]["rlnAnglePsi"]) == 8
+    assert "allows the global search only" in program.run(*job, *COMMON, "--memory", f"{least}M").stderr
 
 
 def test_a_map_takes_smaller_batches_before_it_is_refused(program):

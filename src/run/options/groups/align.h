@@ -11,8 +11,9 @@ struct align_settings {
     struct range radii; /* both ends included; 0 for the default */
     bool half_circle, mirror;
     int64_t iterations;
+    int64_t classes; /* 0 if not given */
     struct {
-        bool angular_step, lowpass, half_circle, mirror;
+        bool angular_step, lowpass, half_circle, mirror, iterations;
     } given;
 };
 

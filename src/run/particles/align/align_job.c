@@ -1,13 +1,13 @@
-#include "run/particles/align_job.h"
+#include "run/particles/align/align_job.h"
 
 #include "core/clock.h"
 #include "core/observer.h"
 #include "run/engine/job_report.h"
 #include "run/engine/roster.h"
 #include "run/option_record.h"
-#include "run/particles/align_output.h"
-#include "run/particles/align_preview.h"
-#include "run/particles/align_round.h"
+#include "run/particles/align/align_output.h"
+#include "run/particles/align/align_preview.h"
+#include "run/particles/align/align_round.h"
 #include "run/particles/input/particle_input.h"
 #include "run/particles/input/screening.h"
 #include "run/particles/map_maker.h"
@@ -40,25 +40,20 @@ static void announce(const struct job *job, const struct align_run *run) {
     struct observer *observer = job->observer;
     const struct align_settings *asked = &job->settings->align;
     const struct align_shape *shape = &run->target.space.shape;
-    const struct polar *polar = &shape->polar;
     particle_announce(observer, &run->particles);
     if (run->particles.set.pixel_size == 0)
         log_warning(observer,
                     "the pixel size is unknown and is taken as 1 Å, also for the origins; give "
                     "--angpix now, not to a later step");
-    if (shape->has_map && asked->iterations == 1 && asked->lowpass == 0)
-        log_info(
-            observer,
-            "both halves meet the same unfiltered map, so their FSC will flatter the resolution");
     if (!run->outputs.writes_stack)
         warn_of_stack_names(observer, &run->particles.stacks);
     if (shape->has_map)
         map_count_halves(observer, &run->particles.set, (int64_t[2]){0, 0});
-    log_info(observer, "search: %s%s, %s, %d angles, rings %d to %d",
-             text_counted(shape->references, shape->has_map ? "direction" : "reference").text,
-             shape->mirror ? " and their mirrors" : "",
-             text_counted(polar_shifts(polar), "shift").text, polar->angles, polar->first_ring,
-             polar->first_ring + polar->rings - 1);
+    const char *noun = asked->classes > 0 ? "class average" : "reference";
+    log_info(observer, "search: %s%s, origins up to %g pixels, rings %d to %d",
+             text_counted(shape->references, shape->has_map ? "direction" : noun).text,
+             shape->mirror ? " and their mirrors" : "", shape->max_shift, shape->rings.first,
+             shape->rings.last);
 }
 
 static status allocate_alignment(int64_t particles, int classes, struct alignment *found) {
@@ -91,6 +86,7 @@ static status open_inputs(struct job *job, const char *input, struct align_run *
 static status prepare(struct job *job, const struct particle_file *particles,
                       struct align_target *target, struct need *taken) {
     status result = ranks_agree(job->ranks, align_fit_memory(job, particles, target, taken));
+    ranks_reduce(job->ranks, &target->space.shape.most_radius, 1, SAMPLE_INT32, REDUCE_MIN);
     if (!result)
         result = ranks_agree(job->ranks, align_target_read(target));
     job_end_phase(job, PHASE_OPEN);
@@ -111,6 +107,12 @@ static status save_preview(const struct particle_set *set, const struct align_ta
 /* On rank 0. */
 static status finish(struct job *job, struct align_run *run) {
     const double start = clock_seconds();
+    if (run->found.grid.radius == run->target.space.shape.most_radius)
+        log_warning(job->observer,
+                    "the memory allows the global search only %d periods across the box, so it may "
+                    "miss poses that fine detail decides; raise --memory or --gpu-memory",
+                    run->found.grid.radius);
+    findings_warn(job->observer, &run->found.findings);
     if (run->target.space.shape.has_map)
         map_report_doubts(job->observer, &run->found.maps);
     const status result =
@@ -125,11 +127,10 @@ static status finish(struct job *job, struct align_run *run) {
     return STATUS_OK;
 }
 
-static json_t *describe_search(const struct align_shape *shape) {
-    const struct polar *polar = &shape->polar;
-    return json_pack("{s:i, s:i, s:i, s:[i,i]}", "references", align_candidates(shape), "shifts",
-                     polar_shifts(polar), "angles", polar->angles, "radii", polar->first_ring,
-                     polar->first_ring + polar->rings - 1);
+static json_t *describe_search(const struct align_shape *shape, const struct coarse_grid *grid) {
+    return json_pack("{s:i, s:i, s:i, s:i, s:[i,i]}", "references", align_views(shape), "shifts",
+                     grid->side * grid->side, "angles", grid->angles, "highest_frequency",
+                     grid->radius, "radii", shape->rings.first, shape->rings.last);
 }
 
 /* Collective. */
@@ -138,8 +139,8 @@ static status report(struct job *job, const struct align_run *run, json_t *resol
     const char *path = run->outputs.files.claims->path;
     const int64_t count = run->particles.set.count;
     const double rate =
-        (double)(count * job->settings->align.iterations) / run->found.search_seconds;
-    const double pair_rate = rate * align_candidates(shape);
+        (double)run->found.searched / run->found.search_seconds;
+    const double pair_rate = rate * align_views(shape);
     screening_warn(job->observer, &run->particles);
     json_t *common = job_sum_up(job);
     json_object_set_new(common, "left_out", screening_describe(&run->particles));
@@ -150,12 +151,19 @@ static status report(struct job *job, const struct align_run *run, json_t *resol
     json_t *counts = json_array();
     for (int i = 0; i < shape->references && !shape->has_map; i++)
         json_array_append_new(counts, json_integer(run->found.members[i]));
+    json_t *settings = option_record_write(&job->settings->record.effective);
+    json_object_set_new(settings, "iterations", json_sprintf("%d", run->target.rounds));
     json_t *own =
         json_pack("{s:o, s:{s:o}, s:o, s:o, s:o, s:O, s:{s:f, s:f}}", "input",
                   particle_input_describe(&run->particles), "output", "path", json_from_text(path),
-                  "settings", option_record_write(&job->settings->record.effective), "search",
-                  describe_search(shape), "class_counts", counts, "resolutions", resolutions,
+                  "settings", settings, "search",
+                  describe_search(shape, &run->found.grid), "class_counts", counts, "resolutions", resolutions,
                   "rates", "particles_per_second", rate, "pairs_per_second", pair_rate);
+    if (shape->has_map) {
+        const char *why_none = run->found.maps.resolution.why_none;
+        json_object_set_new(own, "why_no_resolution", json_from_text(*why_none ? why_none : NULL));
+    }
+    own = json_merged(own, findings_describe(&run->found.findings));
     return job_save_report(job, json_merged(common, own));
 }
 
@@ -178,7 +186,7 @@ status align_job_run(struct job *job, const char *input) {
         result = job_wait_for_device(job);
     if (!result)
         result = prepare(job, &run.particles, &run.target, &run.taken);
-    for (int round = 1; round <= job->settings->align.iterations && !result; round++) {
+    for (int round = 1; round <= run.target.rounds && !result; round++) {
         result = align_round(job, &run.particles, &run.target, round, &run.found);
         const double resolution = run.found.maps.resolution.angstroms;
         if (shape->has_map)

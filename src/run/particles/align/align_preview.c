@@ -1,4 +1,4 @@
-#include "run/particles/align_preview.h"
+#include "run/particles/align/align_preview.h"
 
 #include "core/numbers.h"
 #include "io/frames/mrc.h"

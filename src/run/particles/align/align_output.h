@@ -4,8 +4,8 @@
 #define RUN_PARTICLES_ALIGN_OUTPUT_H
 
 #include "run/engine/job.h"
-#include "run/particles/align_input.h"
-#include "run/particles/alignment.h"
+#include "run/particles/align/align_input.h"
+#include "run/particles/align/alignment.h"
 
 struct align_outputs {
     struct file_set files; /* the table; then the class averages, and the new stack, if any */

@@ -3,8 +3,8 @@
 #define RUN_PARTICLES_ALIGN_ROUND_H
 
 #include "run/engine/job.h"
-#include "run/particles/align_input.h"
-#include "run/particles/alignment.h"
+#include "run/particles/align/align_input.h"
+#include "run/particles/align/alignment.h"
 
 /* Once the device is open. Takes what lasts through all rounds from the budget, and chooses the
  * target's batches. Refuses a job whose search, maps or output cannot fit. Give `taken` back even

@@ -1,6 +1,7 @@
-#include "run/particles/align_round.h"
+#include "run/particles/align/align_round.h"
 
 #include "core/clock.h"
+#include "particles/align/classes.h"
 #include "particles/references.h"
 #include "run/particles/input/screening.h"
 #include "run/particles/map_maker.h"
@@ -29,7 +30,7 @@ static struct need need_of_search(const void *self, int batch) {
     struct need need = search_need(job->context->device, &shape);
     const bool keeps_halves = job->ranks->rank == 0 && job->settings->align.iterations > 1;
     if (shape.has_map)
-        need.host += (keeps_halves ? 2 : 1) * map_bytes(shape.polar.box);
+        need.host += (keeps_halves ? 2 : 1) * map_bytes(shape.box);
     return need;
 }
 
@@ -54,7 +55,11 @@ status align_fit_memory(struct job *job, const struct particle_file *particles,
     budget_take(budget, *taken);
     if (range_length(particle_slab(set, job->ranks)) == 0)
         return STATUS_OK;
-    const struct step_size search = fit_search(job, set, shape);
+    struct step_size search = fit_search(job, set, shape);
+    while (!budget_fits(budget, search.need) && coarse_grid_finest(shape).radius > COARSE_LEAST_RADIUS) {
+        shape->most_radius = coarse_grid_finest(shape).radius - 1;
+        search = fit_search(job, set, shape);
+    }
     const struct step_size map = shape->has_map ? map_fit(job, particles) : (struct step_size){0};
     shape->batch = search.batch;
     target->map_batch = map.batch;
@@ -78,21 +83,45 @@ status align_fit_memory(struct job *job, const struct particle_file *particles,
 struct pass {
     struct job *job;
     const struct particle_file *file;
-    struct search search; /* not open on a rank with no particles */
+    struct search *search; /* NULL on a rank with no particles */
+    int batch;
     int half;
+    struct contrast_sums *contrast; /* NULL where it is not tested */
     struct alignment *found;
 };
 
-static status take_batch(void *self, struct range rows, const void *images, double *seconds) {
+static struct search_batch batch_of(const struct pass *pass, struct range rows, const void *images) {
+    return (struct search_batch){.count = (int)range_length(rows),
+                                 .images = images,
+                                 .particles = pass->file->set.particles + rows.start,
+                                 .half = pass->half,
+                                 .contrast = pass->contrast};
+}
+
+static status search_batch(void *self, struct range rows, const void *images, double *seconds) {
     const struct pass *pass = self;
     const double start = clock_seconds();
-    const struct search_batch batch = {.count = (int)range_length(rows),
-                                       .images = images,
-                                       .particles = pass->file->set.particles + rows.start,
-                                       .half = pass->half};
-    const status result = search_find_poses(&pass->search, &batch, pass->found->poses + rows.start);
+    const struct search_batch batch = batch_of(pass, rows, images);
+    const status result = search_find_poses(pass->search, &batch, pass->found->poses + rows.start);
     *seconds = clock_seconds() - start;
     return result;
+}
+
+static status add_batch(void *self, struct range rows, const void *images, double *seconds) {
+    const struct pass *pass = self;
+    const double start = clock_seconds();
+    const struct search_batch batch = batch_of(pass, rows, images);
+    const status result =
+        search_add_to_classes(pass->search, &batch, pass->found->poses + rows.start);
+    *seconds = clock_seconds() - start;
+    return result;
+}
+
+static struct particle_feed feed_of(struct pass *pass) {
+    return (struct particle_feed){.file = pass->file,
+                                  .slab = particle_slab(&pass->file->set, pass->job->ranks),
+                                  .batch = pass->batch,
+                                  .self = pass};
 }
 
 /* Collective. Finds the poses of one half, or of both, against a map with its `gains`; or, with no
@@ -100,40 +129,48 @@ static status take_batch(void *self, struct range rows, const void *images, doub
 static status search_particles(struct pass *pass, int half, const float *images,
                                const float *gains) {
     struct job *job = pass->job;
-    struct particle_feed feed = {.file = pass->file,
-                                 .slab = particle_slab(&pass->file->set, job->ranks),
-                                 .take = take_batch,
-                                 .self = pass};
     status result = STATUS_OK;
-    if (pass->search.plan) {
-        feed.batch = pass->search.space->shape.batch;
-        result = gains ? search_set_map(&pass->search, images, gains)
-                       : search_set_references(&pass->search, images);
+    if (pass->search) {
+        result = gains ? search_set_map(pass->search, images, gains)
+                       : search_set_references(pass->search, images);
+        pass->found->grid = search_grid(pass->search);
     }
     result = ranks_agree(job->ranks, result);
     job_end_phase(job, PHASE_PLAN);
     if (result)
         return result;
     const double start = clock_seconds();
+    struct particle_feed feed = feed_of(pass);
+    feed.take = search_batch;
     pass->half = half;
     result = particle_feed_run(job, &feed);
     pass->found->search_seconds += clock_seconds() - start;
+    const struct particle_set *set = &pass->file->set;
+    for (int64_t row = 0; row < set->count; row++)
+        pass->found->searched += half == BOTH_HALVES || set->particles[row].half == half;
     job_end_phase(job, PHASE_PIPELINE);
     return result;
 }
 
 /* Collective. */
 static status search_start_map(struct pass *pass, const float *map) {
-    const struct align_settings *asked = &pass->job->settings->align;
+    const struct job *job = pass->job;
+    const struct align_settings *asked = &job->settings->align;
     const struct particle_set *set = &pass->file->set;
     double lowpass = asked->lowpass;
     if (lowpass == 0 && asked->iterations > 1)
         lowpass = usual_lowpass;
     if (lowpass > 0)
-        log_info(pass->job->observer, "the map is low-passed to %g Å", lowpass);
+        log_info(job->observer, "the map is low-passed to %g Å", lowpass);
+    const double radius = lowpass > 0 ? set->box * set->pixel_size / lowpass : INFINITY;
+    double own = 0;
+    const status result =
+        ranks_agree(job->ranks, map_find_lowpass(map, set->box, job->threads, &own));
+    if (result)
+        return result;
+    pass->found->lowpass = fmin(radius, own);
     float gains[PARTICLE_MOST_BOX / 2 + 2];
-    gains_of_lowpass(set->box, lowpass > 0 ? set->box * set->pixel_size / lowpass : INFINITY,
-                     gains);
+    gains_of_lowpass(set->box, radius, gains);
     return search_particles(pass, BOTH_HALVES, map, gains);
 }
 
@@ -171,12 +208,12 @@ static void share_poses(const struct ranks *ranks, struct found_pose *poses, int
 static status average_classes(const struct pass *pass, struct align_target *target) {
     const struct ranks *ranks = pass->job->ranks;
     const struct align_shape *shape = &target->space.shape;
-    const int box = shape->polar.box;
+    const int box = shape->box;
     const int64_t pixels = (int64_t)box * box;
     float *sums = memory_zeroed(shape->references * pixels, sizeof *sums);
     status result = sums ? STATUS_OK : fail_memory("the averages");
-    if (!result && pass->search.plan)
-        result = search_class_sums(&pass->search, sums);
+    if (!result && pass->search)
+        result = search_take_class_sums(pass->search, sums);
     result = ranks_agree(ranks, result);
     for (int i = 0; i < shape->references && !result; i++)
         ranks_reduce(ranks, sums + i * pixels, (int)pixels, SAMPLE_FLOAT32, REDUCE_SUM);
@@ -191,10 +228,39 @@ static status average_classes(const struct pass *pass, struct align_target *targ
     return ranks_agree(ranks, result);
 }
 
+/* Collective. Before a round with no references: the averages that it starts from. */
+static status prepare_classes(struct pass *pass, struct align_target *target, int round) {
+    struct job *job = pass->job;
+    const struct align_shape *shape = &target->space.shape;
+    const struct classification state = {.poses = pass->found->poses,
+                                         .count = pass->file->set.count,
+                                         .classes = shape->references,
+                                         .seed = (uint32_t)job->settings->particles.seed,
+                                         .round = round,
+                                         .rounds = target->rounds};
+    status result = STATUS_OK;
+    if (classes_regroup(&state, pass->found->members)) {
+        struct particle_feed feed = feed_of(pass);
+        feed.take = add_batch;
+        result = particle_feed_run(job, &feed);
+        job_end_phase(job, PHASE_PIPELINE);
+        if (!result)
+            result = average_classes(pass, target);
+    }
+    if (result)
+        return result;
+    pass->half = classes_half(&state);
+    float gains[PARTICLE_MOST_BOX + 2];
+    gains_of_lowpass(2 * shape->box, classes_lowpass(&state, shape->box), gains);
+    return ranks_agree(job->ranks, images_filter(target->images, shape->references, shape->box,
+                                                 gains, false, job->threads));
+}
+
 /* Collective. */
 static status search_target(struct pass *pass, struct align_target *target, int round) {
+    memset(pass->found->poses, 0, (size_t)pass->file->set.count * sizeof *pass->found->poses);
     if (!target->space.shape.has_map)
-        return search_particles(pass, BOTH_HALVES, target->images, NULL);
+        return search_particles(pass, pass->half, target->images, NULL);
     if (round > 1)
         return search_half_maps(pass);
     const status result = search_start_map(pass, target->images);
@@ -207,8 +273,14 @@ static status search_target(struct pass *pass, struct align_target *target, int 
 static status find_poses(struct job *job, const struct particle_file *particles,
                          struct align_target *target, int round, struct alignment *found) {
     const struct particle_set *set = &particles->set;
-    struct pass pass = {.job = job, .file = particles, .found = found};
-    memset(found->poses, 0, (size_t)set->count * sizeof *found->poses);
+    const bool has_references = job->settings->align.classes == 0;
+    struct contrast_sums contrast = {0};
+    struct pass pass = {.job = job,
+                        .file = particles,
+                        .batch = target->space.shape.batch,
+                        .half = BOTH_HALVES,
+                        .contrast = round == 1 && has_references ? &contrast : NULL,
+                        .found = found};
     map_result_keep_halves(&found->maps);
     const struct sizing sizing = {.job = job, .shape = target->space.shape};
     const int batch = sizing.shape.batch;
@@ -218,15 +290,22 @@ static status find_poses(struct job *job, const struct particle_file *particles,
     if (batch > 0)
         result = search_open(job->context->device, &target->space, &pass.search);
     result = ranks_agree(job->ranks, result);
+    if (!result && !has_references)
+        result = prepare_classes(&pass, target, round);
     if (!result)
         result = search_target(&pass, target, round);
+    if (!result && pass.contrast) {
+        ranks_reduce(job->ranks, &contrast, sizeof contrast / sizeof(double), SAMPLE_FLOAT64,
+                     REDUCE_SUM);
+        found->findings.contrast = contrast_significance(&contrast);
+    }
     if (!result)
         result = screening_share(job->ranks, particles);
     if (!result)
         share_poses(job->ranks, found->poses, set->count);
     if (!result && !target->space.shape.has_map)
         result = average_classes(&pass, target);
-    search_close(&pass.search);
+    search_close(pass.search);
     map_result_free(&found->maps);
     budget_give_back(&job->budget, need);
     return result;
@@ -240,10 +319,15 @@ status align_round(struct job *job, struct particle_file *particles, struct alig
     if (result)
         return result;
     const double score = poses_mean_score(found->poses, set->count);
+    findings_count_origins(&found->findings, found->poses, set->count,
+                           target->space.shape.max_shift);
     if (target->space.shape.has_map) {
         for (int64_t row = 0; row < set->count; row++)
             particle_set_pose(&set->particles[row], &found->poses[row]);
         result = map_make(job, particles, &target->symmetry, target->map_batch, NULL, &found->maps);
+        if (!result)
+            findings_judge_resolution(&found->findings, set, found->lowpass,
+                                      &found->maps.resolution);
         if (!result)
             log_info(job->observer, "round %d: mean score %.4f, %s", round, score,
                      map_resolution_text("resolution", &found->maps.resolution).text);

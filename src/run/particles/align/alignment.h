@@ -3,12 +3,17 @@
 #define RUN_PARTICLES_ALIGNMENT_H
 
 #include "io/particles/map_output.h"
-#include "particles/found_pose.h"
+#include "particles/align/search.h"
+#include "run/particles/findings.h"
 
 struct alignment {
     struct found_pose *poses; /* one for each particle */
     int64_t *members;         /* of each class, against 2D references */
     struct map_result maps;   /* against a map */
+    struct coarse_grid grid;  /* on rank 0 */
+    double lowpass;           /* the radius up to which the start map had detail */
+    struct findings findings;
+    int64_t searched; /* images, in all rounds */
     double search_seconds;    /* in the passes over the images, of all rounds */
 };
 

@@ -1,6 +1,7 @@
-#include "run/particles/align_input.h"
+#include "run/particles/align/align_input.h"
 
 #include "io/particles/map_input.h"
+#include "particles/align/classes.h"
 #include "particles/references.h"
 #include "run/particles/input/particle_input.h"
 
@@ -8,23 +9,28 @@
 
 /* Beyond this difference in scale the coarse search would miss the poses. */
 static const double most_distortion = 0.05;
-/* Shifts × references: each image keeps a peak for every one. */
-static const int64_t most_trials = (int64_t)1 << 28;
+/* Views × angles × shifts, of the global search. */
+static const int64_t most_trials = (int64_t)1 << 32;
+static const int64_t most_projections = 1 << 23;
+enum { USUAL_CLASS_ROUNDS = 40 };
 
 static status check_options(const struct settings *settings) {
     const struct align_settings *asked = &settings->align;
-    if (!asked->references == !asked->map)
-        return fail_input("align needs either --references STACK or --map MAP");
+    if ((asked->references != NULL) + (asked->map != NULL) + (asked->classes > 0) != 1)
+        return fail_input("align needs one of --references STACK or --map MAP or --classes K");
     if (asked->map && asked->given.mirror)
         return fail_input("--mirror does not apply with --map");
     if (asked->map && asked->given.half_circle)
         return fail_input("--half-circle does not apply with --map");
-    if (asked->references && settings->particles.given.symmetry)
-        return fail_input("--symmetry does not apply with --references");
-    if (asked->references && asked->given.angular_step)
-        return fail_input("--angular-step does not apply with --references");
-    if (asked->references && asked->given.lowpass)
-        return fail_input("--lowpass does not apply with --references");
+    if (asked->map)
+        return STATUS_OK;
+    const char *flat = asked->references ? "--references" : "--classes";
+    if (settings->particles.given.symmetry)
+        return fail_input("--symmetry does not apply with %s", flat);
+    if (asked->given.angular_step)
+        return fail_input("--angular-step does not apply with %s", flat);
+    if (asked->given.lowpass)
+        return fail_input("--lowpass does not apply with %s", flat);
     if (asked->references && settings->particles.given.seed)
         return fail_input("--seed does not apply with --references");
     return STATUS_OK;
@@ -78,55 +84,82 @@ static status check_optics(struct observer *observer, const struct particle_set 
     return STATUS_OK;
 }
 
-static status count_references(struct align_target *target) {
-    struct align_shape *shape = &target->space.shape;
-    shape->references = (int)target->file.set.count;
-    if (shape->has_map) {
-        target->space.directions =
-            directions_cover(&target->symmetry, shape->spacing, &shape->references);
-        if (!target->space.directions)
-            return fail_memory("the directions");
-    }
-    if ((int64_t)align_candidates(shape) * polar_shifts(&shape->polar) > most_trials)
-        return fail_input(
-            "%d references at %d shifts are over the limit of %lld trials for an image",
-            align_candidates(shape), polar_shifts(&shape->polar), (long long)most_trials);
+static status check_trials(const struct align_shape *shape) {
+    const struct coarse_grid grid = coarse_grid_finest(shape);
+    const int64_t projections = (int64_t)align_views(shape) * grid.angles;
+    const int shifts = grid.side * grid.side;
+    if (projections > most_projections || projections * shifts > most_trials)
+        return fail_input("%d references at %d angles and %d shifts are over the limit of %lld "
+                          "turned references, or of %lld trials for an image",
+                          align_views(shape), grid.angles, shifts, (long long)most_projections,
+                          (long long)most_trials);
     return STATUS_OK;
 }
 
-status align_target_open(struct observer *observer, const struct settings *settings,
-                         struct particle_set *set, struct align_target *target) {
+static status plan_classes(const struct settings *settings, struct particle_set *set,
+                           struct align_target *target) {
     const struct align_settings *asked = &settings->align;
+    if (asked->classes > set->count)
+        return fail_input("--classes %lld is more than the %s", (long long)asked->classes,
+                          text_counted(set->count, "particle").text);
+    target->space.shape.references = (int)asked->classes;
+    if (!asked->given.iterations)
+        target->rounds = USUAL_CLASS_ROUNDS;
+    classes_split_halves(set, (uint32_t)settings->particles.seed);
+    return STATUS_OK;
+}
+
+static status open_references(struct observer *observer, const struct align_settings *asked,
+                              struct particle_set *set, struct align_target *target) {
     struct align_shape *shape = &target->space.shape;
-    *shape = (struct align_shape){.type = set->type,
-                                  .groups = set->groups,
-                                  .group_count = set->group_count,
-                                  .mirror = asked->mirror,
-                                  .has_ctf = set->has_ctf,
-                                  .has_map = asked->map != NULL,
-                                  .spacing = (float)(asked->angular_step * PI / 180)};
-    target->space.max_shift = (float)asked->max_shift;
-    status result = check_options(settings);
-    if (!result)
-        result = check_optics(observer, set, shape->has_map);
-    if (!result)
-        result = polar_choose(set->box, asked->radii, asked->max_shift, asked->half_circle,
-                              &shape->polar);
-    if (!result)
-        result = symmetry_from_name(settings->particles.symmetry, &target->symmetry);
-    if (!result)
-        result = open_file(observer, asked, &target->file);
+    status result = open_file(observer, asked, &target->file);
     if (!result)
         result = check_sizes(&target->file, shape->has_map, set);
     if (result)
         return result;
     if (!(set->pixel_size > 0))
         set->pixel_size = target->file.set.pixel_size;
-    const bool low_passes = shape->has_map && (asked->lowpass > 0 || asked->iterations > 1);
-    if (low_passes && set->pixel_size == 0)
+    shape->references = (int)smaller(target->file.set.count, most_projections);
+    if (!shape->has_map)
+        return STATUS_OK;
+    if ((asked->lowpass > 0 || asked->iterations > 1) && set->pixel_size == 0)
         return fail_input("low-passing the map needs the pixel size; give --angpix");
+    target->space.directions =
+        directions_cover(&target->symmetry, shape->spacing, &shape->references);
+    return target->space.directions ? STATUS_OK : fail_memory("the directions");
+}
+
+status align_target_open(struct observer *observer, const struct settings *settings,
+                         struct particle_set *set, struct align_target *target) {
+    const struct align_settings *asked = &settings->align;
+    struct align_shape *shape = &target->space.shape;
+    *shape = (struct align_shape){.box = set->box,
+                                  .type = set->type,
+.most_radius = set->box,
+                                  .group_count = set->group_count,
+                                  .mirror = asked->mirror,
+                                  .has_ctf = set->has_ctf,
+                                  .has_map = asked->map != NULL,
+                                  .spacing = (float)(asked->angular_step * PI / 180),
+                                  .span = (float)(asked->half_circle ? PI : 2 * PI),
+                                  .max_shift = (float)asked->max_shift};
+    target->space.groups = set->groups;
+    target->rounds = (int)asked->iterations;
+    status result = check_options(settings);
+    if (!result)
+        result = check_optics(observer, set, shape->has_map);
+    if (!result)
+        result = rings_choose(set->box, asked->radii, asked->max_shift, &shape->rings);
+    if (!result)
+        result = symmetry_from_name(settings->particles.symmetry, &target->symmetry);
+    if (!result && asked->classes > 0)
+        result = plan_classes(settings, set, target);
+    else if (!result)
+        result = open_references(observer, asked, set, target);
+    if (result)
+        return result;
     typical_ctf(set, target->space.typical_ctf);
-    return count_references(target);
+    return check_trials(shape);
 }
 
 static status read_images(const struct particle_file *file, float *images) {
@@ -155,10 +188,13 @@ static status read_images(const struct particle_file *file, float *images) {
 
 status align_target_read(struct align_target *target) {
     const struct particle_file *file = &target->file;
-    const int64_t box = file->set.box;
-    target->images = memory_zeroed(file->set.count * box * box, sizeof(float));
+    const struct align_shape *shape = &target->space.shape;
+    const int64_t box = shape->box;
+    target->images = memory_zeroed((shape->has_map ? box : shape->references) * box * box, sizeof(float));
     if (!target->images)
         return fail_memory("the references");
+    if (!file->path)
+        return STATUS_OK;
     const status result = read_images(file, target->images);
     if (!result && target->space.shape.has_map && file->format == FORMAT_MRC)
         return map_input_order_axes(file->stacks.list[0].header.axes, box, &target->images);

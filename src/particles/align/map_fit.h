@@ -1,33 +1,29 @@
-/* The formulas that refine a pose against a map, by Gauss-Newton steps in Fourier space.
+/* The step that fits a trial to a map, in Fourier space and with the particle's own CTF and optics.
  *
- * The image's transform is fitted, by linear least squares, with six functions: the map's section
- * times the CTF, and its derivatives by three small turns and two shifts. The derivatives'
- * coefficients over the section's are the step. The steps take in ever higher frequencies. */
-#ifndef PARTICLES_REFINE_H
-#define PARTICLES_REFINE_H
+ * The six functions are the map's section times the CTF, and its derivatives by three small turns
+ * and two shifts. The steps take in ever higher frequencies. */
+#ifndef PARTICLES_ALIGN_MAP_FIT_H
+#define PARTICLES_ALIGN_MAP_FIT_H
 
-#include "particles/section.h"
+#include "particles/align/fit.h"
+#include "particles/align/trial_steps.h"
 
-enum { FIT_TERMS = 6, REFINE_STEPS = 8 };
-
-/* Products of the six functions and, last, the image; only the lower triangle is used. */
-struct fit {
-    float products[FIT_TERMS + 1][FIT_TERMS + 1];
-};
+/* The last step only scores the pose. After most of them, only the best trial goes on. */
+enum { MAP_FIT_STEPS = 9, MAP_FIT_STEPS_OF_ALL = 7, MAP_FIT_RISING_STEPS = 5 };
 
 /* The highest frequency that a step uses. The first is one at which a pose that is off by half of
- * the grid's spacing, in radians, is still in phase; the last three steps use all. */
-FORMULA int refine_limit(int step, float spacing, int box) {
+ * the grid's spacing, in radians, is still in phase; the last steps use all. */
+FORMULA int map_fit_limit(int step, float spacing, int box) {
     const int highest = (box - 1) / 2;
     const float first = fminf(fmaxf(1 / spacing, 5.0F), (float)highest);
     return (int)(first *
-                     powf((float)highest / first, fminf(1.0F, (float)step / (REFINE_STEPS - 3))) +
+                     powf((float)highest / first, fminf(1.0F, (float)step / MAP_FIT_RISING_STEPS)) +
                  0.01F);
 }
 
 /* Adds the image's transform at (x, y). The lowest frequencies hold the background, and are left
  * out. */
-FORMULA void fit_add(struct fit *fit, const struct padded_map *map, const struct particle *particle,
+FORMULA void map_fit_add_sample(struct fit *fit, const struct padded_map *map, const struct particle *particle,
                      const struct optics_group *group, int x, int y, int limit,
                      struct complex32 value) {
     const struct frequency at = optics_frequency(group, x, y);
@@ -63,38 +59,31 @@ FORMULA void fit_add(struct fit *fit, const struct padded_map *map, const struct
                                       centered_sample(particle, x, y, map->box, value)};
     const float factors[] = {gain, gain * at.x, gain * at.y, gain, gain * (float)x, gain * (float)y,
                              1};
-    for (int i = 0; i <= FIT_TERMS; i++)
+    UNROLLED
+    for (int i = 0; i <= FIT_TERMS; i++) {
+        UNROLLED
         for (int j = 0; j <= i; j++)
             fit->products[i][j] +=
                 factors[i] * factors[j] * (bases[i].re * bases[j].re + bases[i].im * bases[j].im);
-}
-
-/* The correlation of the image with the section. */
-FORMULA float fit_score(const struct fit *fit) {
-    const float norm = sqrtf(fit->products[0][0]) * sqrtf(fit->products[FIT_TERMS][FIT_TERMS]);
-    return norm > 0 && norm < INFINITY ? fit->products[FIT_TERMS][0] / norm : 0.0F;
-}
-
-/* False if the functions are not independent, or the image is not like the section at all. */
-FORMULA bool fit_solve(const struct fit *fit, double solution[FIT_TERMS]) {
-    double m[FIT_TERMS][FIT_TERMS + 1];
-    for (int i = 0; i < FIT_TERMS; i++)
-        for (int j = 0; j <= FIT_TERMS; j++)
-            m[i][j] = (j > i ? fit->products[j][i] : fit->products[i][j]) * (i == j ? 1.0001 : 1);
-    for (int pivot = 0; pivot < FIT_TERMS; pivot++) {
-        if (!(m[pivot][pivot] > 0))
-            return false;
-        for (int i = 0; i < FIT_TERMS; i++)
-            for (int j = FIT_TERMS; j >= pivot && i != pivot; j--)
-                m[i][j] -= m[i][pivot] / m[pivot][pivot] * m[pivot][j];
     }
-    for (int i = 0; i < FIT_TERMS; i++)
-        solution[i] = m[i][FIT_TERMS] / m[i][i];
-    return solution[0] > 0 && solution[0] < INFINITY;
+}
+
+FORMULA void map_fit_add(const struct align_work *work, int job, struct lane lane, struct fit *fit) {
+    const int box = work->shape.box;
+    const int image = job / ALIGN_TRIALS;
+    if (work->trials[job].state != TRIAL_MOVING || work->scales[image].gain == 0)
+        return;
+    const struct particle particle = work->trials[job].particle;
+    const struct complex32 *spectrum = work->spectra + image * plane_length(box);
+    const int limit = map_fit_limit(work->step, work->shape.spacing, box);
+    for (int y = lane.y - limit; y <= limit; y += lane.rows)
+        for (int x = lane.x; x <= limit; x += lane.columns)
+            map_fit_add_sample(fit, &work->map, &particle, &work->groups[particle.group], x, y,
+                               limit, spectrum[wrapped(y, box) * (box / 2 + 1) + x]);
 }
 
 /* Takes the step, shortened to at most half of the grid's spacing and one pixel. */
-FORMULA void fit_apply(const struct fit *fit, float spacing, struct particle *particle) {
+FORMULA void map_fit_apply(const struct fit *fit, float spacing, struct particle *particle) {
     double solution[FIT_TERMS];
     if (!fit_solve(fit, solution))
         return;
@@ -125,6 +114,16 @@ FORMULA void fit_apply(const struct fit *fit, float spacing, struct particle *pa
     }
     particle->origin[0] += (float)(solution[4] / divisor);
     particle->origin[1] += (float)(solution[5] / divisor);
+}
+
+FORMULA void map_fit_end(const struct align_work *work, int job, const struct fit *fit) {
+    struct trial *trial = &work->trials[job];
+    if (trial->state != TRIAL_MOVING)
+        return;
+    trial->score = fit_score(fit);
+    if (work->step < MAP_FIT_STEPS - 1)
+        map_fit_apply(fit, work->shape.spacing, &trial->particle);
+    origin_limit(trial->particle.origin, work->shape.max_shift);
 }
 
 #endif

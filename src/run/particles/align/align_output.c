@@ -1,4 +1,4 @@
-#include "run/particles/align_output.h"
+#include "run/particles/align/align_output.h"
 
 #include "io/file/paths.h"
 #include "io/text/star_write.h"
@@ -38,7 +38,7 @@ static status take_files(struct job *job, const struct particle_file *particles,
         bytes += set->count * set->box * set->box * (int64_t)sizeof(float);
     outputs->files.inputs = &job->inputs;
     status result = particle_file_list(particles, &job->inputs);
-    if (!result)
+    if (!result && target->file.path)
         result = particle_file_list(&target->file, &job->inputs);
     if (!result)
         result = particle_check_outputs(job, &outputs->files, outputs->preview_path);
