@@ -45,7 +45,8 @@ __global__ void __launch_bounds__(block_threads)
     end(&work, blockIdx.x, &sums);
 }
 
-template <void (*kernel)(align_work)> static void run(device *base, const align_work *work, int jobs) {
+template <void (*kernel)(align_work)>
+static void run(device *base, const align_work *work, int jobs) {
     kernel<<<jobs, dim3(warp_size, block_warps), 0, gpu_of(base)->compute>>>(*work);
 }
 

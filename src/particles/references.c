@@ -190,10 +190,12 @@ status map_find_lowpass(const float *map, int box, int threads, double *radius) 
     double powers[MOST_SHELLS] = {0};
     for (int row = 0; row < box * box && !result; row++) {
         for (int x = 0; x <= box / 2; x++) {
-            const int shell = (int)(sqrtf((float)frequency_squared(box, x, row % box, row / box)) + 0.5F);
+            const int shell =
+                (int)(sqrtf((float)frequency_squared(box, x, row % box, row / box)) + 0.5F);
             const struct complex32 value = cube_row(&cube, row / box, row % box)[x];
             if (shell > 0 && shell <= box / 2)
-                powers[shell] += ((double)value.re * value.re + (double)value.im * value.im) / shell;
+                powers[shell] +=
+                    ((double)value.re * value.re + (double)value.im * value.im) / shell;
         }
     }
     cube_destroy(&cube);

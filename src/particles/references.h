@@ -3,8 +3,8 @@
 #define PARTICLES_REFERENCES_H
 
 #include "core/numbers.h"
-#include "particles/map.h"
 #include "particles/insertion.h"
+#include "particles/map.h"
 #include "particles/symmetry.h"
 
 /* The root mean square of the set's CTFs at the radii 0 to box, kept away from 0; all 1 with no

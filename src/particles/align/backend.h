@@ -21,8 +21,8 @@ struct align_backend {
     EACH_ALIGN_STEP(ALIGN_STEP_METHOD)
     EACH_ALIGN_SUM(ALIGN_SUM_METHOD)
 
-    /* In place, and not normalised. `planes` has room for the shape's batch, and those beyond `count`
-     * may be spoiled. With a count of 0 it only gets ready, which takes a GPU a moment. */
+    /* In place, and not normalised. `planes` has room for the shape's batch, and those beyond
+     * `count` may be spoiled. With a count of 0 it only gets ready, which takes a GPU a moment. */
     status (*transform)(struct device *device, const struct align_shape *shape,
                         struct complex32 *planes, int count, bool inverse);
 };

@@ -52,7 +52,8 @@ bool classes_regroup(const struct classification *state, int64_t *members) {
             if (members[i] > members[largest])
                 largest = i;
         }
-        if (members[largest] < 2 || (double)members[smallest] >= least_share * (double)members[largest])
+        if (members[largest] < 2 ||
+            (double)members[smallest] >= least_share * (double)members[largest])
             break;
         split_class(state, largest, smallest);
         poses_count_classes(state->poses, state->count, state->classes, members);

@@ -39,20 +39,23 @@ FORMULA void flat_fit_add(const struct align_work *work, int job, struct lane la
             const float across = (float)(x - middle) + pose.origin[0];
             if (!rings_hold(shape->rings, across, down, 0))
                 continue;
-            const struct interpolated model =
-                image_between(reference, box, box, pose.axes[0][0] * across + pose.axes[1][0] * down,
-                              pose.axes[0][1] * across + pose.axes[1][1] * down);
+            const struct interpolated model = image_between(
+                reference, box, box, pose.axes[0][0] * across + pose.axes[1][0] * down,
+                pose.axes[0][1] * across + pose.axes[1][1] * down);
             const float by_x = pose.axes[0][0] * model.along_x + pose.axes[0][1] * model.along_y;
             const float by_y = pose.axes[1][0] * model.along_x + pose.axes[1][1] * model.along_y;
-            const float terms[] = {model.value,      (across * by_y - down * by_x) * per_lever,
-                                   may_shift * by_x, may_shift * by_y,
-                                   1,                (row[x] - scale.mean) * scale.gain};
+            const float terms[] = {model.value,
+                                   (across * by_y - down * by_x) * per_lever,
+                                   may_shift * by_x,
+                                   may_shift * by_y,
+                                   1,
+                                   (row[x] - scale.mean) * scale.gain};
             UNROLLED
             for (int i = 0; i <= FLAT_OFFSET + 1; i++) {
                 UNROLLED
                 for (int j = 0; j <= i; j++)
-                    fit->products[i > FLAT_OFFSET ? FIT_TERMS : i][j > FLAT_OFFSET ? FIT_TERMS : j] +=
-                        terms[i] * terms[j];
+                    fit->products[i > FLAT_OFFSET ? FIT_TERMS : i]
+                                 [j > FLAT_OFFSET ? FIT_TERMS : j] += terms[i] * terms[j];
             }
         }
     }

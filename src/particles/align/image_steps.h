@@ -105,7 +105,8 @@ FORMULA void sample_step(const struct align_work *work, int image, struct lane l
     for (int k = lane.y * lane.columns + lane.x; k < samples; k += lane.rows * lane.columns) {
         const int x = (int)work->frequencies[k].x;
         const int y = (int)work->frequencies[k].y;
-        const struct complex32 to_middle = turned_by((float)((x + y) * (box / 2) % box) / (float)box);
+        const struct complex32 to_middle =
+            turned_by((float)((x + y) * (box / 2) % box) / (float)box);
         work->values[(int64_t)image * samples + k] = complex_product(
             plane[wrapped(y, box) * (box / 2 + 1) + x], complex_scaled(to_middle, work->sign));
     }
@@ -116,7 +117,8 @@ struct interpolated {
 };
 
 /* Bilinear, with its slopes, at (x, y) from the pixel box/2; 0 outside. Rows are `pitch` apart. */
-FORMULA struct interpolated image_between(const float *image, int box, int pitch, float x, float y) {
+FORMULA struct interpolated image_between(const float *image, int box, int pitch, float x,
+                                          float y) {
     const int middle = box / 2;
     struct interpolated found = {.value = 0, .along_x = 0, .along_y = 0};
     x += (float)middle;

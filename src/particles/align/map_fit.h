@@ -23,9 +23,9 @@ FORMULA int map_fit_limit(int step, float spacing, int box) {
 
 /* Adds the image's transform at (x, y). The lowest frequencies hold the background, and are left
  * out. */
-FORMULA void map_fit_add_sample(struct fit *fit, const struct padded_map *map, const struct particle *particle,
-                     const struct optics_group *group, int x, int y, int limit,
-                     struct complex32 value) {
+FORMULA void map_fit_add_sample(struct fit *fit, const struct padded_map *map,
+                                const struct particle *particle, const struct optics_group *group,
+                                int x, int y, int limit, struct complex32 value) {
     const struct frequency at = optics_frequency(group, x, y);
     if (at.x * at.x + at.y * at.y > (float)(limit * limit) || x * x + y * y < 3 ||
         (x == 0 && y < 0))
@@ -68,7 +68,8 @@ FORMULA void map_fit_add_sample(struct fit *fit, const struct padded_map *map, c
     }
 }
 
-FORMULA void map_fit_add(const struct align_work *work, int job, struct lane lane, struct fit *fit) {
+FORMULA void map_fit_add(const struct align_work *work, int job, struct lane lane,
+                         struct fit *fit) {
     const int box = work->shape.box;
     const int image = job / ALIGN_TRIALS;
     if (work->trials[job].state != TRIAL_MOVING || work->scales[image].gain == 0)

@@ -30,7 +30,8 @@ static int count_samples(int radius) {
     return count;
 }
 
-/* Three steps go to the shortest period: of the shifts, and of the angles at half the outer ring. */
+/* Three steps go to the shortest period: of the shifts, and of the angles at half the outer ring.
+ */
 static struct coarse_grid coarse_grid_at(const struct align_shape *shape, int radius) {
     assert(radius > 0 && 2 * radius < shape->box);
     const float pitch = (float)shape->box / (float)(3 * radius);

@@ -2,9 +2,9 @@
 #ifndef PARTICLES_ALIGN_SHAPE_H
 #define PARTICLES_ALIGN_SHAPE_H
 
+#include "core/data/particle.h"
 #include "core/numbers.h"
 #include "core/status.h"
-#include "core/data/particle.h"
 
 /* The pixels that are compared lie between two radii about the origin, both included. */
 struct rings {
@@ -42,7 +42,8 @@ FORMULA int align_views(const struct align_shape *shape) {
     return shape->mirror ? 2 * shape->references : shape->references;
 }
 
-/* False if the matched filter leaves the images as they are, and their transforms are not needed. */
+/* False if the matched filter leaves the images as they are, and their transforms are not needed.
+ */
 FORMULA bool align_filters(const struct align_shape *shape) {
     return shape->has_ctf || shape->has_map;
 }

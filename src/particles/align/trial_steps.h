@@ -30,7 +30,8 @@ FORMULA struct reference_view projection_view(const struct align_work *work, int
 }
 
 /* True for two projections of which a fit would make the same pose. */
-FORMULA bool are_neighbours(const struct align_work *work, const struct global_candidate *candidates,
+FORMULA bool are_neighbours(const struct align_work *work,
+                            const struct global_candidate *candidates,
                             const struct reference_view *views, int a, int b) {
     const int angles = work->grid.angles;
     if (!work->shape.has_map) {
@@ -49,8 +50,9 @@ FORMULA bool are_neighbours(const struct align_work *work, const struct global_c
     return distance < 2 * reach * reach;
 }
 
-FORMULA void trial_start(const struct align_work *work, int image, struct global_candidate candidate,
-                         const struct reference_view *view, struct trial *trial) {
+FORMULA void trial_start(const struct align_work *work, int image,
+                         struct global_candidate candidate, const struct reference_view *view,
+                         struct trial *trial) {
     trial->particle = work->particles[image];
     for (int i = 0; i < 3; i++) {
         trial->particle.axes[0][i] = view->axes[0][i];

@@ -105,7 +105,9 @@ def test_references_that_differ_only_in_fine_detail(program, references):
     images, truth = moved(alike, 12, 2)
     write_mrc(program.folder / "refs.mrcs", alike)
     stack = write_mrc(program.folder / "p.mrcs", images)
-    check_2d(align(program, stack, "--references", "refs.mrcs", "--max-shift", 2)[0], truth, 0.2, 0.1)
+    check_2d(
+        align(program, stack, "--references", "refs.mrcs", "--max-shift", 2)[0], truth, 0.2, 0.1
+    )
 
 
 def test_mirror_averages_and_preview(program, references):

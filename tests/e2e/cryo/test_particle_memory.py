@@ -56,7 +56,10 @@ def test_references_count_with_their_copies(program):
     least = least_memory(program, *job, saying="this search")
     assert peak(program, *job, "--memory", f"{least}M") < least * MEBIBYTE + own_memory(program)
     assert len(read_star(program.folder / "out.star")["particles"]["rlnAnglePsi"]) == 8
-    assert "allows the global search only" in program.run(*job, *COMMON, "--memory", f"{least}M").stderr
+    assert (
+        "allows the global search only"
+        in program.run(*job, *COMMON, "--memory", f"{least}M").stderr
+    )
 
 
 def test_a_map_takes_smaller_batches_before_it_is_refused(program):

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-/* Beyond this difference in scale the coarse search would miss the poses. */
+/* Beyond this difference in scale the global search would miss the poses. */
 static const double most_distortion = 0.05;
 /* Views × angles × shifts, of the global search. */
 static const int64_t most_trials = (int64_t)1 << 32;
@@ -73,7 +73,7 @@ static status check_optics(struct observer *observer, const struct particle_set 
                           100 * most_distortion);
     if (distortion > 1e-4 && has_map)
         log_info(observer,
-                 "the coarse search ignores that the images' scales differ from the map's by up to "
+                 "the global search ignores that the images' scales differ from the map's by up to "
                  "%.2g%%; the refinement and the maps do not",
                  100 * distortion);
     else if (distortion > 1e-4)
@@ -135,7 +135,7 @@ status align_target_open(struct observer *observer, const struct settings *setti
     struct align_shape *shape = &target->space.shape;
     *shape = (struct align_shape){.box = set->box,
                                   .type = set->type,
-.most_radius = set->box,
+                                  .most_radius = set->box,
                                   .group_count = set->group_count,
                                   .mirror = asked->mirror,
                                   .has_ctf = set->has_ctf,
@@ -190,7 +190,8 @@ status align_target_read(struct align_target *target) {
     const struct particle_file *file = &target->file;
     const struct align_shape *shape = &target->space.shape;
     const int64_t box = shape->box;
-    target->images = memory_zeroed((shape->has_map ? box : shape->references) * box * box, sizeof(float));
+    target->images =
+        memory_zeroed((shape->has_map ? box : shape->references) * box * box, sizeof(float));
     if (!target->images)
         return fail_memory("the references");
     if (!file->path)

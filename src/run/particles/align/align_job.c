@@ -138,8 +138,7 @@ static status report(struct job *job, const struct align_run *run, json_t *resol
     const struct align_shape *shape = &run->target.space.shape;
     const char *path = run->outputs.files.claims->path;
     const int64_t count = run->particles.set.count;
-    const double rate =
-        (double)run->found.searched / run->found.search_seconds;
+    const double rate = (double)run->found.searched / run->found.search_seconds;
     const double pair_rate = rate * align_views(shape);
     screening_warn(job->observer, &run->particles);
     json_t *common = job_sum_up(job);
@@ -156,9 +155,9 @@ static status report(struct job *job, const struct align_run *run, json_t *resol
     json_t *own =
         json_pack("{s:o, s:{s:o}, s:o, s:o, s:o, s:O, s:{s:f, s:f}}", "input",
                   particle_input_describe(&run->particles), "output", "path", json_from_text(path),
-                  "settings", settings, "search",
-                  describe_search(shape, &run->found.grid), "class_counts", counts, "resolutions", resolutions,
-                  "rates", "particles_per_second", rate, "pairs_per_second", pair_rate);
+                  "settings", settings, "search", describe_search(shape, &run->found.grid),
+                  "class_counts", counts, "resolutions", resolutions, "rates",
+                  "particles_per_second", rate, "pairs_per_second", pair_rate);
     if (shape->has_map) {
         const char *why_none = run->found.maps.resolution.why_none;
         json_object_set_new(own, "why_no_resolution", json_from_text(*why_none ? why_none : NULL));

@@ -56,7 +56,8 @@ status align_fit_memory(struct job *job, const struct particle_file *particles,
     if (range_length(particle_slab(set, job->ranks)) == 0)
         return STATUS_OK;
     struct step_size search = fit_search(job, set, shape);
-    while (!budget_fits(budget, search.need) && coarse_grid_finest(shape).radius > COARSE_LEAST_RADIUS) {
+    while (!budget_fits(budget, search.need) &&
+           coarse_grid_finest(shape).radius > COARSE_LEAST_RADIUS) {
         shape->most_radius = coarse_grid_finest(shape).radius - 1;
         search = fit_search(job, set, shape);
     }
@@ -90,7 +91,8 @@ struct pass {
     struct alignment *found;
 };
 
-static struct search_batch batch_of(const struct pass *pass, struct range rows, const void *images) {
+static struct search_batch batch_of(const struct pass *pass, struct range rows,
+                                    const void *images) {
     return (struct search_batch){.count = (int)range_length(rows),
                                  .images = images,
                                  .particles = pass->file->set.particles + rows.start,
