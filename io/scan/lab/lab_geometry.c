@@ -96,7 +96,7 @@ status lab_geometry_apply(const char *path, const struct lab_scan *scan,
     *request = *given;
     opening->request = request;
     status result = complete_beam(path, scan, request);
-    if (!result && !given->geometry.given.central_row)
+    if (!result && scan->has_central_row && !given->geometry.given.central_row)
         result = check_central_row(path, scan);
     if (result)
         return result;

@@ -62,6 +62,13 @@ def test_nikon_tilt_and_roll_are_those_of_its_laboratory(program):
     assert error(result.volume, truth) < 0.04
 
 
+def test_skyscan_needs_no_optical_axis(program):
+    scan = skyscan(program.folder / "scan")
+    text = scan.description.read_bytes()
+    scan.description.write_bytes(re.sub(rb"Optical Axis.*\n", b"", text))
+    assert info(program, "scan")["geometry"]["central_row"] == (scan.orbit.rows - 1) / 2
+
+
 def test_options_override_the_description(program):
     scan = measured_nikon(program.folder / "scan")
     options = ("--no-reverse", "--roll", 0, "--central-row", 11, "--center", "auto")
