@@ -23,6 +23,12 @@ static bool parse_ends(const char *text, double *first, double *last) {
     return text_to_real(copy, first) && text_to_real(colon + 1, last);
 }
 
+bool angle_list_is_file(const char *text) {
+    double first = 0;
+    double last = 0;
+    return !parse_ends(text, &first, &last);
+}
+
 /* A table of one row has the angles along it. */
 static status read_angle(const struct number_table *table, int64_t column, int64_t i,
                          double *angle) {

@@ -10,5 +10,6 @@
  * Gives them in radians, newly allocated, and their number. */
 status angle_list_read(struct observer *observer, const char *text, int64_t wanted, double **angles,
                        int64_t *count);
+bool angle_list_is_file(const char *text);
 
 #endif

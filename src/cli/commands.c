@@ -173,6 +173,11 @@ status command_check_operands(const struct command *command, const struct argume
         return fail_input("the command %s must come before the options", first);
     if (!has_name && command_near(first))
         return fail_input("unknown command %s; did you mean %s?", first, command_near(first)->name);
+    if (arguments->operand_count > command->operand_count + 1)
+        return fail_input(
+            "recon_mpi%s%s takes %s, and %s is one too many. For frames in files, give their "
+            "folder, or put their pattern in quotes; for several scans, use recon_mpi batch",
+            space, command->name, command->operands, arguments->operands[command->operand_count]);
     return fail_input("recon_mpi%s%s takes %s, and %s is one too many%s", space, command->name,
                       command->operands, arguments->operands[command->operand_count],
                       has_name ? "" : "; the output is named with -o");

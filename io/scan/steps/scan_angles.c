@@ -153,7 +153,7 @@ static status find_angles(struct scan_opening *opening) {
         angle_list_read(opening->file->observer, request->angles ? request->angles : assumed, count,
                         &file->scan.angles, &opening->angle_count);
     if (!result && request->angles)
-        scan_drop_closing_angle(opening, request->angles);
+        return scan_fit_list_to_files(opening, request->angles);
     return result;
 }
 

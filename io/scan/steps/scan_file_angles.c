@@ -1,6 +1,7 @@
 #include "io/scan/steps/scan_file_angles.h"
 
 #include "core/text.h"
+#include "io/scan/folder/named_angles.h"
 #include "io/text/angle_list.h"
 #include "io/text/angle_span.h"
 #include "io/text/units.h"
@@ -10,10 +11,9 @@
 /* A motor that moves less than this many degrees is not the one that turns the sample. */
 static const double least_travel = 20;
 
-void scan_drop_closing_angle(struct scan_opening *opening, const char *source) {
+static void drop_closing_angle(struct scan_opening *opening, const char *source) {
     const int64_t wanted = opening->file->all_projections;
-    if (!scan_has_files(opening, ROLE_PROJECTION) || opening->has_gap || wanted < 2 ||
-        opening->angle_count != wanted + 1)
+    if (opening->has_gap || wanted < 2 || opening->angle_count != wanted + 1)
         return;
     const double *angles = opening->file->scan.angles;
     const double step = angle_span_of(angles, wanted).step;
@@ -26,16 +26,29 @@ void scan_drop_closing_angle(struct scan_opening *opening, const char *source) {
     opening->angle_count = wanted;
 }
 
+status scan_fit_list_to_files(struct scan_opening *opening, const char *list) {
+    const struct scan_file *file = opening->file;
+    if (!scan_has_files(opening, ROLE_PROJECTION))
+        return STATUS_OK;
+    drop_closing_angle(opening, list);
+    const struct name_list *names = &opening->files[ROLE_PROJECTION].files.names;
+    if (!angle_list_is_file(list) || names->count != file->all_projections ||
+        names->count != opening->angle_count)
+        return STATUS_OK;
+    return named_angles_sort(file->observer, list, names, file->scan.angles);
+}
+
 static status read_log(struct scan_opening *opening, const char *path) {
     struct scan_file *file = opening->file;
     free(file->scan.angles);
-    const status result = angle_list_read(file->observer, path, file->all_projections,
-                                          &file->scan.angles, &opening->angle_count);
+    status result = angle_list_read(file->observer, path, file->all_projections, &file->scan.angles,
+                                    &opening->angle_count);
+    if (!result)
+        result = scan_fit_list_to_files(opening, path);
     if (result)
         return result;
     *file->angles_origin = '\0';
     text_append(file->angles_origin, ORIGIN_SIZE, "%s", path);
-    scan_drop_closing_angle(opening, path);
     return name_list_add(&file->other_files, path);
 }
 

@@ -8,7 +8,8 @@
 /* Gives the scan those angles as its own, if there are any; scan_angles.h then goes on as for any.
  */
 status scan_find_file_angles(struct scan_opening *opening);
-/* Leaves out the last angle of the list `source`, if that is one too many and closes the scan. */
-void scan_drop_closing_angle(struct scan_opening *opening, const char *source);
+/* For the angles just read from `list`. It leaves out the last, if that is one too many and closes
+ * the scan. If the list names the frames' files, it puts the angles in their order. */
+status scan_fit_list_to_files(struct scan_opening *opening, const char *list);
 
 #endif

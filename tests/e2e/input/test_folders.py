@@ -78,6 +78,17 @@ def test_tiffs_with_a_log(program, storage, ranks):
     program.refuses("info", "scan", saying=["90 projections", "88 angles", "angles.txt"])
 
 
+def test_a_log_that_names_the_files_may_have_any_order(program):
+    folder = write_tiffs(program)
+    lines = sorted(f"D:\\run\\p_{i}.tif,{angle}" for i, angle in enumerate(DEGREES))
+    (folder / "angles.csv").write_text("\n".join(["file,angle", *lines]))
+    for options in (), ("--angles", "scan/angles.csv"):
+        assert copy_of(program, "scan", *options)[0]["theta"] == pytest.approx(DEGREES)
+    (folder / "angles.csv").write_text("\n".join(lines).replace("p_7.", "other."))
+    program.refuses("info", "scan", saying=["another order", "p_7.tif"])
+    program.refuses(*sorted(folder.glob("p_*")), saying=["pattern in quotes"])
+
+
 STACKS = {
     "pages.edf": lambda: b"".join(edf_block(frame, "<f4") for frame in COUNTS),
     "cube.edf": lambda: edf_block(COUNTS, ">i4", Dim_3=len(COUNTS)),
