@@ -11,6 +11,17 @@
 
 #include <stdio.h>
 
+/* A direction is 1 long, or is scaled with the pixels. A source's place gives a plausible volume
+ * too, whose size and values are off by the magnification. */
+static void doubt_directions(struct observer *observer, const char *path, const struct view *view) {
+    const double length = vector_length(view->source);
+    if (length > fmax(2, 10 * vector_length(view->column_step)))
+        log_warning(observer,
+                    "the rays' direction in %s is %g long, as the place of a source would be; if "
+                    "the beam is a cone, give the file with --cone-views",
+                    path, length);
+}
+
 static status describe(struct scan_opening *opening, struct described_geometry *geometry) {
     const struct geometry_request *request = &opening->request->geometry;
     struct scan_file *file = opening->file;
@@ -20,7 +31,11 @@ static status describe(struct scan_opening *opening, struct described_geometry *
     status result = described_geometry_read(request, &whole, geometry);
     if (!result)
         result = geometry_record_read(opening->handle, file->path, geometry);
-    return result ? result : geometry_check(geometry, opening->request);
+    if (!result)
+        result = geometry_check(geometry, opening->request);
+    if (!result && request->parallel_views)
+        doubt_directions(file->observer, request->parallel_views, geometry->views);
+    return result;
 }
 
 static status apply(const struct described_geometry *geometry, struct scan_file *file) {

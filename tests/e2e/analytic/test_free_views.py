@@ -194,3 +194,9 @@ def test_other_views_are_left_to_the_solvers(program, saying):
     views = INVALID[saying]()
     given = arguments(program, views, Balls.scattered(4, 2, 2).integrals(views))
     program.refuses(*given, saying=[saying, SOLVERS])
+
+
+def test_sources_given_as_directions_are_doubted(program):
+    views = Orbit(**CONE).views()
+    scan, _, path = arguments(program, views, Balls.scattered(1, 1, 1).integrals(views))
+    assert "--cone-views" in program.run("info", scan, "--parallel-views", path).stderr
