@@ -13,14 +13,16 @@ enum {
 
 /* Views from many projections have little noise, so a poorer match is that of a wrong axis. */
 static const double least_broad_match = 0.75;
+/* In pixels: a centre of mass that keeps so well to its circle is to be trusted. */
+static const double most_mass_uncertainty = 0.25;
 
 struct search {
     const struct scan_file *file;
     int threads;
     const struct center_source *source;
-    int64_t *kept, kept_count; /* the projections that are not blank */
-    double *angles;            /* of those */
-    bool joins_ends, is_broad; /* as in struct opposites, and for opposites_choose */
+    int64_t *kept, kept_count;            /* the projections that are not blank */
+    double *angles;                       /* of those */
+    bool joins_ends, is_coarse, is_broad; /* as in struct opposites, and for opposites_choose */
 };
 
 static status read_views(const struct search *search, const struct opposites *opposites,
@@ -77,6 +79,7 @@ static status attempt(struct search *search, int most_pairs, struct center_estim
             opposites_choose(search->angles, search->kept_count, search->file->scan.columns,
                              most_pairs, search->is_broad, &opposites);
         search->joins_ends = opposites.has_ends;
+        search->is_coarse = opposites.is_coarse;
         if (!result)
             result = estimate_center(search, &opposites, estimate, &blank);
         opposites_destroy(&opposites);
@@ -110,9 +113,26 @@ static status attempt_narrow(struct search *search, struct center_estimate *esti
     return result;
 }
 
+/* The ends of a half turn in wide steps are far from opposite, but the centre of mass needs no
+ * opposite views. It keeps the estimate unless that is more precise, and disagrees. */
+static status attempt_sparse(struct search *search, struct center_estimate *estimate) {
+    struct center_estimate mass = {0};
+    const status result = attempt(search, 0, &mass);
+    if (result || mass.confidence == CONFIDENCE_NONE ||
+        mass.uncertainty > fmin(most_mass_uncertainty, estimate->uncertainty) ||
+        fabs(mass.center - estimate->center) < estimate->uncertainty)
+        return result;
+    *estimate = mass;
+    estimate->doubt = "the steps are too wide to match opposite views, so it comes from the "
+                      "sample's centre of mass";
+    return STATUS_OK;
+}
+
 static status find_center(struct search *search, struct center_estimate *estimate) {
     const int most_pairs = search->source->most_pairs;
     const status result = attempt(search, most_pairs, estimate);
+    if (!result && estimate->confidence == CONFIDENCE_LOW && search->is_coarse)
+        return attempt_sparse(search, estimate);
     if (result || estimate->confidence != CONFIDENCE_NONE)
         return result;
     if (search->file->scan.columns < NARROW)

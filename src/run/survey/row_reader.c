@@ -8,12 +8,16 @@
 
 enum {
     MOST_CALIBRATION_FRAMES = 12,
+    PROBED_PROJECTIONS = 4,
+    WIDEST_DEAD = 3,    /* pixels side by side */
     RUN = 128,          /* columns that are corrected at once */
     BEAM_SAMPLES = 1009 /* a prime, so that they fall in different columns */
 };
 
 /* A pixel with under this share of the open beam lies behind a slit, and sees only noise. */
 static const double least_beam = 0.1;
+/* Transmissions: the most of a dead pixel, and the least of those on both sides of it. */
+static const float most_dead = 0.03F, least_beside_dead = 0.15F;
 
 /* Adds up to `most` frames, spread evenly over `part` of the picks; gives the new count. */
 static int64_t add_spread(const struct picks *picks, struct range part, int64_t most,
@@ -155,6 +159,55 @@ static status calibrate(struct row_reader *reader) {
     return STATUS_OK;
 }
 
+/* In the projections that are loaded; NaN if the pixel has no flat. */
+static float greatest_transmission(const struct row_reader *reader, int64_t pixel) {
+    const struct scan *scan = &reader->scan;
+    const int64_t pixels = reader->rows.count * scan->columns;
+    float greatest = -INFINITY;
+    for (int64_t frame = 0; frame < scan->frames[ROLE_PROJECTION]; frame++)
+        greatest =
+            fmaxf(greatest, sample_load(scan->types[ROLE_PROJECTION],
+                                        reader->raw[ROLE_PROJECTION].data, frame * pixels + pixel));
+    const float open = reader->open[pixel];
+    return open > LEAST_SIGNAL ? (greatest - reader->dark[pixel]) / open : NAN;
+}
+
+static bool has_light_beside(const struct row_reader *reader, int64_t pixel, int64_t direction) {
+    for (int distance = 1; distance <= WIDEST_DEAD; distance++)
+        if (greatest_transmission(reader, pixel + direction * distance) > least_beside_dead)
+            return true;
+    return false;
+}
+
+static void close_dead_pixels_of_row(struct row_reader *reader, int64_t row) {
+    const int64_t columns = reader->scan.columns;
+    const int64_t pixels = reader->rows.count * columns;
+    for (int64_t pixel = row * columns + WIDEST_DEAD; pixel < (row + 1) * columns - WIDEST_DEAD;
+         pixel++) {
+        const bool is_dead = greatest_transmission(reader, pixel) < most_dead &&
+                             has_light_beside(reader, pixel, -1) &&
+                             has_light_beside(reader, pixel, 1);
+        for (int mean = 0; is_dead && mean < scan_flat_means(&reader->scan); mean++)
+            reader->open[mean * pixels + pixel] = 0;
+    }
+}
+
+/* A pixel may be dead although its flats are sound. Its attenuation would outweigh the sample's in
+ * every comparison of views, so it is given no flat, and is then repaired like any bad pixel. */
+static status close_dead_pixels(struct row_reader *reader) {
+    const struct picks *projections = &reader->file->frames[ROLE_PROJECTION];
+    int64_t frames[PROBED_PROJECTIONS];
+    const int64_t count = add_spread(projections, (struct range){.stop = projections->count},
+                                     PROBED_PROJECTIONS, frames, 0);
+    const status result = read_frames(reader, ROLE_PROJECTION, frames, count);
+    if (result)
+        return result;
+#pragma omp parallel for num_threads(reader->threads)
+    for (int64_t row = 0; row < reader->rows.count; row++)
+        close_dead_pixels_of_row(reader, row);
+    return STATUS_OK;
+}
+
 status row_reader_open(const struct scan_file *file, struct picks rows, int neighbours, int threads,
                        struct row_reader *reader) {
     *reader = (struct row_reader){.file = file,
@@ -168,6 +221,8 @@ status row_reader_open(const struct scan_file *file, struct picks rows, int neig
         result = read_frames(reader, role, frames, choose_frames(reader, role, frames));
     if (!result)
         result = calibrate(reader);
+    if (!result && file->scan.kind == INPUT_COUNTS)
+        result = close_dead_pixels(reader);
     scratch_free(&reader->raw[ROLE_FLAT]);
     scratch_free(&reader->raw[ROLE_DARK]);
     return result;

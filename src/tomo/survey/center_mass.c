@@ -4,23 +4,32 @@
 
 #include <math.h>
 
+struct shadow {
+    double mass, centroid;
+    double bias; /* of the centroid, if what differs between the ends is a slope under all of it */
+};
+
 /* Of a projection's lines together, above the level of the air at their ends. */
-static double centroid(const struct center_sample *sample, int64_t frame, double *mass) {
+static struct shadow shadow_of(const struct center_sample *sample, int64_t frame) {
     const int columns = sample->columns;
     const int edge = (int)clamped(columns / 50, 1, 16);
     double moment = 0;
-    *mass = 0;
+    double mass = 0;
+    double rise = 0;
     for (int64_t line = 0; line < sample->lines; line++) {
         const float *values = sample->values + (frame * sample->lines + line) * columns;
         double air = 0;
-        for (int x = 0; x < edge; x++)
+        for (int x = 0; x < edge; x++) {
             air += (values[x] + values[columns - 1 - x]) / (2.0 * edge);
+            rise += (values[columns - 1 - x] - values[x]) / (double)edge;
+        }
         for (int x = 0; x < columns; x++) {
-            *mass += values[x] - air;
+            mass += values[x] - air;
             moment += (values[x] - air) * x;
         }
     }
-    return moment / *mass;
+    return (struct shadow){
+        .mass = mass, .centroid = moment / mass, .bias = rise * columns * columns / (12 * mass)};
 }
 
 static double dot(const double a[3], const double b[3]) {
@@ -35,11 +44,12 @@ void center_from_mass(const struct center_sample *sample, const double *angles,
     double normal[3][3] = {{0}};
     double right[3] = {0};
     double squares = 0;
+    double bias = 0;
     double least_mass = INFINITY;
     double most_mass = 0;
     for (int64_t frame = 0; frame < count; frame++) {
-        double mass = 0;
-        const double position = centroid(sample, frame, &mass) - middle;
+        const struct shadow shadow = shadow_of(sample, frame);
+        const double position = shadow.centroid - middle;
         const double angle = angles[sample->opposites->frames[frame]];
         const double basis[3] = {1, cos(angle), sin(angle)};
         for (int i = 0; i < 9; i++)
@@ -47,8 +57,9 @@ void center_from_mass(const struct center_sample *sample, const double *angles,
         for (int i = 0; i < 3; i++)
             right[i] += basis[i] * position;
         squares += position * position;
-        least_mass = fmin(least_mass, mass);
-        most_mass = fmax(most_mass, mass);
+        least_mass = fmin(least_mass, shadow.mass);
+        most_mass = fmax(most_mass, shadow.mass);
+        bias += shadow.bias / (double)count;
     }
     double cofactors[3][3];
     for (int i = 0; i < 3; i++)
@@ -69,7 +80,7 @@ void center_from_mass(const struct center_sample *sample, const double *angles,
     if (stays_in_view && fits_well)
         *estimate = (struct center_estimate){
             .center = middle + fit[0],
-            .uncertainty = uncertainty,
+            .uncertainty = hypot(uncertainty, bias / 2),
             .confidence = CONFIDENCE_LOW,
             .doubt = "there are no opposite views, so it comes from the sample's centre of mass"};
     else

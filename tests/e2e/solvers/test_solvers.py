@@ -94,7 +94,7 @@ def test_an_eighth_of_the_tooth_is_enough(program, public):
         )
     scan = write_frames(program.folder / "few.h5", (data[::8], flats, darks), angles[::8])
     full = program.reconstruct(public / "tooth.h5", "--center", 295.75, "--filter", "hann")
-    few = program.reconstruct(scan, "--center", 295.75, "--algorithm", "tv")
+    few = program.reconstruct(scan, "--algorithm", "tv")
     assert error(few.volume, full.volume) < 0.16
 
 
