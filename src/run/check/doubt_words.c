@@ -57,8 +57,8 @@ static void tell_arc(const struct wording *wording) {
 
 static void tell_open_arc(const struct wording *wording) {
     text_append(wording->text, wording->size,
-                "the two ends of the half turn do not meet. The arc may be shorter than its angles "
-                "say, so check --angles; or the sample drifted, so try --calibrate");
+                "the two ends of the half turn do not meet. The arc may be shorter or longer than "
+                "its angles say, so check --angles; or the sample drifted, so try --calibrate");
 }
 
 static void tell_divergence(const struct wording *wording) {

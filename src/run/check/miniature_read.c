@@ -1,6 +1,7 @@
 #include "run/check/miniature_read.h"
 
 #include "run/survey/row_reader.h"
+#include "tomo/check/faulty_columns.h"
 
 #include <stdlib.h>
 
@@ -82,6 +83,8 @@ status miniature_read(const struct scan_file *file, const struct miniature_reque
     } else {
         result = fail_memory("the check");
     }
+    if (!result)
+        result = faulty_columns_mend(miniature);
     if (!result)
         miniature_remove_zingers(miniature);
     free(reading.order);

@@ -170,7 +170,9 @@ static void try_other_turn(struct hearing *hearing) {
     if (unexplained(best) < clear_misfit)
         return;
     const bool is_whole = miniature_span(hearing->contest.miniature) > 1.5 * PI;
-    const struct rival rival = stretched_to(hearing, is_whole ? 1 : 2);
+    struct rival rival = stretched_to(hearing, is_whole ? 1 : 2);
+    if (hearing->judgement->verdict == VERDICT_DOUBTFUL)
+        rival = rival_search(&hearing->contest, rival, PARAMETER_CENTER);
     if (!is_whole || 5 * misfit_variance(rival.misfit) < misfit_variance(best))
         consider(hearing, CAUSE_ARC, rival);
 }

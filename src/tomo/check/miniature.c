@@ -166,24 +166,53 @@ void miniature_free(struct miniature *miniature) {
     *miniature = (struct miniature){0};
 }
 
+float miniature_outlier_step(const struct miniature *miniature, const float *row) {
+    float steps = 0;
+#pragma omp simd reduction(+ : steps)
+    for (int column = 1; column < miniature->columns; column++)
+        steps += fabsf(row[column] - row[column - 1]);
+    return 3 * steps / (float)miniature->columns;
+}
+
 /* How far a pixel lies below both of its neighbours. */
 static float dip_at(const float *row, int column) {
     return lower(row[column - 1], row[column + 1]) - row[column];
 }
 
+/* How far a pixel lies below all but one of the eight around it in the sinogram. */
+static float pit_at(const float *const rows[3], int column) {
+    float lowest = INFINITY;
+    float second = INFINITY;
+    for (int i = 0; i < 9; i++) {
+        const float value = i == 4 ? INFINITY : rows[i / 3][column + i % 3 - 1];
+        second = lower(second, higher(lowest, value));
+        lowest = lower(lowest, value);
+    }
+    return second - rows[1][column];
+}
+
 /* A zinger is bright, so it is a dip, and much deeper than the usual step between pixels. A dip
- * that the next view shares is the detector's or the sample's. */
+ * that the next view shares is the detector's or the sample's, unless it is just two pixels. */
+static void remove_zingers(const struct miniature *miniature, int view, int kept) {
+    const int views = miniature->views;
+    float *row = miniature_row(miniature, view, kept);
+    const float *next = miniature_row(miniature, (view + 1) % views, kept);
+    const float *const rows[3] = {miniature_row(miniature, (view + views - 1) % views, kept), row,
+                                  next};
+    const float deepest = miniature_outlier_step(miniature, row);
+    for (int column = 1; column + 1 < miniature->columns; column++) {
+        const float rim = higher(row[column - 1], row[column + 1]);
+        if (!(rim - row[column] > deepest))
+            continue;
+        if (dip_at(row, column) > deepest + higher(0, dip_at(next, column)))
+            row[column] = (row[column - 1] + row[column + 1]) / 2;
+        else if (pit_at(rows, column) > deepest)
+            row[column] = rim;
+    }
+}
+
 void miniature_remove_zingers(struct miniature *miniature) {
     for (int kept = 0; kept < miniature->rows; kept++)
-        for (int view = 0; view < miniature->views; view++) {
-            float *row = miniature_row(miniature, view, kept);
-            const float *next = miniature_row(miniature, (view + 1) % miniature->views, kept);
-            float steps = 0;
-            for (int column = 1; column < miniature->columns; column++)
-                steps += fabsf(row[column] - row[column - 1]);
-            const float deepest = 3 * steps / (float)miniature->columns;
-            for (int column = 1; column + 1 < miniature->columns; column++)
-                if (dip_at(row, column) > deepest + higher(0, dip_at(next, column)))
-                    row[column] = (row[column - 1] + row[column + 1]) / 2;
-        }
+        for (int view = 0; view < miniature->views; view++)
+            remove_zingers(miniature, view, kept);
 }

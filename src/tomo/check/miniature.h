@@ -55,6 +55,8 @@ void miniature_free(struct miniature *miniature);
 
 /* Once the values are there. */
 void miniature_remove_zingers(struct miniature *miniature);
+/* A step between a row's neighbouring pixels that is far above its usual ones. */
+float miniature_outlier_step(const struct miniature *miniature, const float *row);
 
 static inline float *miniature_row(const struct miniature *miniature, int view, int kept_row) {
     return miniature->values + ((int64_t)view * miniature->rows + kept_row) * miniature->columns;

@@ -55,6 +55,28 @@ def test_a_fault_is_named(program, kind, fault):
     assert FAULTS[fault][1] in check["findings"][0]
 
 
+def spoil_detector(counts, flaw, random):
+    """Only the projections: the flats do not show these."""
+    if flaw == "dead":
+        counts[..., 36:39] = random.poisson(1, counts[..., 36:39].shape)
+    elif flaw == "flickering":
+        counts[..., 30] *= np.exp(random.normal(0, 0.5, counts.shape[:2]))
+    else:
+        counts[[9, 9, 40, 41, 55, 56], :, [20, 21, 33, 33, 41, 42]] *= 20
+
+
+@pytest.mark.parametrize("flaw", ["dead", "flickering", "pairs of zingers"])
+def test_faulty_pixels_are_not_wrong_geometry(program, flaw):
+    random = np.random.default_rng(1)
+    orbit = Orbit(rows=1, columns=64, angles=turn(90), center=29)
+    frames = detect(random, BALLS.integrals(orbit.views()), "none")
+    spoil_detector(frames[0], flaw, random)
+    write_frames(program.folder / "scan.h5", frames, orbit.angles)
+    report = program.reconstruct("scan.h5").report
+    assert report["check"]["verdict"] == "fits"
+    assert report["center"] == pytest.approx(29, abs=0.2)
+
+
 def test_mixing_noisy_rows_is_no_roll(program):
     orbit = Orbit(rows=1, columns=128, angles=turn(96, 180))
     upright = np.repeat(BALLS.integrals(orbit.views()), 30, axis=1)
