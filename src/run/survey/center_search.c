@@ -8,13 +8,14 @@
 enum {
     MOST_BLANK_ENDS = 3,
     NARROW = 48,      /* with fewer columns, a true match may not stand out from chance */
+    SPARSE = 45,      /* with fewer projections, the ends of a half turn may mislead */
     COMPARISONS = 768 /* lines × pairs: the fewer the lines, the more pairs of views */
 };
 
 /* Views from many projections have little noise, so a poorer match is that of a wrong axis. */
 static const double least_broad_match = 0.75;
 /* In pixels: a centre of mass that keeps so well to its circle is to be trusted. */
-static const double most_mass_uncertainty = 0.25;
+static const double most_mass_uncertainty = 0.5;
 
 struct search {
     const struct scan_file *file;
@@ -113,25 +114,39 @@ static status attempt_narrow(struct search *search, struct center_estimate *esti
     return result;
 }
 
-/* The ends of a half turn in wide steps are far from opposite, but the centre of mass needs no
- * opposite views. It keeps the estimate unless that is more precise, and disagrees. */
+static bool mass_prevails(const struct center_estimate *mass, const struct center_estimate *ends) {
+    const double difference = fabs(mass->center - ends->center);
+    if (mass->uncertainty > most_mass_uncertainty)
+        return false;
+    return difference > 3 * hypot(mass->uncertainty, ends->uncertainty) ||
+           (mass->uncertainty < ends->uncertainty && ends->confidence == CONFIDENCE_LOW &&
+            difference > ends->uncertainty);
+}
+
+/* The ends of a half turn in wide steps are far from opposite, and may match well about a wrong
+ * axis. The centre of mass needs no opposite views. */
 static status attempt_sparse(struct search *search, struct center_estimate *estimate) {
     struct center_estimate mass = {0};
     const status result = attempt(search, 0, &mass);
-    if (result || mass.confidence == CONFIDENCE_NONE ||
-        mass.uncertainty > fmin(most_mass_uncertainty, estimate->uncertainty) ||
-        fabs(mass.center - estimate->center) < estimate->uncertainty)
+    if (result)
         return result;
-    *estimate = mass;
-    estimate->doubt = "the steps are too wide to match opposite views, so it comes from the "
-                      "sample's centre of mass";
+    if (mass.confidence != CONFIDENCE_NONE && mass_prevails(&mass, estimate)) {
+        *estimate = mass;
+        estimate->doubt = "the steps are too wide to match opposite views, so it comes from the "
+                          "sample's centre of mass";
+    } else if (mass.confidence == CONFIDENCE_NONE && estimate->confidence == CONFIDENCE_HIGH) {
+        estimate->confidence = CONFIDENCE_LOW;
+        estimate->doubt = "the steps are too wide to match opposite views well";
+    }
     return STATUS_OK;
 }
 
 static status find_center(struct search *search, struct center_estimate *estimate) {
     const int most_pairs = search->source->most_pairs;
     const status result = attempt(search, most_pairs, estimate);
-    if (!result && estimate->confidence == CONFIDENCE_LOW && search->is_coarse)
+    const bool is_unsure = estimate->confidence == CONFIDENCE_LOW ||
+                           (estimate->confidence == CONFIDENCE_HIGH && search->kept_count < SPARSE);
+    if (!result && is_unsure && search->is_coarse)
         return attempt_sparse(search, estimate);
     if (result || estimate->confidence != CONFIDENCE_NONE)
         return result;

@@ -1,5 +1,6 @@
 """Finding the rotation axis."""
 
+import h5py
 import numpy as np
 import pytest
 from scans import Blobs, frames_of, write_frames, write_scan
@@ -194,3 +195,15 @@ def test_printed_centre_repeats_the_run(program, scan):
     first = program.reconstruct(scan)
     printed = first.log.split("centre: ")[1].split()[0]
     assert np.array_equal(program.reconstruct(scan, "--center", printed).volume, first.volume)
+
+
+@pytest.mark.parametrize("first", [0, 6])
+def test_few_views_of_one_real_row(program, public, first):
+    """The ends of the half turn match well about an axis that is up to 6 pixels off."""
+    with h5py.File(public / "tooth.h5") as file:
+        data, flats, darks = (
+            file[f"exchange/{name}"][:, :1] for name in ("data", "data_white", "data_dark")
+        )
+        angles = file["exchange/theta"][first::8]
+    scan = write_frames(program.folder / "few.h5", (data[first::8], flats, darks), angles)
+    assert program.reconstruct(scan).report["center"] == pytest.approx(295.75, abs=0.5)
