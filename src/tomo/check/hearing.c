@@ -14,6 +14,9 @@ static const double least_gain = 0.5, least_loose_gain = 0.85, least_shift_gain 
 static const double most_variance_left = 0.7;
 /* And each number that it was free to choose must explain so many times its remaining variance. */
 static const double least_significance = 100, least_shift_significance = 4;
+/* Few views of one line leave too little freedom for that. There it takes a share of the freedom,
+ * but still far more than chance gives. */
+static const double least_freedom_share = 0.6, least_sparse_significance = 35;
 /* In voxels: by how much a rival must move the rays, and the views' shifts on average. */
 static const double least_move = 1, least_shift = 0.65;
 /* In radians, from the middle of the field to its edge. */
@@ -59,8 +62,10 @@ static bool is_slight(const struct hearing *hearing, double residual, struct mis
 static bool beats(const struct hearing *hearing, struct misfit used, struct rival rival,
                   double gain) {
     const double explained = used.residual - misfit_variance(rival.misfit) * used.freedom;
+    const double needed = fmin(least_significance,
+                               fmax(least_freedom_share * used.freedom, least_sparse_significance));
     return !is_slight(hearing, explained, used) && gain_of(used, rival.misfit) > gain &&
-           significance_of(used, rival.misfit) > least_significance &&
+           significance_of(used, rival.misfit) > needed &&
            move_of(&hearing->contest, &rival.geometry) > least_move * hearing->voxel;
 }
 

@@ -164,3 +164,17 @@ def test_real_scans(program, public, name):
     with h5py.File(words[0]) as file:
         long = f"0:{1.05 * file['exchange/theta'][-1]}"
     assert program.reconstruct(*words, "--angles", long).report["check"]["verdict"] == "doubtful"
+
+
+@pytest.mark.parametrize(
+    ("fault", "advice"), [((), None), (("--center", 143.3), "--center"), (("--reverse",), "turn in")]
+)
+def test_a_real_fan_of_few_views(program, public, fault, advice):
+    with h5py.File(public / "gel_fan_36.nxs") as file:
+        integrals = file["entry1/tomo_entry/data/data"][0][:, None]
+        angles = np.degrees(file["entry1/tomo_entry/config/angles"])
+    scan = write_scan(program.folder / "scan.h5", integrals, angles)
+    fan = ("--source-axis", 100, "--source-detector", 300, "--pixel-size", 400)
+    check = program.reconstruct(scan, *fan, *fault).report["check"]
+    assert check["verdict"] == ("doubtful" if advice else "fits")
+    assert not advice or advice in check["findings"][0]
