@@ -7,6 +7,7 @@
 #include "gpu/particles/align.cuh"
 #include "gpu/particles/global_search.cuh"
 #include "gpu/particles/map.cuh"
+#include "gpu/particles/refinement.cuh"
 #include "gpu/runtime/arrays.cuh"
 #include "gpu/runtime/cufft_loader.cuh"
 #include "gpu/runtime/device.cuh"
@@ -141,6 +142,7 @@ static const backend table = {.name = "gpu",
                               .formulas = &gpu_formulas,
                               .fourier = &gpu_fourier,
                               .rays = &gpu_rays,
+                              .refine = &gpu_refine,
                               .map = &gpu_map,
                               .global = &gpu_global,
                               .align = &gpu_align};

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
+#include "gpu/particles/cells.cuh"
 #include "gpu/runtime/device.cuh"
 #include "particles/cube.h"
 
@@ -32,19 +33,8 @@ __global__ void load_kernel(const void *images, sample_type type, const int32_t 
         rows[to + x] = sample_load(type, images, from + x);
 }
 
-__device__ inline void add_atomically(cell *target, float re, float im, float weight) {
-#if __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12010
-    atomicAdd(reinterpret_cast<float4 *>(target), make_float4(re, im, weight, 0));
-#else
-    atomicAdd(&target->re, re);
-    atomicAdd(&target->im, im);
-    atomicAdd(&target->weight, weight);
-#endif
-}
-
-// Two neighbouring threads share a sample, so that their cells, neighbours along x, go in one
-// request. The images are the grid's fast index: the blocks in flight then work at about the same
-// radius, and find much of that shell in the cache.
+// Two threads share a sample. The images are the grid's fast index: the blocks in flight then work
+// at about the same radius, and find much of that shell in the cache.
 __global__ void __launch_bounds__(block_threads)
     insert_kernel(const float2 *spectra, const int32_t *picks, const particle *particles,
                   const optics_group *groups, int box, cell *sums) {
@@ -61,14 +51,7 @@ __global__ void __launch_bounds__(block_threads)
     const float2 value = spectra[(int64_t{image} * group.box + row) * width + x];
     const cell added = sample_contribution(&own, &group, x, y, {value.x, value.y});
     const grid_point point = sample_point(&own, optics_frequency(&group, x, y));
-    cell *cells = sums + own.half * sums_cells(box);
-#pragma unroll
-    for (int i = 0; i < 4; i++) {
-        const int corner = 2 * i + threadIdx.x % 2;
-        const float weight = corner_weight(&point, corner);
-        add_atomically(cells + corner_index(&point, corner, box), weight * added.re,
-                       weight * point.sign * added.im, weight * added.weight);
-    }
+    add_to_cells(sums + own.half * sums_cells(box), box, point, added);
 }
 
 // A warp takes one shell.

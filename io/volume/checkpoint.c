@@ -35,6 +35,10 @@ struct path checkpoint_of_sums(const char *output) {
     return path_with_ending(output, ".checkpoint/" PREFIX "sums");
 }
 
+struct path checkpoint_of_round(const char *output) {
+    return path_with_ending(output, ".checkpoint/" PREFIX "round");
+}
+
 void checkpoint_remove(const char *output) {
     folder_remove(checkpoint_folder(output).text, PREFIX, "");
 }

@@ -8,6 +8,7 @@
 #include "run/particles/align/align_job.h"
 #include "run/project/project_job.h"
 #include "run/reconstruct.h"
+#include "run/refine/refine_job.h"
 #include "run/sweep/sweep_job.h"
 #include "run/verify/verify_job.h"
 
@@ -39,6 +40,10 @@ static status convert(struct job *job, struct arguments *arguments) {
 
 static status align(struct job *job, struct arguments *arguments) {
     return align_job_run(job, arguments->operands[0]);
+}
+
+static status refine(struct job *job, struct arguments *arguments) {
+    return refine_job_run(job, arguments->operands[0]);
 }
 
 static status batch(struct job *job, struct arguments *arguments) {
@@ -103,6 +108,13 @@ const struct command commands[] = {
      .options = FOR_ALIGN,
      .operand_count = 1,
      .run = align},
+    {.name = "refine",
+     .operands = "PARTICLES --map START",
+     .summary = "refine a structure from a rough map",
+     .options = FOR_REFINE,
+     .operand_count = 1,
+     .starts_device = true,
+     .run = refine},
     {.name = "convert",
      .operands = "INPUT OUT.h5",
      .summary = "frames or a ring scanner's files to HDF5; particles also to STAR",

@@ -58,6 +58,7 @@ struct backend {
     const struct formulas *formulas;       /* solve/formulas.h */
     const struct fourier_backend *fourier; /* tomo/project/fourier_backend.h */
     const struct ray_backend *rays;        /* tomo/project/rays.h */
+    const struct refine_backend *refine;   /* particles/refine/backend.h */
     const struct map_backend *map;         /* particles/backend.h */
     const struct global_backend *global;   /* particles/global_search.h */
     const struct align_backend *align;     /* particles/align/backend.h */

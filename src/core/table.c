@@ -126,6 +126,17 @@ bool table_copy_texts(struct table *table, const char *from, const char *to) {
     return copies != NULL;
 }
 
+void table_remove(struct table *table, const char *name) {
+    const int index = column_index(table, name);
+    if (index < 0)
+        return;
+    struct column *column = &table->columns[index];
+    empty_column(column);
+    free(column->name);
+    table->column_count--;
+    memmove(column, column + 1, (size_t)(table->column_count - index) * sizeof *column);
+}
+
 void tables_free(struct tables *tables) {
     while (tables->count > 0) {
         struct table *table = tables->list[--tables->count];

@@ -45,6 +45,8 @@ bool table_fill(struct table *table, const char *name, double value);
 bool table_scale(struct table *table, const char *name, double factor);
 /* False if `from` is no column of texts, or is `to` itself, or on failure. */
 bool table_copy_texts(struct table *table, const char *from, const char *to);
+/* Removes the column, if it is there. Earlier pointers to columns go stale. */
+void table_remove(struct table *table, const char *name);
 void tables_free(struct tables *tables);
 
 /* NULL if there is none; `table` may be NULL too. */

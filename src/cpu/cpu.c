@@ -6,6 +6,7 @@
 #include "cpu/particles/align.h"
 #include "cpu/particles/global_search.h"
 #include "cpu/particles/map.h"
+#include "cpu/particles/refinement.h"
 #include "cpu/runtime/arrays.h"
 #include "cpu/runtime/device.h"
 #include "cpu/runtime/encoder.h"
@@ -92,6 +93,7 @@ static const struct backend backend = {
     .formulas = &cpu_formulas,
     .fourier = &cpu_fourier,
     .rays = &cpu_rays,
+    .refine = &cpu_refine,
     .map = &cpu_map,
     .global = &cpu_global,
     .align = &cpu_align};

@@ -85,12 +85,16 @@ FORMULA struct grid_point grid_point_at(float x, float y, float z) {
     return point;
 }
 
-FORMULA struct grid_point sample_point(const struct particle *particle, struct frequency at) {
+/* `axes` are a particle's. */
+FORMULA struct grid_point section_point(const float axes[2][3], struct frequency at) {
     const float u = 2 * at.x;
     const float v = 2 * at.y;
-    return grid_point_at(u * particle->axes[0][0] + v * particle->axes[1][0],
-                         u * particle->axes[0][1] + v * particle->axes[1][1],
-                         u * particle->axes[0][2] + v * particle->axes[1][2]);
+    return grid_point_at(u * axes[0][0] + v * axes[1][0], u * axes[0][1] + v * axes[1][1],
+                         u * axes[0][2] + v * axes[1][2]);
+}
+
+FORMULA struct grid_point sample_point(const struct particle *particle, struct frequency at) {
+    return section_point(particle->axes, at);
 }
 
 /* Bits 0, 1 and 2 of `corner` step along x, y and z. */

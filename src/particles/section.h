@@ -10,40 +10,87 @@ struct padded_map {
     int box;
 };
 
-/* Trilinear, at a point within the radius `box` − 1; `slopes` are the derivatives along x, y and z.
- */
+/* The coefficients in the transform of a real image. */
+FORMULA int64_t plane_length(int box) {
+    return (int64_t)box * (box / 2 + 1);
+}
+
+FORMULA struct complex32 complex_difference(struct complex32 a, struct complex32 b) {
+    const struct complex32 difference = {.re = a.re - b.re, .im = a.im - b.im};
+    return difference;
+}
+
+FORMULA struct complex32 complex_between(struct complex32 a, struct complex32 b, float fraction) {
+    const struct complex32 between = {.re = a.re + fraction * (b.re - a.re),
+                                      .im = a.im + fraction * (b.im - a.im)};
+    return between;
+}
+
+/* Fills in the eight cells round a point within the radius `box`, numbered as in corner_weight. */
+FORMULA void map_corners(const struct padded_map *map, const struct grid_point *point,
+                         struct complex32 corners[8]) {
+    const int side = 2 * map->box;
+    for (int pair = 0; pair < 8; pair += 2) {
+        const int y = point->y + (pair >> 1 & 1);
+        const int z = point->z + (pair >> 2);
+        const int64_t line = (int64_t)(z + (z < 0) * side) * side + y + (y < 0) * side;
+        const struct complex32 *cells = map->values + line * (map->box + 1) + point->x;
+        corners[pair] = cells[0];
+        corners[pair + 1] = cells[1];
+    }
+}
+
+/* Between four cells of a plane: the value, and the derivatives along x and y. */
+struct map_piece {
+    struct complex32 value, along_x, along_y;
+};
+
+FORMULA struct map_piece piece_between(const struct complex32 corners[4],
+                                       const float fractions[2]) {
+    const struct complex32 first = complex_between(corners[0], corners[1], fractions[0]);
+    const struct complex32 second = complex_between(corners[2], corners[3], fractions[0]);
+    const struct map_piece piece = {
+        .value = complex_between(first, second, fractions[1]),
+        .along_x = complex_between(complex_difference(corners[1], corners[0]),
+                                   complex_difference(corners[3], corners[2]), fractions[1]),
+        .along_y = complex_difference(second, first)};
+    return piece;
+}
+
+/* Trilinear; `slopes` are the derivatives along x, y and z. It has no loops or branches, so that a
+ * CPU can take many points as one vector. */
+FORMULA struct complex32 corners_between(const struct complex32 corners[8],
+                                         const struct grid_point *point,
+                                         struct complex32 slopes[3]) {
+    const struct map_piece low = piece_between(corners, point->fractions);
+    const struct map_piece high = piece_between(corners + 4, point->fractions);
+    struct complex32 value = complex_between(low.value, high.value, point->fractions[2]);
+    slopes[0] = complex_between(low.along_x, high.along_x, point->fractions[2]);
+    slopes[1] = complex_between(low.along_y, high.along_y, point->fractions[2]);
+    slopes[2] = complex_difference(high.value, low.value);
+    value.im *= point->sign;
+    slopes[0].re *= point->sign;
+    slopes[1].re *= point->sign;
+    slopes[2].re *= point->sign;
+    return value;
+}
+
 FORMULA struct complex32 map_between(const struct padded_map *map, const struct grid_point *point,
                                      struct complex32 slopes[3]) {
-    const int side = 2 * map->box;
-    struct complex32 value = {0, 0};
-    slopes[0] = slopes[1] = slopes[2] = value;
-    for (int corner = 0; corner < 8; corner++) {
-        const int y = point->y + (corner >> 1 & 1);
-        const int z = point->z + (corner >> 2);
-        const struct complex32 cell =
-            map->values[((int64_t)(z < 0 ? z + side : z) * side + (y < 0 ? y + side : y)) *
-                            (map->box + 1) +
-                        point->x + (corner & 1)];
-        float weights[3];
-        for (int axis = 0; axis < 3; axis++)
-            weights[axis] =
-                corner >> axis & 1 ? point->fractions[axis] : 1 - point->fractions[axis];
-        value.re += weights[0] * weights[1] * weights[2] * cell.re;
-        value.im += weights[0] * weights[1] * weights[2] * cell.im * point->sign;
-        for (int axis = 0; axis < 3; axis++) {
-            const float weight = (corner >> axis & 1 ? 1.0F : -1.0F) * weights[(axis + 1) % 3] *
-                                 weights[(axis + 2) % 3];
-            slopes[axis].re += weight * cell.re * point->sign;
-            slopes[axis].im += weight * cell.im;
-        }
-    }
-    return value;
+    struct complex32 corners[8];
+    map_corners(map, point, corners);
+    return corners_between(corners, point, slopes);
+}
+
+/* A component of the direction of view, for a particle's axes. */
+FORMULA float axes_normal(const float axes[2][3], int i) {
+    return axes[0][(i + 1) % 3] * axes[1][(i + 2) % 3] -
+           axes[0][(i + 2) % 3] * axes[1][(i + 1) % 3];
 }
 
 FORMULA void view_direction(const struct particle *particle, float normal[3]) {
     for (int i = 0; i < 3; i++)
-        normal[i] = particle->axes[0][(i + 1) % 3] * particle->axes[1][(i + 2) % 3] -
-                    particle->axes[0][(i + 2) % 3] * particle->axes[1][(i + 1) % 3];
+        normal[i] = axes_normal(particle->axes, i);
 }
 
 #endif

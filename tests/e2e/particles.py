@@ -23,7 +23,9 @@ def write_mrc(path, values, pixel=0.0, dtype="<f4", extended=0):
     header[:3] = header[7:10] = values.shape[::-1]
     header[3], header[23] = MODES[dtype.str[1:]], extended
     header[10:13].view(header.dtype.str.replace("i", "f"))[:] = pixel * header[:3]
-    path.write_bytes(header.tobytes() + bytes(extended) + values.astype(dtype).tobytes())
+    with path.open("wb") as file:
+        file.write(header.tobytes() + bytes(extended))
+        file.write(np.ascontiguousarray(values, dtype))
     return path
 
 
@@ -68,9 +70,25 @@ def matrices(table):
     return Rotation.from_euler("ZYZ", angles, degrees=True).inv().as_matrix()
 
 
-def ctfs(table, box, pixel):
-    column = {name: np.reshape(values, (-1, 1, 1)) for name, values in table.items()}
-    ky, kx = np.meshgrid(*[np.fft.fftfreq(box, pixel)] * 2, indexing="ij")
+def pose_errors(found, truth, copies=None):
+    """In degrees. `copies` are the matrices of a symmetry."""
+    copies = [np.eye(3)] if copies is None else copies
+    traces = np.einsum("nij,nik,ckj->cn", matrices(found), matrices(truth), copies).max(0)
+    return np.degrees(np.arccos(np.clip((traces - 1) / 2, -1, 1)))
+
+
+def unposed(table):
+    return {name: column for name, column in table.items() if name not in ANGLES + ORIGINS}
+
+
+def ctfs(table, box, pixel, xp=np):
+    """`xp` may be CuPy."""
+    column = {
+        name: xp.asarray(np.reshape(values, (-1, 1, 1)))
+        for name, values in table.items()
+        if "Name" not in name
+    }
+    ky, kx = xp.meshgrid(*[xp.fft.fftfreq(box, pixel)] * 2, indexing="ij")
     s2, volts = kx**2 + ky**2, 1e3 * column["rlnVoltage"]
     wavelength = 12.2643247 / np.sqrt(volts * (1 + 0.978466e-6 * volts))
     u, v = column["rlnDefocusU"], column["rlnDefocusV"]
@@ -175,6 +193,14 @@ def fsc(first, second):
     a, b = np.fft.fftn(first).ravel(), np.fft.fftn(second).ravel()
     ab, aa, bb = (np.bincount(shells, (p * q.conj()).real) for p, q in ((a, b), (a, a), (b, b)))
     return (ab / np.sqrt(aa * bb))[: box // 2 + 1]
+
+
+def crossing(curve, level):
+    """The radius, between shells, at which an FSC first falls below that level."""
+    shell = 1 + np.argmax(np.append(curve[1:], -1) < level)
+    if shell == len(curve):
+        return shell - 1
+    return shell - (level - curve[shell]) / (curve[shell - 1] - curve[shell])
 
 
 def relion(folder, tool, *arguments):

@@ -69,10 +69,6 @@ struct align_work {
     int step;   /* of the fit, from 0 */
 };
 
-FORMULA int64_t plane_length(int box) {
-    return (int64_t)box * (box / 2 + 1);
-}
-
 /* From one real row of a plane to the next. */
 FORMULA int plane_pitch(int box) {
     return 2 * (box / 2 + 1);

@@ -37,7 +37,11 @@ status half_maps_open(struct device *device, int box, const float *first, const 
     if (result)
         return result;
     lay_out(maps, &(struct carver){.block = maps->block});
-    result = copy_map(maps, maps->halves[0], first);
+    return half_maps_take(maps, first, second);
+}
+
+status half_maps_take(struct half_maps *maps, const float *first, const float *second) {
+    const status result = copy_map(maps, maps->halves[0], first);
     if (result)
         return result;
     return copy_map(maps, maps->halves[1], second);

@@ -20,6 +20,8 @@ struct half_maps {
  * even after failure. */
 status half_maps_open(struct device *device, int box, const float *first, const float *second,
                       struct half_maps *maps);
+/* Replaces the halves. */
+status half_maps_take(struct half_maps *maps, const float *first, const float *second);
 void half_maps_close(struct half_maps *maps);
 
 /* What is done to each half before they are compared: first the phases, then the mask. */

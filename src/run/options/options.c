@@ -19,8 +19,8 @@ enum {
     VOLUMES = FOR_VOLUME | FOR_SWEEP | FOR_SCANNER,
     SLICES = VOLUMES | FOR_INFO,
     FRAMES_PHANTOM = FOR_SCAN_PHANTOM | FOR_SCANNER_PHANTOM,
-    PARTICLES = FOR_MAP | FOR_INFO | FOR_ALIGN,
-    DEVICES = FOR_RECONSTRUCT | FOR_SWEEP | FOR_ALIGN | FOR_PROJECT,
+    PARTICLES = FOR_MAP | FOR_INFO | FOR_ALIGN | FOR_REFINE,
+    DEVICES = FOR_RECONSTRUCT | FOR_SWEEP | FOR_ALIGN | FOR_REFINE | FOR_PROJECT,
     WRITERS = FOR_ALL & ~(FOR_INFO | FOR_VERIFY)
 };
 
@@ -34,6 +34,7 @@ const struct option options[] = {
 #include "run/options/rows/cleaning.inc"
 #include "run/options/rows/scan.inc"
 #include "run/options/rows/geometry.inc"
+#include "run/options/rows/refine.inc"
 #include "run/options/rows/particles.inc"
 #include "run/options/rows/phantom.inc"
 #include "run/options/rows/output.inc"

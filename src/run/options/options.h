@@ -25,7 +25,8 @@ enum command_bit {
     FOR_VERIFY = 1 << 12,
     FOR_BATCH = 1 << 13, /* which also takes all that reconstruction does */
     FOR_PROJECT = 1 << 14,
-    FOR_ALL = (1 << 15) - 1,
+    FOR_REFINE = 1 << 15,
+    FOR_ALL = (1 << 16) - 1,
     /* The library's two tasks, which take arrays and no files. */
     FOR_ARRAYS = 1 << 28,
     FOR_ARRAY_PROJECT = 1 << 29,

@@ -15,6 +15,7 @@
 #include "run/options/groups/project.h"
 #include "run/options/groups/reconstruction.h"
 #include "run/options/groups/record.h"
+#include "run/options/groups/refine.h"
 #include "run/options/groups/reporting.h"
 #include "run/options/groups/resources.h"
 #include "run/options/groups/sweep.h"
@@ -30,6 +31,7 @@ struct settings {
     struct output_request output;
     struct particle_settings particles;
     struct align_settings align;
+    struct refine_settings refine;
     struct phantom_settings phantom;
     struct project_settings project;
     struct batch_settings batch;

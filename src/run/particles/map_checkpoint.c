@@ -77,17 +77,22 @@ static uint64_t settings_signature(const struct settings *settings) {
     return option_record_signature(&record);
 }
 
+uint64_t map_checkpoint_hash(const struct name_list *inputs) {
+    json_t *fingerprint = inputs_fingerprint(inputs);
+    char *text = json_dumps(fingerprint, JSON_COMPACT);
+    const uint64_t hash = text ? hash_bytes(0, text, strlen(text)) : 0;
+    free(text);
+    json_decref(fingerprint);
+    return hash;
+}
+
 /* On rank 0. */
 static struct sums_head head_of(const struct resuming *run) {
     struct name_list inputs = {0};
-    json_t *fingerprint =
-        particle_file_list(run->feed->file, &inputs) ? NULL : inputs_fingerprint(&inputs);
+    const struct signature signature = {
+        .input = particle_file_list(run->feed->file, &inputs) ? 0 : map_checkpoint_hash(&inputs),
+        .settings = settings_signature(run->job->settings)};
     name_list_free(&inputs);
-    char *text = json_dumps(fingerprint, JSON_COMPACT);
-    const struct signature signature = {.input = text ? hash_bytes(0, text, strlen(text)) : 0,
-                                        .settings = settings_signature(run->job->settings)};
-    free(text);
-    json_decref(fingerprint);
     return (struct sums_head){
         .signature = signature, .rows = run->set->count, .box = run->sums->box};
 }

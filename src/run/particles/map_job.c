@@ -29,17 +29,6 @@ struct map_run {
     double post_seconds;
 };
 
-static status name_extra(struct map_run *run, enum map_extra extra) {
-    const bool overwrite = run->job->settings->output.overwrite;
-    char *path = map_output_extra_path(run->outputs.claims->path, extra);
-    if (!path)
-        return fail_memory("a path");
-    if (post_request_writes(&run->post, extra, path))
-        return file_set_add(&run->outputs, path, overwrite);
-    free(path);
-    return STATUS_OK;
-}
-
 static status take_outputs(struct map_run *run) {
     const struct settings *settings = run->job->settings;
     char *by_default = job_default_output(run->file.path, "_rec.h5");
@@ -48,9 +37,8 @@ static status take_outputs(struct map_run *run) {
     status result = run->preview_path
                         ? map_output_name(path, settings->output.overwrite, &run->outputs)
                         : fail_memory("a path");
-    for (enum map_extra extra = 0; extra < EXTRA_COUNT && !result && map_output_is_mrc(path);
-         extra++)
-        result = name_extra(run, extra);
+    if (!result && map_output_is_mrc(path))
+        result = post_request_name_files(&run->post, settings->output.overwrite, &run->outputs);
     free(by_default);
     if (result || run->job->ranks->rank != 0)
         return result;
@@ -119,21 +107,6 @@ static json_t *describe_settings(const struct map_run *run) {
                                  run->job->threads));
 }
 
-/* The files of an earlier run that this one does not replace. */
-static void warn_of_stale_extras(const struct map_run *run) {
-    static const char *const options[EXTRA_COUNT] = {"--mask", "--sharpen"};
-    const bool is_renewed[EXTRA_COUNT] = {run->post.masks, run->post.sharpens};
-    const char *output = run->outputs.claims->path;
-    for (enum map_extra extra = 0; extra < EXTRA_COUNT && map_output_is_mrc(output); extra++) {
-        char *path = map_output_extra_path(output, extra);
-        if (!is_renewed[extra])
-            job_warn_if_stale(run->job, path, options[extra]);
-        free(path);
-    }
-    if (!run->job->settings->reporting.preview)
-        job_warn_if_stale(run->job, run->preview_path, "--preview");
-}
-
 static status write_outputs(struct map_run *run) {
     const struct settings *settings = run->job->settings;
     const double start = clock_seconds();
@@ -172,18 +145,8 @@ static status finish(struct map_run *run) {
     run->job->busy[STAGE_COMPUTE] += run->post_seconds;
     if (result)
         return result;
-    warn_of_stale_extras(run);
+    post_warn_of_stale_files(run->job, &run->post, run->outputs.claims->path, run->preview_path);
     return write_outputs(run);
-}
-
-/* The file that holds the mask or the sharpened map; null if it was not made. */
-static json_t *describe_extra(const struct map_run *run, enum map_extra extra, const float *map) {
-    const int place = map_output_find(&run->outputs, extra);
-    if (!map)
-        return json_null();
-    if (!map_output_is_mrc(run->outputs.claims->path))
-        return json_from_text(run->outputs.claims->path);
-    return json_from_text(place < 0 ? run->post.mask_path : run->outputs.paths[place]);
 }
 
 static status report(struct map_run *run) {
@@ -204,8 +167,9 @@ static status report(struct map_run *run) {
         {"path", json_from_text(run->outputs.claims->path)},
         {"shape", json_pack("[i,i,i]", set->box, set->box, set->box)},
         {"preview", json_from_text(run->preview_path)},
-        {"mask", describe_extra(run, EXTRA_MASK, result->mask)},
-        {"sharp", describe_extra(run, EXTRA_SHARPENED, result->sharpened)}};
+        {"mask", post_request_describe(&run->post, &run->outputs, EXTRA_MASK, result->mask)},
+        {"sharp",
+         post_request_describe(&run->post, &run->outputs, EXTRA_SHARPENED, result->sharpened)}};
     const struct json_field fields[] = {
         {"input", particle_input_describe(&run->file)},
         {"output", json_with(json_object(), output, COUNT_OF(output))},

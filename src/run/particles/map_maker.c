@@ -105,10 +105,11 @@ static status add_particles(struct job *job, const struct maker *maker,
     return result ? result : map_sums_gather(&sums);
 }
 
-static status transform_sums(const struct maker *maker, const struct symmetry *symmetry,
-                             struct map_result *result) {
+status map_transform_sums(const struct job *job, void *plan, const char *path,
+                          const struct symmetry *symmetry, struct map_result *result) {
+    const struct map_backend *backend = job->context->device->backend->map;
     const int box = result->box;
-    const int threads = maker->job->threads;
+    const int threads = job->threads;
     float rotations[SYMMETRY_MOST_ORDER * 9];
     for (int i = 0; i < symmetry->order * 9; i++)
         rotations[i] = (float)symmetry->rotations[i / 9].m[i / 3 % 3][i % 3];
@@ -120,15 +121,14 @@ static status transform_sums(const struct maker *maker, const struct symmetry *s
         const int first_half = i == MAP_HALF2 ? 1 : 0;
         const int halves = i == MAP_FULL ? 2 : 1;
         float total = 0;
-        const status made = maker->backend->transform(maker->plan, first_half, halves, rotations,
-                                                      symmetry->order, result->maps[i], &total);
+        const status made = backend->transform(plan, first_half, halves, rotations, symmetry->order,
+                                               result->maps[i], &total);
         if (made)
             return made;
         map_finish(result->maps[i], box, total, threads);
     }
     if (!isfinite(result->maps[MAP_FULL][0]))
-        return fail_input("%s: the images' values are so large that the map overflows",
-                          maker->file->path);
+        return fail_input("%s: the images' values are so large that the map overflows", path);
     return STATUS_OK;
 }
 
@@ -158,7 +158,7 @@ status map_make(struct job *job, const struct particle_file *file, const struct 
     const bool has_sums = maker.backend && job->ranks->rank == 0;
     const double start = clock_seconds();
     if (!made && has_sums)
-        made = transform_sums(&maker, symmetry, result);
+        made = map_transform_sums(job, maker.plan, file->path, symmetry, result);
     if (maker.backend)
         maker.backend->destroy(maker.plan);
     if (!made && has_sums)

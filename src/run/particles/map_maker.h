@@ -21,6 +21,10 @@ status map_check_memory(const struct budget *budget, int box, struct need need);
  * rank with no particles. Checkpoints are kept beside the `output`, unless that is NULL. */
 status map_make(struct job *job, const struct particle_file *file, const struct symmetry *symmetry,
                 int batch, const struct claim *output, struct map_result *result);
+/* On rank 0. Makes the three maps of `result`, whose box is set, from the sums in a back end's
+ * plan. `path` names the particles in a message. */
+status map_transform_sums(const struct job *job, void *plan, const char *path,
+                          const struct symmetry *symmetry, struct map_result *result);
 /* Frees the full map, and keeps the halves. */
 void map_result_keep_halves(struct map_result *result);
 void map_result_free(struct map_result *result);

@@ -225,9 +225,45 @@ static void draw_post_processing(struct picture *picture, const struct map_resul
     write_caption(picture, corner_of(1, 0), caption);
 }
 
+/* A bar for each round, as high as its resolution's frequency. A line marks the start's. */
+static void draw_history(struct picture *picture, struct corner at,
+                         const struct resolution_history *history) {
+    enum { BAR_GREY = 190, HIGHEST = SIDE - TOP };
+    double best = history->start;
+    for (int round = 0; round < history->rounds; round++)
+        if (history->resolutions[round] > 0)
+            best = fmin(best, history->resolutions[round]);
+    const int start = (int)(HIGHEST * best / history->start);
+    for (int x = 0; x < SIDE; x++) {
+        const int round = x * history->rounds / SIDE;
+        const double resolution = history->resolutions[round];
+        const bool is_bar = resolution > 0 && (x + 1) * history->rounds / SIDE == round;
+        const int height = is_bar ? (int)(HIGHEST * best / resolution) : 0;
+        for (int y = 0; y < SIDE; y++)
+            picture_set(picture, at.left + x, at.top + SIDE - 1 - y, y < height ? BAR_GREY : 0);
+        picture_set(picture, at.left + x, at.top + SIDE - start, GRID_GREY);
+    }
+    struct phrase label = {""};
+    struct phrase caption = {""};
+    if (best < history->start)
+        text_append(label.text, sizeof label.text, "best %.2f A", best);
+    text_append(caption.text, sizeof caption.text, "%s, line at %.3g A",
+                text_counted(history->rounds, "round").text, history->start);
+    picture_label(picture, at.left + MARGIN, at.top + MARGIN, label.text);
+    write_title(picture, at, "resolution in each round");
+    write_caption(picture, at, caption.text);
+}
+
 status map_preview_save(const struct map_result *result, const struct particle_set *set,
                         const struct symmetry *symmetry, const char *path) {
-    const int rows = result->mask || result->sharpened ? 2 : 1;
+    return map_preview_save_history(result, set, symmetry, NULL, path);
+}
+
+status map_preview_save_history(const struct map_result *result, const struct particle_set *set,
+                                const struct symmetry *symmetry,
+                                const struct resolution_history *history, const char *path) {
+    const bool is_post_processed = result->mask || result->sharpened;
+    const int rows = is_post_processed || history ? 2 : 1;
     struct picture picture;
     status saved =
         picture_create(5 * SIDE + 6 * MARGIN, rows * ROW_HEIGHT, BACKGROUND_GREY, &picture);
@@ -242,8 +278,10 @@ status map_preview_save(const struct map_result *result, const struct particle_s
     else
         draw_curve(&picture, corner_of(0, 3), &only, result->box / 2);
     draw_views(&picture, corner_of(0, 4), set, symmetry);
-    if (rows == 2)
+    if (is_post_processed)
         draw_post_processing(&picture, result);
+    if (history)
+        draw_history(&picture, corner_of(1, 4), history);
     saved = picture_save(&picture, path);
     picture_destroy(&picture);
     return saved;

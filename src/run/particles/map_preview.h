@@ -9,4 +9,16 @@
 status map_preview_save(const struct map_result *result, const struct particle_set *set,
                         const struct symmetry *symmetry, const char *path);
 
+/* In Å. A round has 0 if it found nothing beyond the start. */
+struct resolution_history {
+    double start;
+    int rounds;
+    const double *resolutions;
+};
+
+/* The same with a refinement's history, below the views. */
+status map_preview_save_history(const struct map_result *result, const struct particle_set *set,
+                                const struct symmetry *symmetry,
+                                const struct resolution_history *history, const char *path);
+
 #endif

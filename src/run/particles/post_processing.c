@@ -6,6 +6,8 @@
 #include "particles/post/sharpening.h"
 #include "particles/references.h"
 
+#include <stdlib.h>
+
 /* The correlation that the mask alone makes, near the resolution: from the first on it gets a
  * warning, and from the second on the correction is no longer to be trusted. */
 static const double doubtful_mask_fsc = 0.2, most_mask_fsc = 0.5;
@@ -212,4 +214,18 @@ status post_process(const struct job *job, const struct post_request *request,
         made = sharpen(&post);
     half_maps_close(&post.halves);
     return made;
+}
+
+void post_warn_of_stale_files(const struct job *job, const struct post_request *request,
+                              const char *output, const char *preview_path) {
+    static const char *const options[EXTRA_COUNT] = {"--mask", "--sharpen"};
+    const bool is_renewed[EXTRA_COUNT] = {request->masks, request->sharpens};
+    for (enum map_extra extra = 0; extra < EXTRA_COUNT && map_output_is_mrc(output); extra++) {
+        char *path = map_output_extra_path(output, extra);
+        if (!is_renewed[extra])
+            job_warn_if_stale(job, path, options[extra]);
+        free(path);
+    }
+    if (!job->settings->reporting.preview)
+        job_warn_if_stale(job, preview_path, "--preview");
 }

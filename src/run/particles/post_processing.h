@@ -10,5 +10,8 @@
 status post_process(const struct job *job, const struct post_request *request,
                     const struct particle_set *set, const struct symmetry *symmetry,
                     struct map_result *result);
+/* Names the files of an earlier run, beside the map at `output`, that this one does not replace. */
+void post_warn_of_stale_files(const struct job *job, const struct post_request *request,
+                              const char *output, const char *preview_path);
 
 #endif

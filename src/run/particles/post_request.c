@@ -53,6 +53,31 @@ bool post_request_writes(const struct post_request *request, enum map_extra extr
     return request->masks && !(request->mask_path && path_same(path, request->mask_path));
 }
 
+status post_request_name_files(const struct post_request *request, bool overwrite,
+                               struct file_set *files) {
+    status result = STATUS_OK;
+    for (enum map_extra extra = 0; extra < EXTRA_COUNT && !result; extra++) {
+        char *path = map_output_extra_path(files->claims->path, extra);
+        if (!path)
+            return fail_memory("a path");
+        if (post_request_writes(request, extra, path))
+            result = file_set_add(files, path, overwrite);
+        else
+            free(path);
+    }
+    return result;
+}
+
+json_t *post_request_describe(const struct post_request *request, const struct file_set *files,
+                              enum map_extra extra, const float *map) {
+    const int place = map_output_find(files, extra);
+    if (!map)
+        return json_null();
+    if (!map_output_is_mrc(files->claims->path))
+        return json_from_text(files->claims->path);
+    return json_from_text(place < 0 ? request->mask_path : files->paths[place]);
+}
+
 /* The sizes that the mask's file must have. It comes from the refinement, which knew nothing of a
  * smaller box or a calibrated pixel. */
 static struct particle_set grid_of_mask(const struct post_request *request,

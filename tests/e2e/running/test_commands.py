@@ -119,7 +119,11 @@ def test_example_config_works(program, scan):
 
 @pytest.mark.parametrize(
     "command",
-    [[], ["info"], ["phantom"], ["align"], ["convert"], ["sweep"], ["batch"], ["project"]],
+    [
+        [],
+        *(["info"], ["phantom"], ["align"], ["refine"]),
+        *(["convert"], ["sweep"], ["batch"], ["project"]),
+    ],
 )
 def test_every_option_in_the_help_is_in_the_manual(program, command):
     text = program.run(*command, "--help", ranks=2).stdout

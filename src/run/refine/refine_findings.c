@@ -1,0 +1,128 @@
+#include "run/refine/refine_findings.h"
+
+#include "run/engine/job_report.h"
+#include "run/particles/input/screening.h"
+#include "run/particles/map_report.h"
+#include "run/particles/map_resolution.h"
+#include "run/refine/refine_round.h"
+
+#include <stdlib.h>
+
+/* The correlation of a start with its own copies. */
+static const double least_symmetry = 0.8;
+
+status refine_check_halves(const struct refinement *run, int64_t halves[2]) {
+    const struct particle_set *set = &run->particles.set;
+    for (int64_t row = 0; row < set->count; row++)
+        halves[set->particles[row].half] += !set->particles[row].fault;
+    if (halves[0] > 0 && halves[1] > 0)
+        return STATUS_OK;
+    return fail_input("%s has no particles in half %d, and a refinement needs both halves%s",
+                      run->particles.path, halves[0] == 0 ? 1 : 2,
+                      set->has_halves ? "; remove rlnRandomSubset to split them anew" : "");
+}
+
+void refine_warn_of_start(const struct refinement *run) {
+    const struct job *job = run->job;
+    const struct start_findings *start = &run->course.start;
+    if (start->is_inverted)
+        log_warning(job->observer,
+                    "the contrast is inverted: the images are like the negative of the start, so "
+                    "that is used, and the map will have the images' sign. Multiply the images by "
+                    "-1 if the particles in them are dark");
+    if (start->symmetry < least_symmetry)
+        log_warning(job->observer,
+                    "the start does not have the symmetry %s in RELION's orientation, as it "
+                    "correlates by only %.2f with a copy of itself; turn it onto the symmetry's "
+                    "axes, or refine without --symmetry",
+                    job->settings->particles.symmetry, start->symmetry);
+}
+
+/* The limit holds round each particle's anchor. */
+static status count_origins(const struct refinement *run, struct findings *findings) {
+    const struct particle_set *set = &run->particles.set;
+    const int box = set->groups[set->particles->group].box;
+    struct found_pose *moves = memory_zeroed(set->count, sizeof *moves);
+    if (!moves)
+        return fail_memory("the poses");
+    for (int64_t row = 0; row < set->count; row++) {
+        const struct fine_pose anchor = belief_anchor(set, row, run->limits.is_local);
+        const struct belief *belief = &run->beliefs[row];
+        moves[row].score = belief->peaks;
+        for (int axis = 0; axis < 2; axis++)
+            moves[row].origin[axis] =
+                (double)box * (belief->poses->origin[axis] - anchor.origin[axis]);
+    }
+    findings_count_origins(findings, moves, set->count, box * run->limits.max_shift);
+    free(moves);
+    return STATUS_OK;
+}
+
+/* A start of the wrong sign has been negated, so the contrast is no finding here. */
+status refine_judge_poses(const struct refinement *run, struct findings *findings) {
+    const status result = count_origins(run, findings);
+    screening_warn(run->job->observer, &run->particles);
+    findings_warn(run->job->observer, findings);
+    return result;
+}
+
+status refine_judge_maps(const struct refinement *run, const struct findings *findings,
+                         struct map_result *maps) {
+    const struct schedule *schedule = &run->course.schedule;
+    const struct particle_set *set = &run->particles.set;
+    const status result = map_find_resolution(run->job, set, &run->symmetry, maps);
+    if (result)
+        return result;
+    findings_judge_resolution(findings, set, run->limits.start_radius, &maps->resolution);
+    if (maps->resolution.angstroms > 0 && refine_resolution(run, schedule->round) == 0)
+        maps->resolution = (struct resolution){
+            .coverage = maps->resolution.coverage,
+            .why_none = "the FSC does not clearly pass the start's low-pass: beyond that, the half "
+                        "maps correlate no more than noise may by chance"};
+    map_report_doubts(run->job->observer, maps);
+    if (!schedule->has_converged)
+        log_warning(run->job->observer,
+                    "the refinement has not converged in %s; --iterations allows more",
+                    text_counted(schedule->round, "round").text);
+    return STATUS_OK;
+}
+
+static json_t *describe_resolution(const struct refinement *run, int round) {
+    const double resolution = refine_resolution(run, round);
+    return resolution > 0 ? json_real(resolution) : json_null();
+}
+
+static json_t *describe_round(const struct refinement *run, int round) {
+    const struct round_record *record = &run->course.rounds[round - 1];
+    const struct json_field fields[] = {
+        {"resolution", describe_resolution(run, round)},
+        {"search", json_string(record->is_global ? "global" : "local")},
+        {"angular_step", json_real(record->step * 180 / PI)},
+        {"angular_accuracy", json_real(record->poses.accuracy * 180 / PI)},
+        {"changed", json_real(record->poses.leaps)},
+        {"probability", json_real(record->poses.probability)},
+        {"box", json_integer(record->box)},
+        {"seconds", json_real(record->seconds)}};
+    return json_with(json_object(), fields, COUNT_OF(fields));
+}
+
+json_t *refine_describe_course(const struct refinement *run) {
+    static const char *const parts[PART_COUNT] = {
+        [PART_LOAD] = "load",   [PART_GLOBAL] = "global_search", [PART_LOCAL] = "local_search",
+        [PART_NOISE] = "noise", [PART_INSERT] = "insertion",     [PART_MAPS] = "maps"};
+    const struct refine_course *course = &run->course;
+    json_t *rounds = json_array();
+    json_t *resolutions = json_array();
+    for (int round = 1; round <= course->schedule.round; round++) {
+        json_array_append_new(rounds, describe_round(run, round));
+        json_array_append_new(resolutions, describe_resolution(run, round));
+    }
+    const struct json_field fields[] = {
+        {"lowpass", json_real(run->rules.width / run->limits.start_radius)},
+        {"converged", json_boolean(course->schedule.has_converged)},
+        {"inverted_contrast", json_boolean(course->start.is_inverted)},
+        {"rounds", rounds},
+        {"resolutions", resolutions},
+        {"refinement_seconds", named_seconds(parts, run->seconds, PART_COUNT)}};
+    return json_with(json_object(), fields, COUNT_OF(fields));
+}
