@@ -25,6 +25,7 @@ import helical
 import laminography
 import misalignment
 import projectors
+import refinement
 import scaling
 import shrinking
 import solvers
@@ -54,7 +55,7 @@ SECTIONS = {
         solvers.parallel_solvers,
         coupled.cone_solvers,
         laminography.laminography,
-        *(cryo.maps, cryo.search),
+        *(cryo.maps, cryo.search, refinement.refinement),
     )
 }
 
