@@ -167,7 +167,8 @@ def test_real_scans(program, public, name):
 
 
 @pytest.mark.parametrize(
-    ("fault", "advice"), [((), None), (("--center", 143.3), "--center"), (("--reverse",), "turn in")]
+    ("fault", "advice"),
+    [((), None), (("--center", 143.3), "--center"), (("--reverse",), "turn in")],
 )
 def test_a_real_fan_of_few_views(program, public, fault, advice):
     with h5py.File(public / "gel_fan_36.nxs") as file:
