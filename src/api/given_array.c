@@ -88,6 +88,39 @@ status given_array_take_like(const struct recon_array *array, const char *noun,
         sample_name(planned.type));
 }
 
+/* Either the frames follow each other or, as in a stack of sinograms, their rows do. */
+static bool frames_overlap(struct array all) {
+    const int64_t frames = all.box.frames.stop;
+    const int64_t rows = all.box.rows.stop;
+    const int64_t columns = all.box.columns.stop;
+    if (frames == 1 || all.frame_pitch >= (rows - 1) * all.row_pitch + columns)
+        return false;
+    return all.frame_pitch < columns || all.row_pitch < (frames - 1) * all.frame_pitch + columns;
+}
+
+/* The address after the last element. */
+static uintptr_t end_of(struct array all) {
+    const int64_t elements = (all.box.frames.stop - 1) * all.frame_pitch +
+                             (all.box.rows.stop - 1) * all.row_pitch + all.box.columns.stop;
+    return (uintptr_t)all.data + (uintptr_t)(elements * sample_bytes(all.type));
+}
+
+status given_array_check_apart(const struct given_array *result, const struct given_array *inputs,
+                               int count) {
+    const struct array written = result->all;
+    if (frames_overlap(written))
+        return fail_input("the frames or slices of the result overlap, with the strides %lld and "
+                          "%lld",
+                          (long long)written.frame_pitch, (long long)written.row_pitch);
+    for (int i = 0; i < count; i++) {
+        const struct array read = inputs[i].all;
+        if (read.data && (uintptr_t)read.data < end_of(written) &&
+            (uintptr_t)written.data < end_of(read))
+            return fail_input("the result shares its memory with the input");
+    }
+    return STATUS_OK;
+}
+
 struct array given_array_on(const struct given_array *given, const struct device *device) {
     if (given->gpu == device->index)
         return given->all;

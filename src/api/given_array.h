@@ -21,6 +21,10 @@ status given_array_take(const struct recon_array *array, const char *noun, bool 
 status given_array_take_like(const struct recon_array *array, const char *noun,
                              struct array planned, struct given_array *given);
 
+/* Refuses an array to write to whose frames overlap, or that lies among any of the inputs. */
+status given_array_check_apart(const struct given_array *result, const struct given_array *inputs,
+                               int count);
+
 /* The array, if the device computes in the memory that holds it; else one with no data. */
 struct array given_array_on(const struct given_array *given, const struct device *device);
 

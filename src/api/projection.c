@@ -106,6 +106,8 @@ static status execute(void *self, const struct recon_scan *scan, const struct re
     if (!result)
         result = given_array_take_like(&scan->projections, "the projections",
                                        own->arrays.frames[ROLE_PROJECTION].all, &own->projections);
+    if (!result)
+        result = given_array_check_apart(&own->projections, &own->volume, 1);
     if (result)
         return result;
     const struct given_array both[] = {own->volume, own->projections};

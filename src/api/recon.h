@@ -41,7 +41,8 @@ struct recon_array {
     int on_gpu; /* 1 if `data` is a CUDA pointer; that GPU then does the work */
     int64_t shape[3];
     /* Elements from one frame, and from one row, to the next; both 0 if there are no gaps. They are
-     * not negative. The elements of a row lie side by side, and a frame's rows do not overlap. */
+     * not negative. The elements of a row lie side by side, and a frame's rows do not overlap. Only
+     * an input's frames may: if the first stride alone is 0, one frame stands for them all. */
     int64_t strides[2];
 };
 
@@ -80,7 +81,8 @@ struct recon_plan;
 /* Checks everything, and prepares the work. After a failure, `*plan` is NULL.
  *
  * RECON_RECONSTRUCT looks at the scan's values as the program does, finds the centre unless it is
- * given, and sets the shape and the type of `volume`.
+ * given, and sets the shape and the type of `volume`. If that has both `data` and a shape already,
+ * they are checked instead.
  * RECON_PROJECT reads no values, and needs only the shapes of `volume` and of the projections.
  * Both are RECON_FLOAT32, and the centre is the middle column unless it is given.
  * If the result has no `data` yet, room is left for it in the memory that holds the input. */
@@ -90,7 +92,8 @@ enum recon_status recon_plan(enum recon_task task, const struct recon_scan *scan
 
 /* Fills `volume` or, for RECON_PROJECT, the scan's projections. The arrays may be other ones than
  * were planned for, with the same shapes and types. What planning found in the first scan, such as
- * the centre and the frames that are of no use, holds for them all. */
+ * the centre and the frames that are of no use, holds for them all. The result may not lie among
+ * the inputs, and its values mean nothing unless the call succeeds. */
 enum recon_status recon_execute(struct recon_plan *plan, const struct recon_scan *scan,
                                 const struct recon_array *volume,
                                 const struct recon_caller *caller);
@@ -101,7 +104,7 @@ void recon_destroy(struct recon_plan *plan);
 /* The column of the rotation axis that the plan uses; column 0's middle is 0.0. */
 double recon_center(const struct recon_plan *plan);
 
-/* Only finds that column. It takes the options of RECON_RECONSTRUCT. */
+/* Only finds that column. It takes the options of RECON_RECONSTRUCT, but no centre. */
 enum recon_status recon_find_center(const struct recon_scan *scan, const char *const *option_list,
                                     const struct recon_caller *caller, double *center);
 

@@ -68,8 +68,11 @@ static status find_center(void *self, struct workplace *workplace, const struct 
     status result = open_scan(own, workplace, scan);
     if (!result && own->run.file.scan.views)
         result = fail_input("free views give the whole geometry, and have no centre to find");
+    const struct reconstruction_settings *asked = &workplace->job.settings->reconstruction;
+    if (!result && !isnan(asked->center[0]) && !asked->calibrate)
+        result = fail_input("--center leaves no centre to find; the search needs no first guess");
     /* Only calibration needs a device. */
-    if (!result && workplace->job.settings->reconstruction.calibrate)
+    if (!result && asked->calibrate)
         result = workplace_start_device(workplace, own->arrays.frames, ROLE_COUNT);
     if (!result)
         result = survey(&own->run);
@@ -97,6 +100,11 @@ static struct array shape_of(const struct volume *volume) {
                        box_of_size(volume->slices, volume->rows, volume->columns));
 }
 
+/* Such a shape tells how much memory there is at `data`, so planning may not replace it. */
+static bool has_own_shape(const struct recon_array *volume) {
+    return volume->data && (volume->shape[0] || volume->shape[1] || volume->shape[2]);
+}
+
 static status plan(void *self, struct workplace *workplace, const struct recon_scan *scan,
                    struct recon_array *volume, double *center) {
     struct reconstruction *own = self;
@@ -109,6 +117,8 @@ static status plan(void *self, struct workplace *workplace, const struct recon_s
         result = survey(run);
     if (!result)
         result = tomo_run_choose_method(run, run->file.times);
+    if (!result && has_own_shape(volume))
+        result = given_array_take_like(volume, "the volume", shape_of(made), &own->volume);
     if (result)
         return result;
     scan_check_run(run->job, &run->file, &run->recipe);
@@ -192,6 +202,8 @@ static status take_arrays(struct reconstruction *own, const struct recon_scan *s
     if (!result)
         result = given_array_take_like(volume, "the volume", shape_of(&run->recipe.volume),
                                        &own->volume);
+    if (!result)
+        result = given_array_check_apart(&own->volume, own->arrays.frames, ROLE_COUNT);
     if (result)
         return result;
     struct given_array all[ROLE_COUNT + 1] = {[ROLE_COUNT] = own->volume};

@@ -348,11 +348,21 @@ static void bad_arrays_are_refused(void **state) {
     assert_refused(recon_execute(plan, &other, &volume, NULL), "needs the darks");
     other.projections.type = RECON_INT32;
     assert_refused(recon_execute(plan, &other, &volume, NULL), "but the plan is for");
+    struct recon_array overlapping = volume;
+    overlapping.data = sample->counts + PIXELS - 1;
+    assert_refused(recon_execute(plan, &good, &overlapping, NULL), "shares its memory");
+    overlapping.data = voxels;
+    overlapping.strides[0] = SLICE - 1;
+    overlapping.strides[1] = COLUMNS;
+    assert_refused(recon_execute(plan, &good, &overlapping, NULL), "of the result overlap");
     volume.shape[0]--;
     assert_refused(recon_execute(plan, &good, &volume, NULL), "the volume has 3 x");
     assert_refused(recon_execute(NULL, &good, &volume, NULL), "needs a plan");
     recon_destroy(plan);
+    assert_refused(plan_with(RECON_RECONSTRUCT, &good, &volume, "center=24", NULL, &plan),
+                   "the volume has 3 x");
 
+    volume = (struct recon_array){.data = voxels};
     assert_int_equal(plan_with(RECON_RECONSTRUCT, &good, &volume,
                                "center=24 no-check volume=2,9000,9000 memory=64M gpu-memory=64M",
                                NULL, &plan),

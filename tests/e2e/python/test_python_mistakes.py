@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 import pytest
 from held_scans import arguments_of, call, frames_in
+from numpy.lib.stride_tricks import as_strided
 
 SCAN = arguments_of()
 PROJECTIONS, ANGLES, FLATS = SCAN["projections"], SCAN["angles"], SCAN["flats"]
@@ -49,6 +50,7 @@ VOLUME = np.ones((3, 48, 48), "f4")
         ({"out": np.broadcast_to(VOLUME, VOLUME.shape)}, "writable"),
         ({"out": VOLUME.tolist()}, "not list"),
         ({"out": PROJECTIONS.reshape(6, 48, 48)[3:]}, "shares its memory"),
+        ({"out": as_strided(VOLUME.copy(), strides=(192, 192, 4))}, "overlap"),
     ],
 )
 @pytest.mark.filterwarnings("ignore")
@@ -75,6 +77,17 @@ def test_project_refuses(recon_mpi, backend, change, saying):
     arguments = {"volume": VOLUME, "angles": ANGLES} | change
     with pytest.raises(ValueError, match=saying):
         recon_mpi.project(arguments.pop("volume"), **arguments, backend=backend)
+
+
+def test_a_projection_does_not_overwrite_its_volume(recon_mpi, backend):
+    volume = VOLUME.copy()
+    with pytest.raises(ValueError, match="shares its memory"):
+        recon_mpi.project(volume, range(48), out=volume.reshape(48, 3, 48), backend=backend)
+
+
+def test_a_given_centre_does_not_pass_for_a_found_one(recon_mpi):
+    with pytest.raises(ValueError, match="no first guess"):
+        call(recon_mpi.find_center, **SCAN, center=20)
 
 
 def test_the_message_is_the_programs(recon_mpi, program, scan):

@@ -60,12 +60,6 @@ class Stack:
             strides=element_strides(self.layout),
         )
 
-    def span(self) -> range:
-        """The addresses from its first element to its last."""
-        steps = zip(self.layout.shape, self.layout.strides)
-        last = self.layout.address + sum((count - 1) * stride for count, stride in steps)
-        return range(self.layout.address, last + 1)
-
 
 def frames_of(projections: object, flats: object, darks: object) -> dict[str, Stack]:
     """Those that are given, by their fields in a Scan."""
@@ -87,12 +81,6 @@ def output_of(out: object) -> Stack:
     if not (layout.is_writable and element_strides(layout)):
         raise ValueError("out must be writable, run forwards, and have a row's values side by side")
     return Stack(out, "out", "")
-
-
-def check_apart(output: Stack, inputs: list[Stack]) -> None:
-    written = output.span()
-    if any(read.start in written or written.start in read for read in map(Stack.span, inputs)):
-        raise ValueError("out shares its memory with the input")
 
 
 def stream_of(stacks: list[Stack]) -> int:

@@ -12,7 +12,7 @@ from typing import Any, Protocol, TypeVar, Union
 from numpy.typing import ArrayLike
 
 from . import _library
-from ._arrays import Stack, Views, check_apart, frames_of, output_of, stream_of
+from ._arrays import Stack, Views, frames_of, output_of, stream_of
 from ._library import PROJECT, RECONSTRUCT, Caller, call, library
 from ._options import describe, words_of
 
@@ -100,12 +100,11 @@ class BasePlan:
             raise
         self._center = library.recon_center(self._handle)
 
-    def _output(self, out: Array | None, inputs: list[Stack]) -> tuple[Any, Stack]:
-        result = inputs[0].place.empty(self.shape) if out is None else out
+    def _output(self, out: Array | None, first: Stack) -> tuple[Any, Stack]:
+        result = first.place.empty(self.shape) if out is None else out
         output = output_of(result)
         if output.layout.shape != self.shape:
             raise ValueError(f"out must have the shape {self.shape}, not {output.layout.shape}")
-        check_apart(output, inputs)
         return result, output
 
     def _execute(self, frames: dict[str, Stack], volume: Stack) -> None:
@@ -161,7 +160,7 @@ class Plan(BasePlan):
     ) -> Any:
         """The volume of a scan, which needs flats and darks if the first one had them."""
         frames = frames_of(projections, flats, darks)
-        result, volume = self._output(out, list(frames.values()))
+        result, volume = self._output(out, frames["projections"])
         self._execute(frames, volume)
         return result
 
@@ -189,7 +188,7 @@ class ProjectionPlan(BasePlan):
     def __call__(self, volume: Array, *, out: Array | None = None) -> Any:
         """The line integrals of a volume."""
         slices = Stack(volume, "volume", VOLUME_AXES, only="float32")
-        result, projections = self._output(out, [slices])
+        result, projections = self._output(out, slices)
         self._execute({"projections": projections}, slices)
         return result
 
