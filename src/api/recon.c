@@ -70,14 +70,14 @@ static status make_plan(const struct task_kind *task, const struct recon_scan *s
     return STATUS_OK;
 }
 
-enum recon_status recon_plan(enum recon_task task, const struct recon_scan *scan,
+enum recon_status recon_make_plan(enum recon_task task, const struct recon_scan *scan,
                              struct recon_array *volume, const char *const *option_list,
                              const struct recon_caller *caller, struct recon_plan **plan) {
     if (plan)
         *plan = NULL;
     if (!scan || !volume || !plan)
         return fail_as(RECON_BAD_INPUT,
-                       "recon_plan needs a scan, a volume and a place for the plan");
+                       "recon_make_plan needs a scan, a volume and a place for the plan");
     if (!task_of(task))
         return fail_as(RECON_BAD_INPUT, "%d is no recon_task", (int)task);
     return (enum recon_status)make_plan(task_of(task), scan, volume, option_list, caller, plan);
@@ -123,7 +123,7 @@ enum recon_status recon_find_center(const struct recon_scan *scan, const char *c
     return (enum recon_status)result;
 }
 
-int recon_option(enum recon_task task, int number, struct recon_option *option) {
+int recon_get_option(enum recon_task task, int number, struct recon_option *option) {
     for (size_t i = 0; i < option_count && task_of(task) && option; i++) {
         const struct option *row = &options[i];
         if (!row->name || !(row->commands & task_of(task)->options) || number-- != 0)

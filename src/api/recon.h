@@ -86,7 +86,7 @@ struct recon_plan;
  * RECON_PROJECT reads no values, and needs only the shapes of `volume` and of the projections.
  * Both are RECON_FLOAT32, and the centre is the middle column unless it is given.
  * If the result has no `data` yet, room is left for it in the memory that holds the input. */
-enum recon_status recon_plan(enum recon_task task, const struct recon_scan *scan,
+enum recon_status recon_make_plan(enum recon_task task, const struct recon_scan *scan,
                              struct recon_array *volume, const char *const *option_list,
                              const struct recon_caller *caller, struct recon_plan **plan);
 
@@ -117,7 +117,7 @@ struct recon_option {
 };
 
 /* Gives the task's option of that number, counted from 0, and returns 1; past the last, 0. */
-int recon_option(enum recon_task task, int number, struct recon_option *option);
+int recon_get_option(enum recon_task task, int number, struct recon_option *option);
 
 /* Why this thread's last call failed. It is valid until the thread's next call. */
 const char *recon_error(void);

@@ -66,7 +66,7 @@ static enum recon_status plan_with(enum recon_task task, const struct recon_scan
     int count = 0;
     for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
         list[count++] = word;
-    return recon_plan(task, scan, volume, list, caller, plan);
+    return recon_make_plan(task, scan, volume, list, caller, plan);
 }
 
 static bool reconstruct(const struct recon_scan *scan, const char *text, float voxels[VOXELS]) {
@@ -379,7 +379,7 @@ static void each_listed_default_is_taken(void **state) {
     for (enum recon_task task = RECON_RECONSTRUCT; task <= RECON_PROJECT; task++) {
         struct recon_option option;
         int count = 0;
-        for (; recon_option(task, count, &option); count++) {
+        for (; recon_get_option(task, count, &option); count++) {
             assert_non_null(option.help);
             if (!option.fallback)
                 continue;

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -31,9 +32,18 @@ def library(recon_mpi):
 
 
 def test_it_exports_the_promised_names_and_no_others(library):
-    promised = ["center", "destroy", "error", "execute", "find_center", "option", "plan", "version"]
+    promised = "center destroy error execute find_center get_option make_plan version"
     exported = names_in("nm", "-D", "--defined-only", library).split()[2::3]
-    assert sorted(exported) == [f"recon_{name}" for name in promised]
+    assert sorted(exported) == [f"recon_{name}" for name in promised.split()]
+
+
+@pytest.mark.skipif(not shutil.which("c++"), reason="there is no C++ compiler")
+def test_cpp_can_name_each_type_without_a_keyword(tmp_path):
+    header = Path(__file__).parents[3] / "src/api/recon.h"
+    types = set(re.findall(r"(?:struct|enum) (recon_\w+)", header.read_text()))
+    source = tmp_path / "use.cpp"
+    source.write_text("".join(f"{name} *a_{name};\n" for name in types))
+    names_in("c++", "-fsyntax-only", "-Wshadow", "-pedantic", "-Werror", "-include", header, source)
 
 
 def test_it_needs_only_fftw_and_the_compilers_libraries(library):

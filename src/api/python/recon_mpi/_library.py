@@ -57,14 +57,14 @@ def load() -> ctypes.CDLL:
     # Calls through CDLL release the GIL.
     loaded = ctypes.CDLL(str(Path(__file__).with_name("librecon.so")))
     scan, array, caller, texts = POINTER(Scan), POINTER(Array), POINTER(Caller), POINTER(c_char_p)
-    loaded.recon_plan.argtypes = (c_int, scan, array, texts, caller, POINTER(c_void_p))
+    loaded.recon_make_plan.argtypes = (c_int, scan, array, texts, caller, POINTER(c_void_p))
     loaded.recon_execute.argtypes = (c_void_p, scan, array, caller)
     loaded.recon_destroy.argtypes = (c_void_p,)
     loaded.recon_destroy.restype = None
     loaded.recon_center.argtypes = (c_void_p,)
     loaded.recon_center.restype = c_double
     loaded.recon_find_center.argtypes = (scan, texts, caller, POINTER(c_double))
-    loaded.recon_option.argtypes = (c_int, c_int, POINTER(Option))
+    loaded.recon_get_option.argtypes = (c_int, c_int, POINTER(Option))
     loaded.recon_error.restype = c_char_p
     loaded.recon_version.restype = c_char_p
     return loaded

@@ -12,7 +12,7 @@ from ._library import Option, library
 def table(task: int) -> dict[str, Option]:
     """The task's options, by their keywords."""
     rows: dict[str, Option] = {}
-    while library.recon_option(task, len(rows), row := Option()):
+    while library.recon_get_option(task, len(rows), row := Option()):
         rows[row.name.decode().replace("-", "_")] = row
     return rows
 

@@ -92,7 +92,7 @@ class BasePlan:
         words = words_of(task, options)
         try:
             self._call(
-                lambda caller: library.recon_plan(task, scan, volume, words, caller, self._handle),
+                lambda caller: library.recon_make_plan(task, scan, volume, words, caller, self._handle),
                 stacks,
             )
         except BaseException:
