@@ -46,6 +46,8 @@ status workplace_open(unsigned task, const char *const *given_options,
                                   .ranks = &workplace->ranks,
                                   .context = &workplace->context,
                                   .settings = &workplace->arguments.settings};
+    /* Unlike the program, a call that is stopped keeps none of its work. */
+    workplace->context.interrupter = workplace->job.observer;
     status result = copy_options(given_options, workplace);
     if (!result)
         result = parse_options(task, workplace);

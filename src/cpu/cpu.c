@@ -140,3 +140,8 @@ status cpu_open(int threads, struct device **device) {
     *device = &cpu->base;
     return STATUS_OK;
 }
+
+void cpu_set_interrupter(struct device *device, const struct observer *interrupter) {
+    assert(device->backend == &backend);
+    cpu_of(device)->interrupter = interrupter;
+}

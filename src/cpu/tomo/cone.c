@@ -2,6 +2,8 @@
  * that the sums and the part of each view that they see stay in the cache. */
 #include "cpu/tomo/cone.h"
 
+#include "cpu/runtime/device.h"
+
 enum { WIDTH = 64, HEIGHT = 8, DEPTH = 16 };
 
 struct block {
@@ -63,5 +65,5 @@ void cpu_project_cone(struct device *device, const struct cone_projection *job) 
     for (int first = 0; first < job->slices; first += DEPTH)
         for (int top = 0; top < job->size; top += HEIGHT)
             for (int left = 0; left < job->size; left += WIDTH)
-                project_block(job, left, top, first);
+                if (!cpu_is_interrupted(device)) project_block(job, left, top, first);
 }

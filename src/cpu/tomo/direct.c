@@ -2,6 +2,8 @@
  * that they see stay in the cache. */
 #include "cpu/tomo/direct.h"
 
+#include "cpu/runtime/device.h"
+
 static const struct grid block = {.columns = 64, .rows = 8, .frames = 8};
 
 FORMULA void add_row(const struct direct_frames *frames, const float *frame,
@@ -39,6 +41,6 @@ void cpu_project_direct(struct device *device, const struct direct_projection *j
     for (int first = 0; first < job->grid.frames; first += block.frames)
         for (int top = 0; top < job->grid.rows; top += block.rows)
             for (int left = 0; left < job->grid.columns; left += block.columns)
-                if (direct_field_meets(&job->field, block, left, top, job->first_slice + first))
+                if (direct_field_meets(&job->field, block, left, top, job->first_slice + first) && !cpu_is_interrupted(device))
                     project_block(job, left, top, first);
 }

@@ -157,16 +157,17 @@ static status forward(void *made, const struct fourier_batch *batch) {
     const int strips = both->patchwork.strip_count;
 #pragma omp parallel for num_threads(plan->threads) schedule(dynamic, 32)
     for (int line = 0; line < pairs * geometry->settings.size; line++) {
+        if (cpu_is_interrupted(plan->device)) continue;
         struct complex32 *row = own_buffers(plan)->spare;
         read_line(line_of_voxels(geometry, batch, line), row);
         transform(plan->grid_forward, row, plan->half_done + line * plan->grid_pitch);
     }
 #pragma omp parallel for num_threads(plan->threads) schedule(dynamic)
     for (int turn = 0; turn < strips; turn++)
-        interpolate_strip(both, strip_in_turn(turn, strips), pairs);
+        if (!cpu_is_interrupted(plan->device)) interpolate_strip(both, strip_in_turn(turn, strips), pairs);
 #pragma omp parallel for num_threads(plan->threads) schedule(dynamic, 4)
     for (int view = 0; view < geometry->view_count; view++)
-        spectra_to_view(plan, batch, view);
+        if (!cpu_is_interrupted(plan->device)) spectra_to_view(plan, batch, view);
     return STATUS_OK;
 }
 
@@ -177,10 +178,11 @@ static status adjoint(void *made, const struct fourier_batch *batch) {
     const int pairs = pairs_in(batch);
 #pragma omp parallel for num_threads(plan->threads) schedule(dynamic, 4)
     for (int view = 0; view < geometry->view_count; view++)
-        view_to_spectra(plan, batch, view);
+        if (!cpu_is_interrupted(plan->device)) view_to_spectra(plan, batch, view);
     tomo_gather_strips(plan, pairs);
 #pragma omp parallel for num_threads(plan->threads) schedule(dynamic, 32)
     for (int line = 0; line < pairs * geometry->settings.size; line++) {
+        if (cpu_is_interrupted(plan->device)) continue;
         struct complex32 *row = own_buffers(plan)->spare;
         transform(plan->grid_backward, plan->half_done + line * plan->grid_pitch, row);
         write_line(line_of_voxels(geometry, batch, line), row, batch->adds);
@@ -199,8 +201,7 @@ static status make_plan(struct device *device, const struct tomo_geometry *geome
     struct pair_plan *both = *made = memory_zeroed(1, sizeof *both);
     if (!both)
         return fail_memory("the plan");
-    const status result = tomo_plan_create(geometry, slices, device->threads,
-                                           cpu_of(device)->tomo_loops, &both->gridding);
+    const status result = tomo_plan_create(device, geometry, slices, &both->gridding);
     return result ? result : patchwork_create(geometry, patch_shape, &both->patchwork);
 }
 

@@ -3,6 +3,7 @@
  */
 #include "cpu/tomo/rays.h"
 
+#include "cpu/runtime/device.h"
 #include "cpu/tomo/rays_upright.h"
 
 #include <string.h>
@@ -58,11 +59,14 @@ static void forward(struct device *device, const struct ray_job *job) {
         const bool is_upright = upright_suits(&piece);
 #pragma omp parallel for num_threads(device->threads) schedule(dynamic, 16) collapse(2)
         for (int frame = 0; frame < pixels.frames; frame++)
-            for (int column = 0; column < pixels.columns; column++)
+            for (int column = 0; column < pixels.columns; column++) {
+                if (cpu_is_interrupted(device))
+                    continue;
                 if (is_upright)
                     upright_sum(&piece, frame, column);
                 else
                     sum_column(&piece, frame, column);
+            }
     }
 }
 
@@ -122,7 +126,7 @@ static void spread_along(struct device *device, const struct ray_job *job, enum 
     for (int share = 0; share < shares; share++) {
         const struct range own = {planes * share / shares, planes * (share + 1) / shares};
         for (int frame = 0; frame < pixels.frames; frame++)
-            if (ray_view_of(job, frame)->axes & 1 << axis)
+            if (ray_view_of(job, frame)->axes & 1 << axis && !cpu_is_interrupted(device))
                 spread_view(job, frame, axis, own);
     }
 }

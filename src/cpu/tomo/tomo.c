@@ -14,7 +14,7 @@ static status make_plan(struct device *device, const struct tomo_geometry *geome
                         void **made) {
     struct tomo_plan *plan = NULL;
     const status result =
-        tomo_plan_create(geometry, slices, device->threads, cpu_of(device)->tomo_loops, &plan);
+        tomo_plan_create(device, geometry, slices, &plan);
     *made = plan;
     return result;
 }

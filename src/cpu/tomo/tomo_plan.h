@@ -4,6 +4,7 @@
 #define CPU_TOMO_TOMO_PLAN_H
 
 #include "core/memory.h"
+#include "cpu/runtime/device.h"
 #include "cpu/tomo/tomo_loops.h"
 #include "tomo/analytic/backend.h"
 #include "tomo/analytic/tiles.h"
@@ -22,6 +23,7 @@ struct tomo_buffers {
 struct tomo_plan {
     struct kernel_table kernel;
     const struct tomo_geometry *geometry;
+    const struct device *device;
     const struct tomo_loops *loops;
     int threads;
     struct tiling tiling;
@@ -54,8 +56,7 @@ static inline int strip_in_turn(int turn, int strips) {
 /* The memory that a plan for batches of `slices` takes. */
 int64_t tomo_plan_bytes(const struct tomo_geometry *geometry, int slices, int threads);
 /* The geometry must outlive the plan. Destroy it even after failure. */
-status tomo_plan_create(const struct tomo_geometry *geometry, int slices, int threads,
-                        const struct tomo_loops *loops, struct tomo_plan **made);
+status tomo_plan_create(struct device *device, const struct tomo_geometry *geometry, int slices, struct tomo_plan **made);
 void tomo_plan_destroy(struct tomo_plan *plan);
 
 /* Puts the transform of one view's padded row, for one pair of the batch, in `spectrum`. */

@@ -62,8 +62,11 @@ static void join_starter(struct context *context) {
 status context_wait(struct context *context, const struct ranks *ranks, int threads) {
     join_starter(context);
     status result = failure_adopt(&context->failure);
-    if (!result && context->is_started && !context->device)
+    if (!result && context->is_started && !context->device) {
         result = cpu_open(threads, &context->device);
+        if (!result)
+            cpu_set_interrupter(context->device, context->interrupter);
+    }
     if (context->device)
         context->device->threads = threads;
     uint64_t *identities = memory_zeroed(ranks->node_size, sizeof *identities);

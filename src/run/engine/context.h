@@ -15,6 +15,7 @@ struct context {
     int sharers;           /* ranks that work on this rank's GPU, itself included */
     char why_no_gpu[256];  /* if `auto` came to the CPU */
     const char *allotment; /* the environment variable that gives this job a GPU, or NULL */
+    const struct observer *interrupter; /* for cpu_set_interrupter, or NULL */
 
     enum backend_choice choice;
     int node_rank;
