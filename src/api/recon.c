@@ -5,6 +5,7 @@
 
 #include "api/task.h"
 #include "core/memory.h"
+#include "core/team.h"
 #include "core/version.h"
 #include "gpu/foreign.h"
 
@@ -71,8 +72,8 @@ static status make_plan(const struct task_kind *task, const struct recon_scan *s
 }
 
 enum recon_status recon_make_plan(enum recon_task task, const struct recon_scan *scan,
-                             struct recon_array *volume, const char *const *option_list,
-                             const struct recon_caller *caller, struct recon_plan **plan) {
+                                  struct recon_array *volume, const char *const *option_list,
+                                  const struct recon_caller *caller, struct recon_plan **plan) {
     if (plan)
         *plan = NULL;
     if (!scan || !volume || !plan)
@@ -90,7 +91,9 @@ enum recon_status recon_execute(struct recon_plan *plan, const struct recon_scan
         return fail_as(RECON_BAD_INPUT, "recon_execute needs a plan, a scan and a volume");
     const struct gpu_choice choice = gpu_get_choice();
     listener_begin(&plan->workplace.listener, caller);
-    const status result = plan->task->execute(plan->self, scan, volume);
+    status result = team_start_for(plan->workplace.context.device);
+    if (!result)
+        result = plan->task->execute(plan->self, scan, volume);
     gpu_put_back_choice(choice);
     return (enum recon_status)listener_heed(&plan->workplace.listener, result);
 }

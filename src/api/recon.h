@@ -87,8 +87,8 @@ struct recon_plan;
  * Both are RECON_FLOAT32, and the centre is the middle column unless it is given.
  * If the result has no `data` yet, room is left for it in the memory that holds the input. */
 enum recon_status recon_make_plan(enum recon_task task, const struct recon_scan *scan,
-                             struct recon_array *volume, const char *const *option_list,
-                             const struct recon_caller *caller, struct recon_plan **plan);
+                                  struct recon_array *volume, const char *const *option_list,
+                                  const struct recon_caller *caller, struct recon_plan **plan);
 
 /* Fills `volume` or, for RECON_PROJECT, the scan's projections. The arrays may be other ones than
  * were planned for, with the same shapes and types. What planning found in the first scan, such as

@@ -2,6 +2,7 @@
 
 #include "core/allowance.h"
 #include "core/memory.h"
+#include "core/team.h"
 #include "core/text.h"
 #include "gpu/foreign.h"
 
@@ -55,7 +56,7 @@ status workplace_open(unsigned task, const char *const *given_options,
         return result;
     arguments_warn(workplace->job.observer, &workplace->arguments);
     job_take_cores(&workplace->job);
-    return STATUS_OK;
+    return team_start(workplace->job.threads);
 }
 
 void workplace_close(struct workplace *workplace) {

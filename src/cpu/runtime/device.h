@@ -10,8 +10,8 @@ struct cpu_device {
     struct device base;
     const struct tomo_loops *tomo_loops;
     const struct observer *interrupter; /* or NULL */
-    double began;             /* the passes' clock */
-    int64_t counts[COUNTERS]; /* and their counters */
+    double began;                       /* the passes' clock */
+    int64_t counts[COUNTERS];           /* and their counters */
 };
 
 static inline struct cpu_device *cpu_of(struct device *device) {

@@ -65,5 +65,6 @@ void cpu_project_cone(struct device *device, const struct cone_projection *job) 
     for (int first = 0; first < job->slices; first += DEPTH)
         for (int top = 0; top < job->size; top += HEIGHT)
             for (int left = 0; left < job->size; left += WIDTH)
-                if (!cpu_is_interrupted(device)) project_block(job, left, top, first);
+                if (!cpu_is_interrupted(device))
+                    project_block(job, left, top, first);
 }

@@ -41,6 +41,7 @@ void cpu_project_direct(struct device *device, const struct direct_projection *j
     for (int first = 0; first < job->grid.frames; first += block.frames)
         for (int top = 0; top < job->grid.rows; top += block.rows)
             for (int left = 0; left < job->grid.columns; left += block.columns)
-                if (direct_field_meets(&job->field, block, left, top, job->first_slice + first) && !cpu_is_interrupted(device))
+                if (direct_field_meets(&job->field, block, left, top, job->first_slice + first) &&
+                    !cpu_is_interrupted(device))
                     project_block(job, left, top, first);
 }

@@ -157,17 +157,20 @@ static status forward(void *made, const struct fourier_batch *batch) {
     const int strips = both->patchwork.strip_count;
 #pragma omp parallel for num_threads(plan->threads) schedule(dynamic, 32)
     for (int line = 0; line < pairs * geometry->settings.size; line++) {
-        if (cpu_is_interrupted(plan->device)) continue;
+        if (cpu_is_interrupted(plan->device))
+            continue;
         struct complex32 *row = own_buffers(plan)->spare;
         read_line(line_of_voxels(geometry, batch, line), row);
         transform(plan->grid_forward, row, plan->half_done + line * plan->grid_pitch);
     }
 #pragma omp parallel for num_threads(plan->threads) schedule(dynamic)
     for (int turn = 0; turn < strips; turn++)
-        if (!cpu_is_interrupted(plan->device)) interpolate_strip(both, strip_in_turn(turn, strips), pairs);
+        if (!cpu_is_interrupted(plan->device))
+            interpolate_strip(both, strip_in_turn(turn, strips), pairs);
 #pragma omp parallel for num_threads(plan->threads) schedule(dynamic, 4)
     for (int view = 0; view < geometry->view_count; view++)
-        if (!cpu_is_interrupted(plan->device)) spectra_to_view(plan, batch, view);
+        if (!cpu_is_interrupted(plan->device))
+            spectra_to_view(plan, batch, view);
     return STATUS_OK;
 }
 
@@ -178,11 +181,13 @@ static status adjoint(void *made, const struct fourier_batch *batch) {
     const int pairs = pairs_in(batch);
 #pragma omp parallel for num_threads(plan->threads) schedule(dynamic, 4)
     for (int view = 0; view < geometry->view_count; view++)
-        if (!cpu_is_interrupted(plan->device)) view_to_spectra(plan, batch, view);
+        if (!cpu_is_interrupted(plan->device))
+            view_to_spectra(plan, batch, view);
     tomo_gather_strips(plan, pairs);
 #pragma omp parallel for num_threads(plan->threads) schedule(dynamic, 32)
     for (int line = 0; line < pairs * geometry->settings.size; line++) {
-        if (cpu_is_interrupted(plan->device)) continue;
+        if (cpu_is_interrupted(plan->device))
+            continue;
         struct complex32 *row = own_buffers(plan)->spare;
         transform(plan->grid_backward, plan->half_done + line * plan->grid_pitch, row);
         write_line(line_of_voxels(geometry, batch, line), row, batch->adds);

@@ -13,8 +13,7 @@ static int64_t workspace_bytes(const struct device *device, const struct tomo_ge
 static status make_plan(struct device *device, const struct tomo_geometry *geometry, int slices,
                         void **made) {
     struct tomo_plan *plan = NULL;
-    const status result =
-        tomo_plan_create(device, geometry, slices, &plan);
+    const status result = tomo_plan_create(device, geometry, slices, &plan);
     *made = plan;
     return result;
 }

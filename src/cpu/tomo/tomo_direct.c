@@ -62,13 +62,15 @@ void tomo_run_direct(const struct tomo_plan *plan, const struct tomo_batch *batc
     const double start = clock_seconds();
 #pragma omp parallel for num_threads(plan->threads) schedule(dynamic, 4) reduction(+ : faults[:PIXEL_FAULTS])
     for (int view = 0; view < plan->geometry->view_count; view++)
-        if (!cpu_is_interrupted(plan->device)) filter_view(plan, batch, view, &plan->buffers[omp_get_thread_num()], faults);
+        if (!cpu_is_interrupted(plan->device))
+            filter_view(plan, batch, view, &plan->buffers[omp_get_thread_num()], faults);
 
     const double filtered = clock_seconds();
 #pragma omp parallel for num_threads(plan->threads) schedule(dynamic)
     for (int task = 0; task < batch->slices * bands; task++)
-        if (!cpu_is_interrupted(plan->device)) project_band(plan, batch, task / bands, task % bands * BAND,
-                     &plan->buffers[omp_get_thread_num()]);
+        if (!cpu_is_interrupted(plan->device))
+            project_band(plan, batch, task / bands, task % bands * BAND,
+                         &plan->buffers[omp_get_thread_num()]);
 
     tally->seconds[STEP_FILTER] += filtered - start;
     tally->seconds[STEP_BACK_PROJECT] += clock_seconds() - filtered;

@@ -109,7 +109,8 @@ void tomo_gather_strips(const struct tomo_plan *plan, int pairs) {
     const int strips = plan->geometry->grid / CPU_TILE_HEIGHT;
 #pragma omp parallel for num_threads(plan->threads) schedule(dynamic)
     for (int turn = 0; turn < strips; turn++) {
-        if (cpu_is_interrupted(plan->device)) continue;
+        if (cpu_is_interrupted(plan->device))
+            continue;
         const int strip = strip_in_turn(turn, strips);
         gather_strip(plan, strip, pairs, &plan->buffers[omp_get_thread_num()]);
         transform_strip(plan, strip, pairs, &plan->buffers[omp_get_thread_num()]);
@@ -144,7 +145,8 @@ void tomo_run_fourier(const struct tomo_plan *plan, const struct tomo_batch *bat
     const double start = clock_seconds();
 #pragma omp parallel for num_threads(plan->threads) schedule(dynamic, 4) reduction(+ : faults[:PIXEL_FAULTS])
     for (int view = 0; view < geometry->view_count; view++)
-        if (!cpu_is_interrupted(plan->device)) make_spectra(plan, batch, view, &plan->buffers[omp_get_thread_num()], faults);
+        if (!cpu_is_interrupted(plan->device))
+            make_spectra(plan, batch, view, &plan->buffers[omp_get_thread_num()], faults);
 
     const double filtered = clock_seconds();
     tomo_gather_strips(plan, pairs);
@@ -152,7 +154,8 @@ void tomo_run_fourier(const struct tomo_plan *plan, const struct tomo_batch *bat
     const double gathered = clock_seconds();
 #pragma omp parallel for num_threads(plan->threads) schedule(dynamic, 32)
     for (int line = 0; line < pairs * size; line++)
-        if (!cpu_is_interrupted(plan->device)) finish_row(plan, batch, line / size, line % size, &plan->buffers[omp_get_thread_num()]);
+        if (!cpu_is_interrupted(plan->device))
+            finish_row(plan, batch, line / size, line % size, &plan->buffers[omp_get_thread_num()]);
 
     tally->seconds[STEP_FILTER] += filtered - start;
     tally->seconds[STEP_BACK_PROJECT] += gathered - filtered;

@@ -64,12 +64,16 @@ static fftwf_plan plan_transform(const struct tomo_plan *plan, int length, int d
                              FFTW_ESTIMATE | FFTW_DESTROY_INPUT);
 }
 
-status tomo_plan_create(struct device *device, const struct tomo_geometry *geometry, int slices, struct tomo_plan **made) {
+status tomo_plan_create(struct device *device, const struct tomo_geometry *geometry, int slices,
+                        struct tomo_plan **made) {
     assert(slices >= 1 && device->threads >= 1);
     struct tomo_plan *plan = *made = aligned_alloc(_Alignof(struct tomo_plan), sizeof *plan);
     if (!plan)
         return fail_memory("the plan");
-    *plan = (struct tomo_plan){.geometry = geometry, .device = device, .loops = cpu_of(device)->tomo_loops, .threads = device->threads};
+    *plan = (struct tomo_plan){.geometry = geometry,
+                               .device = device,
+                               .loops = cpu_of(device)->tomo_loops,
+                               .threads = device->threads};
     const status result = scratch_reserve(&plan->memory, lay_out(plan, slices, NULL));
     if (result)
         return result;

@@ -56,7 +56,8 @@ static inline int strip_in_turn(int turn, int strips) {
 /* The memory that a plan for batches of `slices` takes. */
 int64_t tomo_plan_bytes(const struct tomo_geometry *geometry, int slices, int threads);
 /* The geometry must outlive the plan. Destroy it even after failure. */
-status tomo_plan_create(struct device *device, const struct tomo_geometry *geometry, int slices, struct tomo_plan **made);
+status tomo_plan_create(struct device *device, const struct tomo_geometry *geometry, int slices,
+                        struct tomo_plan **made);
 void tomo_plan_destroy(struct tomo_plan *plan);
 
 /* Puts the transform of one view's padded row, for one pair of the batch, in `spectrum`. */

@@ -1,5 +1,6 @@
 #include "run/engine/pipeline_threads.h"
 
+#include "core/team.h"
 struct task {
     int64_t batch;
     struct range piece;
@@ -195,6 +196,9 @@ void *pipeline_computer(void *argument) {
     struct pipeline *pipeline = ((const struct worker *)argument)->pipeline;
     const struct pipeline_job *job = pipeline->job;
     const struct queue *output = &pipeline->output;
+    const status result = team_start_for(pipeline->device);
+    if (result)
+        pipeline_stop(pipeline, result);
     pthread_mutex_lock(&pipeline->lock);
     while (!pipeline->stopping && pipeline->computed < job->batches) {
         const int64_t batch = pipeline->computed;

@@ -31,6 +31,32 @@ for _ in range(2):
 assert not any(thread.name == "recon_mpi" for thread in threading.enumerate())
 print(recon_mpi.reconstruct(scan[:, :2], angles, **how).shape)
 """
+# One batch, which takes many seconds of one core. CPU time does not grow with the machine's load.
+LONG_BATCH = """
+import os, signal, threading, time
+import numpy as np, recon_mpi
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+angles, ones = np.arange(20000) * 0.018, np.ones((2, 512, 512), "f4")
+plan = recon_mpi.ProjectionPlan(ones, angles, algorithm="direct", backend="cpu", threads=1)
+threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+began = time.process_time()
+try:
+    plan(ones)
+except KeyboardInterrupt:
+    print(time.process_time() - began < 2)
+"""
+CRAMPED = """
+import resource
+import numpy as np, recon_mpi
+
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 2**28, resource.RLIM_INFINITY))
+try:
+    recon_mpi.project(np.ones((2, 32, 32)), range(180), backend="cpu", threads=1024)
+except MemoryError as error:
+    print("1024 threads" in str(error))
+"""
 FORKED = """
 import multiprocessing
 import numpy as np, recon_mpi
@@ -58,6 +84,14 @@ def output_of(recon_mpi, script, *arguments):
 
 def test_ctrl_c_stops_a_call_and_the_gil_is_free(recon_mpi, backend):
     assert output_of(recon_mpi, INTERRUPTED, backend) == ["stopped", "stopped", "(2, 256, 256)"]
+
+
+def test_ctrl_c_does_not_wait_for_the_cpus_batch(recon_mpi):
+    assert output_of(recon_mpi, LONG_BATCH) == ["True"]
+
+
+def test_no_room_for_threads_is_a_memory_error(recon_mpi):
+    assert output_of(recon_mpi, CRAMPED) == ["True"]
 
 
 def test_a_forked_process_can_call_too(recon_mpi):
