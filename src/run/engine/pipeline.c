@@ -172,7 +172,8 @@ static int start_workers(struct pipeline *pipeline, struct worker *workers, int 
             role = pipeline_computer;
         const int error = pthread_create(&workers[i].thread, NULL, role, &workers[i]);
         if (error) {
-            pipeline_stop(pipeline, fail_run("out of memory or of processes for a thread: %s", strerror(error)));
+            pipeline_stop(pipeline, fail_run("out of memory or of processes for a thread: %s",
+                                             strerror(error)));
             return i;
         }
     }

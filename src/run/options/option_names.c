@@ -36,8 +36,10 @@ const struct option *option_find_either(const char *name, unsigned commands, boo
 status option_unknown(const char *name, const char *dashes, unsigned commands) {
     const bool is_negated = strncmp(name, "no-", 3) == 0;
     const struct option *elsewhere = option_find(name + (is_negated ? 3 : 0), FOR_ALL);
+    const bool is_library = commands & FOR_LIBRARY;
     if (elsewhere && !(elsewhere->commands & commands))
-        return fail_input("%s%s does not apply to this command", dashes, name);
+        return fail_input("%s%s does not apply to this %s", dashes, name,
+                          is_library ? "call of the library" : "command");
     char nearest[64] = "";
     int least = (int)larger(2, (int64_t)strlen(name) / 3) + 1;
     for (size_t i = 0; i < option_count; i++) {
@@ -55,5 +57,6 @@ status option_unknown(const char *name, const char *dashes, unsigned commands) {
     }
     if (*nearest)
         return fail_input("unknown option %s%s; did you mean %s%s?", dashes, name, dashes, nearest);
-    return fail_input("unknown option %s%s; --help lists the options", dashes, name);
+    return fail_input("unknown option %s%s; %s lists the options", dashes, name,
+                      is_library ? "Python's help() or C's recon_get_option" : "--help");
 }

@@ -16,7 +16,10 @@ VOLUME = np.ones((3, 48, 48), "f4")
 @pytest.mark.parametrize(
     ("change", "saying"),
     [
-        ({"projections": PROJECTIONS[:, 0]}, r"three axes \(angle, row, column\)"),
+        ({"projections": PROJECTIONS[:, 0]}, r"axes \(angle, row, column\).*one sinogram"),
+        ({"projections": PROJECTIONS.swapaxes(0, 1)}, "swapaxes"),
+        ({"flats": 1000}, "white_level"),
+        ({"num_iter": 3}, r"unknown option.*help\(\)"),
         ({"projections": PROJECTIONS[:, :0]}, "projections is empty"),
         ({"projections": PROJECTIONS + 0j}, "real numbers, not complex"),
         ({"projections": "scan.h5"}, "real numbers"),
@@ -88,6 +91,14 @@ def test_a_projection_does_not_overwrite_its_volume(recon_mpi, backend):
 def test_a_given_centre_does_not_pass_for_a_found_one(recon_mpi):
     with pytest.raises(ValueError, match="no first guess"):
         call(recon_mpi.find_center, **SCAN, center=20)
+
+
+def test_other_spellings_of_options_are_no_mistakes(recon_mpi, backend):
+    common = {**SCAN, "center": 24.8, "backend": backend}
+    np.testing.assert_array_equal(
+        call(recon_mpi.reconstruct, **common, crop=((0, 9), (5, None)), air=2.0, no_check=True),
+        call(recon_mpi.reconstruct, **common, crop="0:9,5:", air=2, check=False),
+    )
 
 
 def test_the_message_is_the_programs(recon_mpi, program, scan):

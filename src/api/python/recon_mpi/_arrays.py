@@ -12,6 +12,14 @@ from . import _library
 from ._library import TYPES
 from ._places import Layout, NumPy, place_of
 
+# For an array of that name with so many axes.
+HINTS = {
+    ("projections", 2): "; one sinogram is sinogram[:, None, :]",
+    ("volume", 2): "; one slice is image[None]",
+    ("flats", 0): "; give one number as white_level",
+    ("darks", 0): "; give one number as dark_level",
+}
+
 
 def element_strides(layout: Layout) -> tuple[int, int] | None:
     """From frame to frame and from row to row; None if the library cannot take the array so."""
@@ -40,7 +48,8 @@ class Stack:
         if may_be_one and len(shape) == 2:
             self.array = self.array[None]
         if self.array.ndim != 3:
-            raise ValueError(f"{name} must have the three axes {axes}, not the shape {shape}")
+            hint = HINTS.get((name, len(shape)), "")
+            raise ValueError(f"{name} must have the three axes {axes}, not the shape {shape}{hint}")
         if 0 in shape:
             raise ValueError(f"{name} is empty: its shape is {shape}")
         self.layout = self.place.layout(self.array)
@@ -100,13 +109,19 @@ def numbers_of(value: Any, name: str) -> NDArray[np.float64]:
 class Views:
     """The lists that have an entry for each projection. `count` is how many there are."""
 
-    def __init__(self, count: int | None, **given: object) -> None:
+    def __init__(self, scan: tuple[int, ...] | None, **given: object) -> None:
+        """`scan` is the shape of the projections, if there are any yet."""
         lists = {name: numbers_of(each, name) for name, each in given.items() if each is not None}
         if not lists.keys() - {"shifts"}:
             raise ValueError("give the angles in degrees, or cone_views or parallel_views")
-        self.count = count or len(np.atleast_1d(next(iter(lists.values()))))
-        if self.count == 0:
-            raise ValueError(f"{next(iter(lists))} is empty")
+        name, first = next(iter(lists.items()))
+        if first.ndim == 0:
+            raise ValueError(f"{name} must have the shape of a list, not be the one number {first}")
+        if len(first) == 0:
+            raise ValueError(f"{name} is empty")
+        self.count = scan[0] if scan else len(first)
+        are_sinograms = scan is not None and scan[0] != len(first) == scan[1]
+        hint = "; a stack of sinograms needs swapaxes(0, 1)" if are_sinograms else ""
         if "shifts" in lists and lists["shifts"].shape in ((self.count,), (self.count, 1)):
             lists["shifts"] = np.column_stack([lists["shifts"], np.zeros(self.count)])
         for name, numbers in lists.items():
@@ -114,7 +129,7 @@ class Views:
             if numbers.shape != (self.count, *entry):
                 raise ValueError(
                     f"{name} must have the shape {(self.count, *entry)} for {self.count} "
-                    f"projections, not {numbers.shape}"
+                    f"projections, not {numbers.shape}{hint}"
                 )
         pointer = ctypes.POINTER(ctypes.c_double)
         self.pointers = {name: numbers.ctypes.data_as(pointer) for name, numbers in lists.items()}

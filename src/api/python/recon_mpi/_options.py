@@ -8,6 +8,8 @@ from collections.abc import Mapping
 
 from ._library import Option, library
 
+SWITCHED = {"yes": "True", "no": "False"}
+
 
 def table(task: int) -> dict[str, Option]:
     """The task's options, by their keywords."""
@@ -19,10 +21,11 @@ def table(task: int) -> dict[str, Option]:
 
 def describe(task: int) -> str:
     """The table, as the end of a docstring."""
-    lines = ["", "Options:"]
+    lines = ["", "Options, in the program's words. Here there is one rank, and no file:"]
     for keyword, row in table(task).items():
         value = (row.value or b"True|False").decode()
-        default = f" (default {row.fallback.decode()})" if row.fallback else ""
+        fallback = (row.fallback or b"").decode()
+        default = f" (default {SWITCHED.get(fallback, fallback)})" if fallback else ""
         lines.append(f"    {keyword}={value}{default}")
         lines += [f"        {line}" for line in textwrap.wrap(row.help.decode(), 80)]
     return textwrap.indent("\n".join(lines), "    ")
@@ -38,7 +41,9 @@ def text_of(value: object, separator: str) -> str:
         steps = () if value.step in (None, 1) else (value.step,)
         return text_of((value.start, value.stop, *steps), ":")
     if isinstance(value, (tuple, list)):
-        return separator.join(text_of(part, separator) for part in value)
+        return separator.join(text_of(part, ":") for part in value)
+    if isinstance(value, float) and value.is_integer():
+        return f"{value:.17g}"
     return "" if value is None else str(value)
 
 
@@ -47,6 +52,8 @@ def words_of(task: int, keywords: Mapping[str, object]) -> ctypes.Array[ctypes.c
     rows = table(task)
     words = []
     for keyword, value in keywords.items():
+        if keyword.startswith("no_") and keyword[3:] in rows and isinstance(value, bool):
+            keyword, value = keyword[3:], not value
         row = rows.get(keyword)
         if row is not None and value is None:
             continue

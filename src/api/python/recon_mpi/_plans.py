@@ -7,9 +7,10 @@ import operator
 import threading
 import weakref
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol, TypeVar, Union
+from typing import Any, Protocol, TypeVar, Union, overload
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from . import _library
 from ._arrays import Stack, Views, frames_of, output_of, stream_of
@@ -24,15 +25,25 @@ class Shaped(Protocol):
     def shape(self) -> Sequence[int]: ...
 
 
+class Foreign(Shaped, Protocol):
+    """An array of CuPy or a tensor of PyTorch. Any other kind gives a result of NumPy's."""
+
+    @property
+    def __cuda_array_interface__(self) -> object: ...
+
+
 Array = Union[Shaped, ArrayLike]
+Result = NDArray[np.float32]
 Self = TypeVar("Self", bound="BasePlan")
 VOLUME_AXES = "(slice, row, column)"
 
 
-def take_views(count: int | None, angles: Array | None, options: dict[str, object]) -> Views:
+def take_views(
+    shape: tuple[int, ...] | None, angles: Array | None, options: dict[str, object]
+) -> Views:
     """Takes from the keywords the lists that the program reads from files."""
     lists = {name: options.pop(name, None) for name in ("cone_views", "parallel_views", "shifts")}
-    return Views(count, angles=angles, **lists)
+    return Views(shape, angles=angles, **lists)
 
 
 def scan_of(frames: dict[str, Stack], views: Views | None = None) -> _library.Scan:
@@ -89,10 +100,10 @@ class BasePlan:
         options: dict[str, object],
         stacks: list[Stack],
     ) -> None:
-        words = words_of(task, options)
+        words, handle = words_of(task, options), self._handle
         try:
             self._call(
-                lambda caller: library.recon_make_plan(task, scan, volume, words, caller, self._handle),
+                lambda caller: library.recon_make_plan(task, scan, volume, words, caller, handle),
                 stacks,
             )
         except BaseException:
@@ -145,11 +156,24 @@ class Plan(BasePlan):
     ) -> None:
         super().__init__()
         frames = frames_of(projections, flats, darks)
-        views = take_views(frames["projections"].layout.shape[0], angles, options)
+        views = take_views(frames["projections"].layout.shape, angles, options)
         scan, volume = scan_of(frames, views), result_of(out)
         self._make(RECONSTRUCT, scan, volume, options, list(frames.values()))
         self._shape = tuple(volume.shape)
 
+    @overload
+    def __call__(
+        self, projections: Foreign, *, flats: Any = None, darks: Any = None, out: Any = None
+    ) -> Any: ...
+    @overload
+    def __call__(
+        self,
+        projections: Array,
+        *,
+        flats: Array | None = None,
+        darks: Array | None = None,
+        out: Array | None = None,
+    ) -> Result: ...
     def __call__(
         self,
         projections: Array,
@@ -185,6 +209,10 @@ class ProjectionPlan(BasePlan):
         scan = _library.Scan(projections=result_of(out, self.shape), **views.pointers)
         self._make(PROJECT, scan, slices.struct(), options, [slices])
 
+    @overload
+    def __call__(self, volume: Foreign, *, out: Array | None = None) -> Any: ...
+    @overload
+    def __call__(self, volume: Array, *, out: Array | None = None) -> Result: ...
     def __call__(self, volume: Array, *, out: Array | None = None) -> Any:
         """The line integrals of a volume."""
         slices = Stack(volume, "volume", VOLUME_AXES, only="float32")
@@ -207,6 +235,19 @@ def detector_of(detector: tuple[int, int] | None, volume: tuple[int, ...]) -> tu
 
 
 # The first argument is positional, since `projections` and `volume` are also options.
+@overload
+def reconstruct(projections: Foreign, /, angles: Array | None = None, **options: Any) -> Any: ...
+@overload
+def reconstruct(
+    projections: Array,
+    /,
+    angles: Array | None = None,
+    *,
+    flats: Array | None = None,
+    darks: Array | None = None,
+    out: Array | None = None,
+    **options: object,
+) -> Result: ...
 def reconstruct(
     projections: Array,
     /,
@@ -230,6 +271,18 @@ def reconstruct(
         return plan(projections, flats=flats, darks=darks, out=out)
 
 
+@overload
+def project(volume: Foreign, /, angles: Array | None = None, **options: Any) -> Any: ...
+@overload
+def project(
+    volume: Array,
+    /,
+    angles: Array | None = None,
+    *,
+    detector: tuple[int, int] | None = None,
+    out: Array | None = None,
+    **options: object,
+) -> Result: ...
 def project(
     volume: Array,
     /,
@@ -261,10 +314,10 @@ def find_center(
 ) -> float:
     """The column of the rotation axis, where column 0's middle is 0.0.
 
-    It takes the arguments of `reconstruct`.
+    It takes the arguments of `reconstruct`, but no `center` and no `out`.
     """
     frames = frames_of(projections, flats, darks)
-    views = take_views(frames["projections"].layout.shape[0], angles, options)
+    views = take_views(frames["projections"].layout.shape, angles, options)
     scan = scan_of(frames, views)
     words, center = words_of(RECONSTRUCT, options), ctypes.c_double()
     call(

@@ -16,8 +16,11 @@
      .offset = AT(resources.threads)},
     {.name = "scratch", .value = "DIR",
      .help = "for decoded frames beyond --memory; by default beside the output",
-     .kind = OPTION_TEXT, .commands = FOR_VOLUME | FOR_SWEEP | FOR_ARRAYS,
+     .kind = OPTION_TEXT, .commands = FOR_VOLUME | FOR_SWEEP,
      .offset = AT(resources.scratch)},
+    {.name = "scratch", .value = "DIR",
+     .help = "for a solver's arrays beyond --memory; without it they must fit",
+     .kind = OPTION_TEXT, .commands = FOR_ARRAYS, .offset = AT(resources.scratch)},
 
     HEADING("General", FOR_ALL),
     {.name = "config", .value = "FILE",
