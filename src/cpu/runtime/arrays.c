@@ -1,6 +1,7 @@
 #include "cpu/runtime/arrays.h"
 
 #include "core/checksum.h"
+#include "cpu/runtime/device.h"
 
 #include <fftw3.h>
 
@@ -12,22 +13,24 @@ void cpu_copy(struct device *device, struct array target, struct array source) {
     array_copy(target, source);
 }
 
-static void transform_rows(int threads, fftwf_plan plan, struct array frames) {
+static void transform_rows(const struct device *device, fftwf_plan plan, struct array frames) {
     fftwf_complex *data = frames.data;
     const int64_t rows = range_length(frames.box.frames) * range_length(frames.box.rows);
-#pragma omp parallel for num_threads(threads)
+#pragma omp parallel for num_threads(device->threads)
     for (int64_t row = 0; row < rows; row++)
-        fftwf_execute_dft(plan, data + row * frames.row_pitch, data + row * frames.row_pitch);
+        if (!cpu_is_interrupted(device))
+            fftwf_execute_dft(plan, data + row * frames.row_pitch, data + row * frames.row_pitch);
 }
 
-static void transform_columns(int threads, fftwf_plan plan, struct array frames) {
+static void transform_columns(const struct device *device, fftwf_plan plan, struct array frames) {
     assert(frames.row_pitch % STRIP == 0);
     const int64_t across = frames.row_pitch / STRIP;
-#pragma omp parallel for num_threads(threads)
+#pragma omp parallel for num_threads(device->threads)
     for (int64_t strip = 0; strip < across * range_length(frames.box.frames); strip++) {
         fftwf_complex *frame = (fftwf_complex *)frames.data + strip / across * frames.frame_pitch;
         fftwf_complex *first = frame + strip % across * STRIP;
-        fftwf_execute_dft(plan, first, first);
+        if (!cpu_is_interrupted(device))
+            fftwf_execute_dft(plan, first, first);
     }
 }
 
@@ -43,9 +46,9 @@ status cpu_transform(struct device *device, struct array frames, bool inverse) {
                                           columns, 1, sign, FFTW_ESTIMATE);
     const bool is_planned = along && down;
     if (is_planned)
-        transform_rows(device->threads, along, frames);
+        transform_rows(device, along, frames);
     if (is_planned && rows > 1)
-        transform_columns(device->threads, down, frames);
+        transform_columns(device, down, frames);
     fftwf_destroy_plan(along);
     fftwf_destroy_plan(down);
     if (!is_planned)

@@ -12,7 +12,8 @@ static void each_row(struct device *device, row_function *run, const void *pass,
     const int64_t rows = (int64_t)over.rows * over.frames;
 #pragma omp parallel for num_threads(device->threads) schedule(guided) reduction(+ : counts[:COUNTERS]) if (rows * over.columns > 2048)
     for (int64_t row = 0; row < rows; row++)
-        run(pass, over.columns, (int)(row % over.rows), (int)(row / over.rows), counts);
+        if (!cpu_is_interrupted(device))
+            run(pass, over.columns, (int)(row % over.rows), (int)(row / over.rows), counts);
 }
 
 /* The copy of the pass lets the compiler see that the loop's stores do not change it. */
@@ -44,7 +45,7 @@ static status finish(struct device *device, double *seconds, int64_t counts[COUN
     *seconds += clock_seconds() - cpu->began;
     for (int counter = 0; counter < COUNTERS; counter++)
         counts[counter] += cpu->counts[counter];
-    return STATUS_OK;
+    return cpu_is_interrupted(device) ? stop_now() : STATUS_OK;
 }
 
 static void integrate(struct device *device, const uint32_t *levels, struct grid grid,
