@@ -49,7 +49,7 @@ def write_plain(program, dtype="u2"):
 
 
 def write_virtual(program, storages, chunks, dtype="u2"):
-    """Each way of storing gets a file with some of the frames, the first of which skips a filter."""
+    """Each way of storing gets a file with some frames, of which the first skips a filter."""
     scan = write_frames(program.folder / "master.h5", FRAMES, BLOBS.angles, dtype)
     layout = h5py.VirtualLayout(FRAMES[0].shape, dtype)
     for number, part in enumerate(np.array_split(np.arange(len(FRAMES[0])), len(storages))):
