@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -28,7 +30,6 @@ for _ in range(2):
         plan(scan, out=out)
     except KeyboardInterrupt:
         print("stopped" if np.isnan(out).any() else "finished")
-assert not any(thread.name == "recon_mpi" for thread in threading.enumerate())
 print(recon_mpi.reconstruct(scan[:, :2], angles, **how).shape)
 """
 # One batch, which takes many seconds of one core. CPU time does not grow with the machine's load.
@@ -64,9 +65,16 @@ import numpy as np, recon_mpi
 def total(_):
     return recon_mpi.project(np.ones((8, 32, 32)), range(180), backend="cpu", threads=2).sum()
 
+def refusal(_):
+    try:
+        plan(np.ones((2, 8, 8)))
+    except ValueError as error:
+        return "another process" in str(error)
+
 first = total(0)
+plan = recon_mpi.ProjectionPlan(np.ones((2, 8, 8)), range(180), backend="cpu")
 with multiprocessing.get_context("fork").Pool(1) as pool:
-    print(pool.map(total, [0]) == [first])
+    print(pool.map(total, [0]) == [first], pool.map(refusal, [0]))
 """
 
 
@@ -95,7 +103,7 @@ def test_no_room_for_threads_is_a_memory_error(recon_mpi):
 
 
 def test_a_forked_process_can_call_too(recon_mpi):
-    assert output_of(recon_mpi, FORKED) == ["True"]
+    assert output_of(recon_mpi, FORKED) == ["True [True]"]
 
 
 @pytest.mark.parametrize("share_a_plan", [False, True])
@@ -114,3 +122,17 @@ def test_threads_get_their_own_results(recon_mpi, backend, share_a_plan):
     np.testing.assert_array_equal(
         volumes, [call(recon_mpi.reconstruct, **scan, **how) for scan in scans]
     )
+
+
+def test_a_plan_keeps_no_arrays_and_leaves_no_thread(recon_mpi, backend):
+    before, scan = set(threading.enumerate()), arguments_of()
+    plan = call(recon_mpi.Plan, **scan, backend=backend)
+    (worker,) = set(threading.enumerate()) - before
+    dropped = threading.Event()
+    weakref.finalize(scan["projections"], dropped.set)
+    plan(**frames_in(scan))
+    del scan
+    assert dropped.wait(30)
+    del plan
+    worker.join(30)
+    assert not worker.is_alive()

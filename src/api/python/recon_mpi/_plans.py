@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ctypes
 import operator
-import threading
 import weakref
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from typing import Any, Protocol, TypeVar, Union, overload
 
 import numpy as np
@@ -14,8 +14,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _library
 from ._arrays import Stack, Views, frames_of, output_of, stream_of
-from ._library import PROJECT, RECONSTRUCT, Caller, call, library
+from ._library import PROJECT, RECONSTRUCT, Caller, library
 from ._options import describe, words_of
+from ._worker import Worker
 
 
 class Shaped(Protocol):
@@ -61,7 +62,7 @@ class BasePlan:
 
     def __init__(self) -> None:
         self._handle = ctypes.c_void_p()
-        self._turn = threading.Lock()
+        self._worker = Worker()
         self._destroy = weakref.finalize(self, library.recon_destroy, self._handle)
         # At exit, a daemon thread may still be using it.
         self._destroy.atexit = False
@@ -80,8 +81,8 @@ class BasePlan:
 
     def close(self) -> None:
         """Frees the plan's memory now, and not when the plan is collected."""
-        with self._turn:
-            self._destroy()
+        self._worker.close()
+        self._destroy()
 
     def __enter__(self: Self) -> Self:
         return self
@@ -126,13 +127,7 @@ class BasePlan:
         )
 
     def _call(self, function: Callable[[Caller], int], stacks: list[Stack]) -> None:
-        def in_turn(caller: Caller) -> int:
-            with self._turn:
-                if not self._destroy.alive:
-                    raise ValueError("the plan has been closed")
-                return function(caller)
-
-        call(in_turn, stream_of(stacks), stacks)
+        self._worker.call(function, stream_of(stacks), stacks)
 
 
 class Plan(BasePlan):
@@ -320,11 +315,12 @@ def find_center(
     views = take_views(frames["projections"].layout.shape, angles, options)
     scan = scan_of(frames, views)
     words, center = words_of(RECONSTRUCT, options), ctypes.c_double()
-    call(
-        lambda caller: library.recon_find_center(scan, words, caller, center),
-        stream_of(list(frames.values())),
-        frames,
-    )
+    with closing(Worker()) as worker:
+        worker.call(
+            lambda caller: library.recon_find_center(scan, words, caller, center),
+            stream_of(list(frames.values())),
+            frames,
+        )
     return center.value
 
 
