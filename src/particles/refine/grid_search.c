@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { KEPT_POINTS = 64, MOST_SEEDS = 10, NEAR_SHIFTS = 2 };
+enum { KEPT_POINTS = 96, NEAR_SHIFTS = 3 };
 /* Origins are this share of the shortest wavelength apart. */
 static const double shift_spacing = 0.5;
 /* The points that become candidates are at least so many steps apart. */
@@ -200,7 +200,7 @@ static void add_seeds(const struct grid_search *search, const struct global_cand
     const double least = found->score - candidates_margin(4 * fabsf(found->score));
     const double near = cos(seed_spacing * search->grid.step);
     const int first = candidates->count;
-    for (int i = 0; i < search->shape.kept && candidates->count < first + MOST_SEEDS; i++) {
+    for (int i = 0; i < search->shape.kept && candidates->count < MOST_TRIALS_OF_AN_IMAGE; i++) {
         if (i > 0 && found[i].score < least)
             break;
         struct fine_pose pose = search->orientations[found[i].projection];

@@ -14,8 +14,10 @@
 /* The drawn mask has no detail finer than this, in Å, nor any that the halves do not share anyway.
  */
 static const double finest_outline = 20;
-/* It holds all above this share of the peak, and then falls over half a wavelength. */
+/* It holds all above this share of the peak, then a margin, and then an edge, both in wavelengths.
+ * A mask that dims any part of the particle does far more harm than a loose one. */
 static const float peak_share = 0.15F;
+static const double margin_width = 0.2, edge_width = 0.6;
 /* A mask cannot take the reference further beyond the unmasked resolution than this factor. */
 static const double most_masked_gain = 1.25;
 /* Over so many shells beyond its radius, a low-pass falls to 0. */
@@ -90,7 +92,8 @@ static status draw_mask(struct half_maps *halves, const struct reference_rules *
     const float peak = smooth.most >= -smooth.least ? smooth.most : smooth.least;
     const struct mask_outline outline = {.threshold = peak_share * peak,
                                          .sign = copysignf(1, peak),
-                                         .edge = (float)fmax(2, wavelength / 2)};
+                                         .margin = (float)(margin_width * wavelength),
+                                         .edge = (float)(edge_width * wavelength)};
     return half_maps_draw_mask(halves, outline, mask);
 }
 

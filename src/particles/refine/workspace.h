@@ -8,7 +8,7 @@
 #include "particles/refine/backend.h"
 #include "particles/refine/samples.h"
 
-enum { MOST_TRIALS_OF_AN_IMAGE = 16 };
+enum { MOST_TRIALS_OF_AN_IMAGE = 18 };
 
 struct workspace {
     struct device *device;
