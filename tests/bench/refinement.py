@@ -59,15 +59,15 @@ def clean_images(atoms, table, box):
     return xp.fft.ifft2(xp.fft.fft2(images) * ctfs.astype("f4")).real * (2 * np.pi) ** 0.5
 
 
-def on_host(array):
-    return array if xp is np else array.get()
+def write_mrc(path, values, pixel):
+    particles.write_mrc(path, values if xp is np else values.get(), pixel)
 
 
 def simulate(folder, count, box):
     """Writes the true map, the images, and their table with the poses and without."""
     pixel, atoms = WIDTH / box, fold_chain(box)
     table = particles.random_table(count, pixel, shift=box / 25)
-    particles.write_mrc(folder / "truth.mrc", on_host(true_map(atoms, box)), pixel)
+    write_mrc(folder / "truth.mrc", true_map(atoms, box), pixel)
     random, deviation = xp.random.default_rng(1), None
     with ThreadPoolExecutor(limits.CORES) as pool:
         writes = []
@@ -77,9 +77,11 @@ def simulate(folder, count, box):
             deviation = deviation or float(images.std((1, 2)).mean()) / SNR**0.5
             images = images / deviation + random.standard_normal(images.shape, dtype="f4")
             path = folder / f"p{first // STACK}.mrcs"
-            writes.append(pool.submit(particles.write_mrc, path, on_host(images), pixel))
+            writes.append(pool.submit(write_mrc, path, images, pixel))
         for write in writes:
             write.result()
+    if xp is not np:
+        xp.get_default_memory_pool().free_all_blocks()
     table["rlnImageName"] = [f"{row % STACK + 1}@p{row // STACK}.mrcs" for row in range(count)]
     optics = particles.optics_table(box, pixel)
     particles.write_star(folder / "true.star", optics=optics, particles=table)

@@ -9,6 +9,8 @@ enum { KEPT_POINTS = 96, NEAR_SHIFTS = 3 };
 static const double shift_spacing = 0.5;
 /* The points that become candidates are at least so many steps apart. */
 static const double seed_spacing = 1.5;
+/* The share of its score that a peak may lose by lying between the points. */
+static const double most_grid_loss = 0.3;
 /* Scales that differ by less than this share are of one kind. */
 static const double scale_tolerance = 0.02;
 
@@ -197,7 +199,7 @@ static status search_trials(struct grid_search *search, struct workspace *worksp
 /* Takes the best points, but for the neighbours of better ones: those lead to the same peak. */
 static void add_seeds(const struct grid_search *search, const struct global_candidate *found,
                       const struct pose_trial *centre, struct candidates *candidates) {
-    const double least = found->score - candidates_margin(4 * fabsf(found->score));
+    const double least = found->score - candidates_margin(0) - most_grid_loss * fabsf(found->score);
     const double near = cos(seed_spacing * search->grid.step);
     const int first = candidates->count;
     for (int i = 0; i < search->shape.kept && candidates->count < MOST_TRIALS_OF_AN_IMAGE; i++) {

@@ -7,9 +7,7 @@
 #include <stdlib.h>
 
 /* What an earlier refinement or classification found, and this one does not renew. */
-static const char *const stale_columns[] = {"rlnLogLikeliContribution", "rlnNormCorrection",
-                                            "rlnParticleSelectZScore", "rlnOriginZ",
-                                            "rlnOriginZAngst"};
+static const char *const stale_columns[] = {"rlnLogLikeliContribution", "rlnNormCorrection"};
 
 static status name_files(struct refinement *run, const char *path, const struct post_request *post,
                          struct refine_outputs *outputs) {
@@ -35,13 +33,9 @@ static status name_files(struct refinement *run, const char *path, const struct 
 static status take_files(struct refinement *run, struct refine_outputs *outputs) {
     struct job *job = run->job;
     const struct particle_set *set = &run->particles.set;
-    const int64_t stack_bytes = set->count * set->box * set->box * (int64_t)sizeof(float);
+    const int64_t box = particle_slot_box(set);
+    const int64_t stack_bytes = set->count * box * box * (int64_t)sizeof(float);
     const bool writes_stack = outputs->files.count > 1;
-    if (writes_stack && (set->image_box > 0 || set->has_mixed_pixels))
-        return fail_input(
-            "%s has no MRC stacks for the table to name, and its images are not of the "
-            "map's size; write them with `recon_mpi convert` first",
-            run->particles.path);
     outputs->files.inputs = &job->inputs;
     status result = particle_check_outputs(job, &outputs->files, outputs->preview_path);
     if (!result)
@@ -100,14 +94,26 @@ static bool renew_columns(const struct refinement *run, struct table *table) {
     return !table_find(table, "rlnClassNumber") || table_fill(table, "rlnClassNumber", 1);
 }
 
+/* The table describes the images as they are stored, even if the map has a smaller box. */
+static status write_table(struct refinement *run, const struct found_pose *poses,
+                          const struct file_set *files) {
+    struct particle_set *set = &run->particles.set;
+    const struct particle_set of_map = *set;
+    if (!renew_columns(run, run->particles.table))
+        return STATUS_FAILED;
+    set->pixel_size = particle_own_pixel_size(set, 0);
+    set->box = particle_slot_box(set);
+    const status result =
+        pose_table_write(&run->job->settings->particles, &run->particles, poses, true,
+                         files->claims, files->count > 1 ? files->claims + 1 : NULL);
+    *set = of_map;
+    return result;
+}
+
 status refine_outputs_write(struct refinement *run, const struct found_pose *poses,
                             const struct map_result *maps, struct refine_outputs *outputs) {
     const struct settings *settings = run->job->settings;
-    const struct claim *star = outputs->files.claims;
-    if (!renew_columns(run, run->particles.table))
-        return STATUS_FAILED;
-    status result = pose_table_write(&settings->particles, &run->particles, poses, true, star,
-                                     outputs->files.count > 1 ? star + 1 : NULL);
+    status result = write_table(run, poses, &outputs->files);
     if (!result)
         result = map_output_write(&outputs->map_files, maps, NULL);
     if (!result)
@@ -117,7 +123,7 @@ status refine_outputs_write(struct refinement *run, const struct found_pose *pos
     if (!result)
         result = file_set_publish(&outputs->files, settings->output.sync);
     if (!result)
-        checkpoint_remove(star->path);
+        checkpoint_remove(outputs->files.claims->path);
     return result;
 }
 

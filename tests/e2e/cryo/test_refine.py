@@ -172,6 +172,41 @@ def test_optics_groups_of_several_sizes(program):
 
 
 @pytest.mark.slow(cases=0)
+def test_smaller_box_of_hdf5_images_leaves_their_sizes_in_the_table(program):
+    particles = small_set(program)
+    program.run("convert", "p.star", "p.h5")
+    (program.folder / "p.mrcs").unlink()
+    table, _ = refine(program, "p.h5", *START, "--fourier-crop", 20, "--lowpass", 50)
+    group = read_star(program.folder / "out.star")["optics"]
+    assert (group["rlnImageSize"], group["rlnImagePixelSize"]) == (24, 8)
+    assert read_mrc(program.folder / "out_images.mrcs").shape == (particles.count, 24, 24)
+    assert np.percentile(origin_errors(table, particles.table), 95) < 0.3 * particles.pixel
+    again = make_map(program, "out.star", "--fourier-crop", 20)[0]
+    assert error(read_mrc(program.folder / "out_map.mrc"), again) < 0.1
+
+
+@pytest.mark.slow(cases=0)
+@pytest.mark.parametrize(
+    ("column", "transfer"),
+    [("rlnCtfDataArePhaseFlipped", np.abs), ("rlnCtfDataAreCtfPremultiplied", np.square)],
+)
+def test_images_with_no_noise_and_a_changed_ctf(program, column, transfer):
+    particles = small_set(program)
+    write_mrc(program.folder / "p.mrcs", 1e6 * particles.images(transfer))
+    edit_table(program, **{column: 1})
+    table, _ = refine(program, "p.star", *START)
+    assert pose_errors(table, particles.table).max() < 3
+    assert fsc(read_mrc(program.folder / "out_map.mrc"), particles.truth())[1:9].min() > 0.97
+
+
+@pytest.mark.slow(cases=0)
+def test_more_ranks_than_work(program):
+    small_set(program, 7)
+    _, report = refine(program, "p.star", *START, ranks=4)
+    assert "too few particles" in report["why_no_resolution"]
+
+
+@pytest.mark.slow(cases=0)
 def test_bad_images_are_left_out(program):
     def spoilt(images):
         images[3], images[10, 2, 2] = 0, np.nan
@@ -186,15 +221,15 @@ def test_bad_images_are_left_out(program):
 
 @pytest.mark.slow(cases=0)
 def test_streamed_images_and_ranks_change_nothing(program):
-    small_set(program, 2000 if program.backend == "gpu" else 100)
-    options = ("p.star", *START, "--iterations", 3)
+    edit_table(program, **small_set(program, 3000).table)
+    options = ("p.star", *START, "--local", "--iterations", 3)
     expected, report = refine(program, *options)
-    assert report["resident_particles"] == len(expected["rlnAngleRot"])
+    assert report["resident_particles"] == 3000
     limit = "--gpu-memory" if program.backend == "gpu" else "--memory"
     command = ("refine", *options, *COMMON, "--backend", program.backend, limit, "1M")
     needed = re.search(r"needs ([\d.]+) (\w)", program.run(*command, status=1).stderr)
-    streamed, report = refine(program, *options, limit, f"{1.02 * float(needed[1])}{needed[2]}")
-    assert report["resident_particles"] < len(expected["rlnAngleRot"])
+    streamed, report = refine(program, *options, limit, f"{1.02 * float(needed[1]) + 0.5}{needed[2]}")
+    assert report["resident_particles"] < 3000
     for table in (streamed, refine(program, *options, ranks=3)[0]):
         assert np.percentile(pose_errors(table, expected), 95) < 0.2
 
