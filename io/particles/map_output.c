@@ -10,13 +10,9 @@
 
 static const char *const extra_endings[EXTRA_COUNT] = {"_mask.mrc", "_sharp.mrc"};
 
-bool map_output_is_mrc(const char *path) {
-    return text_ends_with(path, ".mrc");
-}
-
 status map_output_name(const char *path, bool overwrite, struct file_set *files) {
     static const char *const endings[] = {"_half1.mrc", "_half2.mrc", "_fsc.star"};
-    const bool is_mrc = map_output_is_mrc(path);
+    const bool is_mrc = path_is_mrc_name(path);
     const status result =
         file_set_name(path, endings, is_mrc ? COUNT_OF(endings) : 0, overwrite, files);
     if (!result && !is_mrc && volume_check_name(path))

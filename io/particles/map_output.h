@@ -37,7 +37,6 @@ struct map_result {
     double b_factor; /* Å², of the sharpened map */
 };
 
-bool map_output_is_mrc(const char *path);
 /* The name's ending picks the format. Release the set even after failure. */
 status map_output_name(const char *path, bool overwrite, struct file_set *files);
 /* Where an output of MRC files has that map. Newly allocated; NULL when out of memory. */

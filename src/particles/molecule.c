@@ -3,13 +3,10 @@
 #include "core/numbers.h"
 #include "core/random.h"
 #include "particles/insertion.h"
+#include "particles/section.h"
 
 #include <fftw3.h>
 #include <stdlib.h>
-
-static int64_t spectrum_length(int box) {
-    return (int64_t)box * (box / 2 + 1);
-}
 
 /* A knot that opens out along its length, so it has a hand and no symmetry. Every third atom is
  * wide, and the others are a voxel or two, so that there is signal at every frequency. */
@@ -28,7 +25,7 @@ status molecule_create(int box, struct molecule *molecule) {
                           .sigma = sigma,
                           .height = is_wide ? 1 : 2.5};
     }
-    fftwf_complex *spectrum = fftwf_alloc_complex((size_t)spectrum_length(box));
+    fftwf_complex *spectrum = fftwf_alloc_complex((size_t)plane_length(box));
     molecule->inverse =
         spectrum ? fftwf_plan_dft_c2r_2d(box, box, spectrum, *spectrum, FFTW_ESTIMATE) : NULL;
     fftwf_free(spectrum);
@@ -103,7 +100,7 @@ status molecule_image(const struct molecule *molecule, const struct particle *pa
                       uint32_t key, struct scratch *scratch, float *image) {
     const int box = molecule->box;
     const int width = box / 2 + 1;
-    const int64_t length = spectrum_length(box);
+    const int64_t length = plane_length(box);
     const status result =
         scratch_reserve(scratch, (length + width) * (int64_t)sizeof(struct complex32));
     if (result)

@@ -1,5 +1,6 @@
 #include "io/scan/folder/folder_order.h"
 
+#include "core/numbers.h"
 #include "core/text.h"
 #include "io/file/paths.h"
 
@@ -49,12 +50,6 @@ static void time_flats(struct scan_opening *opening, int64_t count) {
             count_below(opening->order.numbers, count, (double)series_last_number(names->names[i]));
 }
 
-static int by_size(const void *left, const void *right) {
-    const double a = *(const double *)left;
-    const double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 /* The first file whose number is half a usual step further on than it should be; 0 if none is. */
 static status find_gap(struct scan_opening *opening, int64_t count, int64_t *gap) {
     const double *numbers = opening->order.numbers;
@@ -67,7 +62,7 @@ static status find_gap(struct scan_opening *opening, int64_t count, int64_t *gap
             time_flats(opening, count);
         for (int64_t i = 1; i < count; i++)
             steps[i - 1] = numbers[i] - numbers[i - 1];
-        qsort(steps, (size_t)count - 1, sizeof *steps, by_size);
+        qsort(steps, (size_t)count - 1, sizeof *steps, compare_doubles);
         const double usual = steps[(count - 2) / 2];
         for (int64_t i = count - 1; i > 0; i--)
             if (numbers[i] - numbers[i - 1] >

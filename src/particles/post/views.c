@@ -2,35 +2,28 @@
 
 #include "core/numbers.h"
 #include "core/random.h"
+#include "core/vector.h"
 
 enum { PROBES = 512, VIEWS_IN_A_CELL = 20 };
 /* Of more views than this, copies included, a sample tells as much. */
 static const int64_t most_covering_views = 1 << 21, most_counted_views = 1 << 19;
 static const double alike_degrees = 5;
 
-struct direction {
-    double x, y, z;
-};
-
-static struct direction view_of(const struct particle *particle) {
+static struct vector view_of(const struct particle *particle) {
     const float *a = particle->axes[0];
     const float *b = particle->axes[1];
     const double x = a[1] * b[2] - a[2] * b[1];
     const double y = a[2] * b[0] - a[0] * b[2];
     const double z = a[0] * b[1] - a[1] * b[0];
     const double length = sqrt(x * x + y * y + z * z);
-    return (struct direction){.x = x / length, .y = y / length, .z = z / length};
+    return (struct vector){.x = x / length, .y = y / length, .z = z / length};
 }
 
-static struct direction turned(const struct rotation *rotation, struct direction from) {
+static struct vector turned(const struct rotation *rotation, struct vector from) {
     const double(*m)[3] = rotation->m;
-    return (struct direction){.x = m[0][0] * from.x + m[0][1] * from.y + m[0][2] * from.z,
-                              .y = m[1][0] * from.x + m[1][1] * from.y + m[1][2] * from.z,
-                              .z = m[2][0] * from.x + m[2][1] * from.y + m[2][2] * from.z};
-}
-
-static double dot(struct direction a, struct direction b) {
-    return a.x * b.x + a.y * b.y + a.z * b.z;
+    return (struct vector){.x = m[0][0] * from.x + m[0][1] * from.y + m[0][2] * from.z,
+                           .y = m[1][0] * from.x + m[1][1] * from.y + m[1][2] * from.z,
+                           .z = m[2][0] * from.x + m[2][1] * from.y + m[2][2] * from.z};
 }
 
 bool views_are_all_one(const struct particle_set *set) {
@@ -41,15 +34,15 @@ bool views_are_all_one(const struct particle_set *set) {
             continue;
         if (!first)
             first = particle;
-        if (fabs(dot(view_of(first), view_of(particle))) < cos(alike_degrees * PI / 180))
+        if (fabs(vector_dot(view_of(first), view_of(particle))) < cos(alike_degrees * PI / 180))
             return false;
     }
     return true;
 }
 
-static struct direction axis_of(const struct particle *particle, int axis) {
+static struct vector axis_of(const struct particle *particle, int axis) {
     const float *row = particle->axes[axis];
-    return (struct direction){.x = row[0], .y = row[1], .z = row[2]};
+    return (struct vector){.x = row[0], .y = row[1], .z = row[2]};
 }
 
 bool views_share_pose(const struct particle *one, const struct particle *other,
@@ -57,8 +50,8 @@ bool views_share_pose(const struct particle *one, const struct particle *other,
     const double least = cos(alike_degrees * PI / 180);
     for (int i = 0; i < symmetry->order; i++) {
         const struct rotation *copy = &symmetry->rotations[i];
-        if (dot(axis_of(one, 0), turned(copy, axis_of(other, 0))) > least &&
-            dot(axis_of(one, 1), turned(copy, axis_of(other, 1))) > least)
+        if (vector_dot(axis_of(one, 0), turned(copy, axis_of(other, 0))) > least &&
+            vector_dot(axis_of(one, 1), turned(copy, axis_of(other, 1))) > least)
             return true;
     }
     return false;
@@ -72,17 +65,17 @@ static const struct particle *sample_at(const struct particle_set *set, int64_t 
 }
 
 /* They cover a half sphere evenly. */
-static struct direction probe_direction(int probe) {
+static struct vector probe_direction(int probe) {
     const double z = (probe + 0.5) / PROBES;
     const double around = PI * (3 - sqrt(5)) * probe;
-    return (struct direction){
+    return (struct vector){
         .x = sqrt(1 - z * z) * cos(around), .y = sqrt(1 - z * z) * sin(around), .z = z};
 }
 
 /* Sets is_met[half] if one of that half's sections passes within `reach` of the probe. */
 static void meet_probe(const struct particle_set *set, const struct symmetry *symmetry, int probe,
                        double reach, bool is_met[2]) {
-    struct direction copies[SYMMETRY_MOST_ORDER];
+    struct vector copies[SYMMETRY_MOST_ORDER];
     for (int i = 0; i < symmetry->order; i++)
         copies[i] = turned(&symmetry->rotations[i], probe_direction(probe));
     const int64_t step = divide_up(set->count * symmetry->order, most_covering_views);
@@ -90,9 +83,9 @@ static void meet_probe(const struct particle_set *set, const struct symmetry *sy
         const struct particle *particle = sample_at(set, row, step);
         if (particle->fault)
             continue;
-        const struct direction view = view_of(particle);
-        for (const struct direction *copy = copies; copy < copies + symmetry->order; copy++)
-            if (fabs(dot(view, *copy)) <= reach)
+        const struct vector view = view_of(particle);
+        for (const struct vector *copy = copies; copy < copies + symmetry->order; copy++)
+            if (fabs(vector_dot(view, *copy)) <= reach)
                 is_met[particle->half] = true;
     }
 }
@@ -126,9 +119,9 @@ void views_count(const struct particle_set *set, const struct symmetry *symmetry
         const struct particle *particle = sample_at(set, row, step);
         if (particle->fault)
             continue;
-        const struct direction own = view_of(particle);
+        const struct vector own = view_of(particle);
         for (int i = 0; i < symmetry->order; i++) {
-            const struct direction view = turned(&symmetry->rotations[i], own);
+            const struct vector view = turned(&symmetry->rotations[i], own);
             const double scale = copysign(1 / sqrt(1 + fabs(view.z)), view.z);
             int64_t *cell =
                 &counts->cells[views_cell(counts->rings, scale * view.x, scale * view.y)];

@@ -5,6 +5,7 @@
 #include "core/version.h"
 #include "io/file/claim.h"
 #include "io/file/files.h"
+#include "io/file/paths.h"
 #include "io/inputs/input_match.h"
 #include "io/volume/check/output_survey.h"
 #include "io/volume/history.h"
@@ -96,7 +97,7 @@ static status compare(const struct scan_arguments *own, const struct batch_scan 
 static void survey_extras(const struct scan_arguments *own, const char *output,
                           struct damage *damage) {
     struct post_request request;
-    if (own->kind != FOR_MAP || !map_output_is_mrc(output) ||
+    if (own->kind != FOR_MAP || !path_is_mrc_name(output) ||
         post_request_parse(&own->arguments.settings.particles, &request))
         return;
     for (enum map_extra extra = 0; extra < EXTRA_COUNT; extra++) {

@@ -26,7 +26,7 @@ void findings_count_origins(struct findings *findings, const struct found_pose *
     findings->share_at_limit = found > 0 && max_shift > 0 ? (double)held / (double)found : 0;
 }
 
-bool findings_have_inverted_contrast(const struct findings *findings) {
+static bool has_inverted_contrast(const struct findings *findings) {
     return findings->contrast < -least_significance;
 }
 
@@ -40,7 +40,7 @@ void findings_judge_resolution(const struct findings *findings, const struct par
     struct resolution none = {.coverage = resolution->coverage};
     char *why = none.why_none;
     const size_t size = sizeof none.why_none;
-    if (findings_have_inverted_contrast(findings))
+    if (has_inverted_contrast(findings))
         text_append(why, size, "the images' contrast is inverted, so the poses are wrong");
     else if (2 * (needed + 1) > set->box)
         text_append(
@@ -59,7 +59,7 @@ void findings_judge_resolution(const struct findings *findings, const struct par
 }
 
 void findings_warn(struct observer *observer, const struct findings *findings) {
-    if (findings_have_inverted_contrast(findings))
+    if (has_inverted_contrast(findings))
         log_warning(
             observer,
             "the contrast is inverted: the images are more like the negative of the "
@@ -72,6 +72,6 @@ void findings_warn(struct observer *observer, const struct findings *findings) {
 }
 
 json_t *findings_describe(const struct findings *findings) {
-    return json_pack("{s:b, s:f}", "inverted_contrast", findings_have_inverted_contrast(findings),
+    return json_pack("{s:b, s:f}", "inverted_contrast", has_inverted_contrast(findings),
                      "origins_at_limit", findings->share_at_limit);
 }

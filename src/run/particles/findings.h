@@ -18,7 +18,6 @@ struct findings {
 /* Fills in the origins' part. Blank images do not count. */
 void findings_count_origins(struct findings *findings, const struct found_pose *poses,
                             int64_t count, double max_shift);
-bool findings_have_inverted_contrast(const struct findings *findings);
 
 /* Takes away a resolution that noise could have taken over from the start, or that comes from
  * inverted images, and says why. `lowpass` is the radius that gains_of_lowpass got for the start.

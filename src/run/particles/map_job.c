@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "core/observer.h"
+#include "io/file/paths.h"
 #include "io/volume/checkpoint.h"
 #include "run/engine/job_report.h"
 #include "run/engine/roster.h"
@@ -37,7 +38,7 @@ static status take_outputs(struct map_run *run) {
     status result = run->preview_path
                         ? map_output_name(path, settings->output.overwrite, &run->outputs)
                         : fail_memory("a path");
-    if (!result && map_output_is_mrc(path))
+    if (!result && path_is_mrc_name(path))
         result = post_request_name_files(&run->post, settings->output.overwrite, &run->outputs);
     free(by_default);
     if (result || run->job->ranks->rank != 0)

@@ -33,10 +33,7 @@ static json_t *positive_or_null(double value) {
 static json_t *curve(const double *fsc, int box, bool is_known) {
     if (!is_known)
         return json_null();
-    json_t *values = json_array();
-    for (int shell = 0; shell <= box / 2; shell++)
-        json_array_append_new(values, json_real(fsc[shell]));
-    return values;
+    return json_from_reals(fsc, box / 2 + 1);
 }
 
 json_t *map_report_fields(const struct map_result *result) {

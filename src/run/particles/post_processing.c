@@ -1,6 +1,7 @@
 #include "run/particles/post_processing.h"
 
 #include "core/memory.h"
+#include "io/file/paths.h"
 #include "particles/post/fsc.h"
 #include "particles/post/mask.h"
 #include "particles/post/sharpening.h"
@@ -220,7 +221,7 @@ void post_warn_of_stale_files(const struct job *job, const struct post_request *
                               const char *output, const char *preview_path) {
     static const char *const options[EXTRA_COUNT] = {"--mask", "--sharpen"};
     const bool is_renewed[EXTRA_COUNT] = {request->masks, request->sharpens};
-    for (enum map_extra extra = 0; extra < EXTRA_COUNT && map_output_is_mrc(output); extra++) {
+    for (enum map_extra extra = 0; extra < EXTRA_COUNT && path_is_mrc_name(output); extra++) {
         char *path = map_output_extra_path(output, extra);
         if (!is_renewed[extra])
             job_warn_if_stale(job, path, options[extra]);

@@ -73,7 +73,7 @@ json_t *post_request_describe(const struct post_request *request, const struct f
     const int place = map_output_find(files, extra);
     if (!map)
         return json_null();
-    if (!map_output_is_mrc(files->claims->path))
+    if (!path_is_mrc_name(files->claims->path))
         return json_from_text(files->claims->path);
     return json_from_text(place < 0 ? request->mask_path : files->paths[place]);
 }

@@ -85,8 +85,7 @@ struct difference silhouette_compare(const struct silhouette *one, const struct 
                                     .inner_contrast = deviation_of(values + edge, count - 2 * edge),
                                     .least = values[0],
                                     .greatest = values[0],
-                                    .lower_edge = fmin(values[0], values[count - 1]),
-                                    .higher_edge = fmax(values[0], values[count - 1])};
+                                    .lower_edge = fmin(values[0], values[count - 1])};
     for (int i = 1; i < count; i++) {
         difference.least = fmin(difference.least, values[i]);
         difference.greatest = fmax(difference.greatest, values[i]);

@@ -17,7 +17,7 @@ struct difference {
     double contrast,
         inner_contrast; /* standard deviations: of all zones, and away from the edges */
     double least, greatest;
-    double lower_edge, higher_edge; /* of the two outermost zones */
+    double lower_edge; /* of the two outermost zones */
 };
 
 /* The means of the zones in some rows of a frame, without zingers. */
