@@ -1,5 +1,5 @@
 #include "io/text/angle_list.h"
-#include "unit.h"
+#include "support/unit.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* A back end on its own: `test_backend cpu` or `test_backend gpu`. */
 #include "core/numbers.h"
-#include "device.h"
+#include "support/device.h"
 #include "tomo/analytic/backend.h"
 
 enum { VIEWS = 210 };

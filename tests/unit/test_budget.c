@@ -1,7 +1,7 @@
 /* All that is alive at one time counts against the one budget. */
 #include "core/budget.h"
 #include "core/memory.h"
-#include "unit.h"
+#include "support/unit.h"
 
 static void the_hosts_memory_serves_both_where_the_device_has_none(void **state) {
     (void)state;

@@ -1,5 +1,5 @@
 #include "../fuzz/chunks.h"
-#include "unit.h"
+#include "support/unit.h"
 
 #include <blosc.h>
 #include <lz4.h>

@@ -2,7 +2,7 @@
 #include "core/sample.h"
 #include "core/status.h"
 #include "core/text.h"
-#include "unit.h"
+#include "support/unit.h"
 
 static void quick_functions_match_the_library(void **state) {
     (void)state;

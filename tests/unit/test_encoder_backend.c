@@ -1,8 +1,8 @@
 /* The back end's encoder, and the GPU's steps on the host, against two libraries that inflate. */
 #include "core/memory.h"
 #include "core/random.h"
-#include "device.h"
-#include "segment_steps.h"
+#include "support/device.h"
+#include "support/segment_steps.h"
 
 #include <libdeflate.h>
 #include <zlib.h>

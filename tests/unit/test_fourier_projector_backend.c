@@ -3,7 +3,7 @@
 #include "tomo/project/fourier_projector.h"
 #include "tomo/project/row_filter.h"
 
-#include "device.h"
+#include "support/device.h"
 
 enum { VIEWS = 37 };
 

@@ -1,8 +1,8 @@
+#include "support/unit.h"
 #include "tomo/analytic/slice.h"
 #include "tomo/analytic/tiles.h"
 #include "tomo/geometry/angles.h"
 #include "tomo/prepare/attenuation.h"
-#include "unit.h"
 
 #include <stdlib.h>
 

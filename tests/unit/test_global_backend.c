@@ -2,8 +2,8 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "core/random.h"
-#include "device.h"
 #include "particles/global_search.h"
+#include "support/device.h"
 
 #include <complex.h>
 

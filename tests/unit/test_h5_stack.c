@@ -4,7 +4,7 @@
 #include "io/hdf5/h5_read.h"
 #include "io/hdf5/h5_stack.h"
 #include "io/hdf5/h5_write.h"
-#include "stack_check.h"
+#include "support/stack_check.h"
 
 #include <stdio.h>
 

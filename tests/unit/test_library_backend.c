@@ -1,5 +1,5 @@
 /* librecon as a caller sees it. The back end only lends its memory, for arrays on the device. */
-#include "device.h"
+#include "support/device.h"
 
 #include <pthread.h>
 #include <recon.h>

@@ -1,7 +1,7 @@
 /* The methods through their table, on exact projections of a Gaussian ball: `test_method_backend
  * cpu` or `test_method_backend gpu`. A method gets only the rows that it says it needs. */
 #include "core/memory.h"
-#include "device.h"
+#include "support/device.h"
 #include "tomo/method/cone_method.h"
 #include "tomo/method/parallel_method.h"
 #include "tomo/method/sweep_method.h"

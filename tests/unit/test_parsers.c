@@ -1,6 +1,6 @@
 /* The STAR, MRC and NumPy parsers, on awkward inputs and on seeded damage. */
 #include "../fuzz/parsers.h"
-#include "unit.h"
+#include "support/unit.h"
 
 static const char sample[] =
     "\xef\xbb\xbf# a comment\r\ndata_general\r\n_title 'it's mine' # note\r\n_late\r\n7\r\n"

@@ -1,6 +1,6 @@
 #include "particles/post/fsc.h"
 #include "particles/references.h"
-#include "unit.h"
+#include "support/unit.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* The primitives under the passes, against the slow and obvious sums. */
 #include "core/checksum.h"
-#include "device.h"
+#include "support/device.h"
 
 static const struct passes *passes;
 

@@ -2,9 +2,9 @@
  * cmocka's assertions, so they count their faults. */
 #include "core/memory.h"
 #include "cpu/cpu.h"
-#include "one_rank.h"
 #include "run/engine/pipeline.h"
-#include "unit.h"
+#include "support/one_rank.h"
+#include "support/unit.h"
 
 #include <stdatomic.h>
 

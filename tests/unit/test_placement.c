@@ -3,7 +3,7 @@
 #include "mpi/launch.h"
 #include "mpi/launch_check.h"
 #include "mpi/placement.h"
-#include "unit.h"
+#include "support/unit.h"
 
 #include <mpi.h>
 #include <stdlib.h>

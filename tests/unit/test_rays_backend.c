@@ -2,7 +2,7 @@
 #include "core/memory.h"
 #include "tomo/project/ray_projector.h"
 
-#include "device.h"
+#include "support/device.h"
 
 enum { MOST_VIEWS = 136 };
 static const double degree = PI / 180;

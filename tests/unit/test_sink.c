@@ -5,9 +5,9 @@
 #include "io/volume/check/tiff_survey.h"
 #include "io/volume/stores/tiff_volume.h"
 #include "io/volume/volume_input.h"
-#include "one_rank.h"
 #include "run/engine/sink.h"
-#include "unit.h"
+#include "support/one_rank.h"
+#include "support/unit.h"
 
 #include <ftw.h>
 #include <stdio.h>

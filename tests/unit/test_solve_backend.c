@@ -1,8 +1,8 @@
 /* The solvers, on models that are no projectors and whose answers are known: `test_solve_backend
  * cpu` or `test_solve_backend gpu`. */
-#include "device.h"
 #include "solve/device_space.h"
 #include "solve/solver.h"
+#include "support/device.h"
 
 enum { FRAMES = 6, ROWS = 8, COLUMNS = 10, COUNT = FRAMES * ROWS * COLUMNS };
 

@@ -4,7 +4,7 @@
 #include "io/frames/mrc.h"
 #include "io/frames/raw_source.h"
 #include "io/frames/selection.h"
-#include "stack_check.h"
+#include "support/stack_check.h"
 
 #include <stdio.h>
 #include <tiffio.h>

@@ -2,7 +2,7 @@
 #include "../fuzz/shards.h"
 #include "io/volume/zarr/blosc_frame.h"
 #include "io/volume/zarr/zarr_folder.h"
-#include "unit.h"
+#include "support/unit.h"
 
 #include <blosc.h>
 #include <fcntl.h>
