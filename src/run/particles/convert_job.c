@@ -8,6 +8,7 @@
 #include "io/text/star_write.h"
 #include "io/volume/volume_format.h"
 #include "particles/image_crop.h"
+#include "run/particles/image_names.h"
 #include "run/particles/input/optics_columns.h"
 #include "run/particles/input/particle_input.h"
 #include "run/particles/star_table.h"
@@ -118,7 +119,7 @@ static status prepare_star(const struct job *job, struct particle_file *file) {
                     "the pixel size is unknown and is written as 1 Å; --angpix gives it");
     const bool good = star_table_set_optics(file, &job->settings->particles) &&
                       star_table_origins_in_angstroms(file) &&
-                      star_table_keep_original_names(file->table);
+                      image_names_keep_originals(file->table);
     return good ? STATUS_OK : STATUS_FAILED;
 }
 
@@ -143,7 +144,7 @@ static status write_table_alone(const struct job *job, struct particle_file *fil
     struct file_set files;
     status result = file_set_name(output, NULL, 0, request->overwrite, &files);
     files.inputs = &job->inputs;
-    if (!result && !star_table_point_at_stacks(file))
+    if (!result && !image_names_point_at_stacks(file))
         result = STATUS_FAILED;
     if (!result)
         result = file_set_take(job->observer, &files, 0);

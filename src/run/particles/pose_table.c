@@ -2,6 +2,7 @@
 
 #include "io/file/files.h"
 #include "io/text/star_write.h"
+#include "run/particles/image_names.h"
 #include "run/particles/star_table.h"
 
 enum { IMAGES_COMPARED = 16 };
@@ -68,12 +69,56 @@ static status write_stack(const struct particle_file *file, const struct claim *
                             particle_pixel_size(set), &statistics);
 }
 
+/* With a map the halves are written too, and else the classes. */
+static bool set_poses(struct particle_file *file, const struct found_pose *poses, bool has_map) {
+    struct table *table = file->table;
+    const bool in_angstroms = file->optics || table_find(table, "rlnOriginXAngst");
+    const bool in_pixels = !file->optics || table_find(table, "rlnOriginX");
+    const struct {
+        const char *name;
+        bool is_wanted;
+    } columns[] = {{"rlnAngleRot", true},
+                   {"rlnAngleTilt", true},
+                   {"rlnAnglePsi", true},
+                   {"rlnOriginXAngst", in_angstroms},
+                   {"rlnOriginYAngst", in_angstroms},
+                   {"rlnOriginX", in_pixels},
+                   {"rlnOriginY", in_pixels},
+                   {"rlnClassNumber", !has_map},
+                   {"rlnRandomSubset", has_map},
+                   {"rlnParticleFigureOfMerit", true}};
+    for (size_t i = 0; i < COUNT_OF(columns); i++) {
+        if (!columns[i].is_wanted)
+            continue;
+        double *column = table_set_numbers(table, columns[i].name);
+        if (!column)
+            return false;
+        for (int64_t row = 0; row < table->rows; row++) {
+            const struct found_pose *pose = &poses[row];
+            const double pixel = particle_own_pixel_size(&file->set, row);
+            const double values[COUNT_OF(columns)] = {pose->angles.rot,
+                                                      pose->angles.tilt,
+                                                      pose->angles.psi,
+                                                      pixel * pose->origin[0],
+                                                      pixel * pose->origin[1],
+                                                      pose->origin[0],
+                                                      pose->origin[1],
+                                                      pose->class_number,
+                                                      file->set.particles[row].half + 1,
+                                                      pose->score};
+            /* Adding 0 turns −0 into 0. */
+            column[row] = round(1e5 * values[i]) / 1e5 + 0.0;
+        }
+    }
+    return true;
+}
+
 status pose_table_write(const struct particle_settings *settings, struct particle_file *particles,
                         const struct found_pose *poses, bool has_map, const struct claim *star,
                         const struct claim *stack) {
     const bool is_set = star_table_set_optics(particles, settings) &&
-                        star_table_set_poses(particles, poses, has_map) &&
-                        star_table_set_names(particles, star->path, stack ? stack->path : NULL);
+                        set_poses(particles, poses, has_map) &&
+                        image_names_set(particles, star->path, stack ? stack->path : NULL);
     if (!is_set)
         return STATUS_FAILED;
     const status result = star_write(star->descriptor, star->partial, &particles->tables);

@@ -2,7 +2,6 @@
 
 #include "core/checksum.h"
 #include "core/memory.h"
-#include "io/file/files.h"
 #include "io/text/name_map.h"
 
 #include <stdio.h>
@@ -150,101 +149,4 @@ bool star_table_origins_in_angstroms(struct particle_file *file) {
         }
     }
     return true;
-}
-
-bool star_table_set_poses(struct particle_file *file, const struct found_pose *poses,
-                          bool has_map) {
-    struct table *table = file->table;
-    const bool in_angstroms = file->optics || table_find(table, "rlnOriginXAngst");
-    const bool in_pixels = !file->optics || table_find(table, "rlnOriginX");
-    const struct {
-        const char *name;
-        bool is_wanted;
-    } columns[] = {{"rlnAngleRot", true},
-                   {"rlnAngleTilt", true},
-                   {"rlnAnglePsi", true},
-                   {"rlnOriginXAngst", in_angstroms},
-                   {"rlnOriginYAngst", in_angstroms},
-                   {"rlnOriginX", in_pixels},
-                   {"rlnOriginY", in_pixels},
-                   {"rlnClassNumber", !has_map},
-                   {"rlnRandomSubset", has_map},
-                   {"rlnParticleFigureOfMerit", true}};
-    for (size_t i = 0; i < COUNT_OF(columns); i++) {
-        if (!columns[i].is_wanted)
-            continue;
-        double *column = table_set_numbers(table, columns[i].name);
-        if (!column)
-            return false;
-        for (int64_t row = 0; row < table->rows; row++) {
-            const struct found_pose *pose = &poses[row];
-            const double pixel = particle_own_pixel_size(&file->set, row);
-            const double values[COUNT_OF(columns)] = {pose->angles.rot,
-                                                      pose->angles.tilt,
-                                                      pose->angles.psi,
-                                                      pixel * pose->origin[0],
-                                                      pixel * pose->origin[1],
-                                                      pose->origin[0],
-                                                      pose->origin[1],
-                                                      pose->class_number,
-                                                      file->set.particles[row].half + 1,
-                                                      pose->score};
-            /* Adding 0 turns −0 into 0. */
-            column[row] = round(1e5 * values[i]) / 1e5 + 0.0;
-        }
-    }
-    return true;
-}
-
-bool star_table_keep_original_names(struct table *table) {
-    const struct column *names = table_find(table, "rlnImageName");
-    return !names || !names->texts || table_find(table, "rlnImageOriginalName") ||
-           table_copy_texts(table, "rlnImageName", "rlnImageOriginalName");
-}
-
-/* Names that led to their stacks only from the input's folder would not from the output's. */
-static bool names_still_lead(const struct particle_file *file, const char *star_path) {
-    char *from = path_folder(file->path);
-    char *to = path_folder(star_path);
-    const bool stays = from && to && path_same(from, to);
-    free(from);
-    free(to);
-    const struct particle_stacks *stacks = &file->stacks;
-    const struct column *names = table_find(file->table, "rlnImageName");
-    for (int64_t row = 0; row < file->set.count && !stays; row++)
-        if (!text_ends_with(names->texts[row], stacks->list[stacks->places[row].stack].path))
-            return false;
-    return true;
-}
-
-/* By their paths from the working folder, with the `mark` after any that does not end in .mrcs. */
-static bool name_stacks(struct particle_file *file, const char *mark) {
-    const struct particle_stacks *stacks = &file->stacks;
-    int64_t width = 0;
-    for (int32_t i = 0; i < stacks->count; i++)
-        width = larger(width, (int64_t)strlen(stacks->list[i].path) + 24);
-    char *names = table_set_texts(file->table, "rlnImageName", width);
-    if (!names)
-        return false;
-    for (int64_t row = 0; row < file->set.count; row++) {
-        const struct image_place place = stacks->places[row];
-        const char *path = stacks->list[place.stack].path;
-        snprintf(names + row * width, (size_t)width, "%06lld@%s%s", (long long)place.index + 1,
-                 path, text_ends_with(path, ".mrcs") ? "" : mark);
-    }
-    return true;
-}
-
-bool star_table_set_names(struct particle_file *file, const char *star_path,
-                          const char *new_stack) {
-    if (new_stack)
-        return star_table_keep_original_names(file->table) &&
-               !particle_name_images(file->table, new_stack);
-    if (names_still_lead(file, star_path))
-        return true;
-    return name_stacks(file, "");
-}
-
-bool star_table_point_at_stacks(struct particle_file *file) {
-    return name_stacks(file, ":mrcs");
 }
