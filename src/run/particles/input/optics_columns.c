@@ -2,8 +2,8 @@
 
 #include "core/checksum.h"
 #include "io/text/name_map.h"
-#include "io/text/star_read.h"
 #include "particles/optics.h"
+#include "run/particles/input/aberration_columns.h"
 #include "run/particles/input/detector_mtf.h"
 
 #include <stdio.h>
@@ -81,20 +81,26 @@ static status find_groups(struct grouping *grouping) {
     return set->groups ? STATUS_OK : fail_memory("the optics groups");
 }
 
-/* Gives 0 if the table has none. */
-static double stated_pixel_size(struct reading *reading, const struct field *fields, int64_t row) {
-    const bool is_magnified = !fields[IMAGE_PIXEL].column && fields[DETECTOR_PIXEL].column &&
-                              fields[MAGNIFICATION].column;
-    const struct field *direct = &fields[fields[IMAGE_PIXEL].column ? IMAGE_PIXEL : PIXEL];
-    if (!is_magnified && !direct->column)
-        return 0;
-    const double size = is_magnified ? 1e4 * field_value(reading, &fields[DETECTOR_PIXEL], row, 1) /
-                                           field_value(reading, &fields[MAGNIFICATION], row, 1)
-                                     : field_value(reading, direct, row, 1);
-    field_require(reading, size > 1e-3 && size < 1e4,
-                  is_magnified ? &fields[MAGNIFICATION] : direct, row,
+static double checked_pixel_size(struct reading *reading, double size, const struct field *field,
+                                 int64_t row) {
+    field_require(reading, size > 1e-3 && size < 1e4, field, row,
                   "such that the pixel is 0.001 to 10000 Å");
     return size;
+}
+
+/* Gives 0 if the table has none. */
+static double stated_pixel_size(struct reading *reading, const struct field *fields, int64_t row) {
+    if (!fields[IMAGE_PIXEL].column && fields[DETECTOR_PIXEL].column &&
+        fields[MAGNIFICATION].column) {
+        const double microns = field_value(reading, &fields[DETECTOR_PIXEL], row, 1);
+        const double magnification = field_value(reading, &fields[MAGNIFICATION], row, 1);
+        return checked_pixel_size(reading, 1e4 * microns / magnification, &fields[MAGNIFICATION],
+                                  row);
+    }
+    const struct field *direct = &fields[fields[IMAGE_PIXEL].column ? IMAGE_PIXEL : PIXEL];
+    if (!direct->column)
+        return 0;
+    return checked_pixel_size(reading, field_value(reading, direct, row, 1), direct, row);
 }
 
 /* --angpix gives the first group's size. The others keep their ratios to it, if the table has any.
@@ -203,75 +209,15 @@ static void read_magnification(const struct grouping *grouping, int64_t row, dou
     }
 }
 
-static struct zernike read_zernike(const struct grouping *grouping, int64_t row, bool is_odd) {
-    const struct field *field = &grouping->fields[is_odd ? ODD : EVEN];
-    struct zernike zernike = {0};
-    struct phrase spare;
-    const char *text = field_text(grouping->reading, field, row, &spare);
-    zernike.count = star_parse_list(text, zernike_most_terms(is_odd), zernike.coefficients);
-    bool is_good = zernike.count >= 0;
-    for (int i = 0; i < zernike.count; i++)
-        is_good &= fabs(zernike.coefficients[i]) < 1e12;
-    if (is_good)
-        return zernike;
-    field_refuse(grouping->reading, field, row,
-                 "a list like [1.5,0,-2] with terms up to the ninth order");
-    return (struct zernike){0};
-}
-
-/* True if the tilt took the place of a coma. */
-static bool read_tilt(const struct grouping *grouping, int64_t row, struct zernike *odd) {
-    struct reading *reading = grouping->reading;
-    const struct field *fields = grouping->fields;
-    double tilt[2];
-    for (int axis = 0; axis < 2; axis++) {
-        tilt[axis] = field_value(reading, &fields[TILT_X + axis], row, 0);
-        field_require(reading, fabs(tilt[axis]) < 1e4, &fields[TILT_X + axis], row, "in mrad");
-    }
-    struct field needed[2];
-    fields_find(reading, names + VOLTAGE, 2, tilt[0] != 0 || tilt[1] != 0 ? 2 : 0,
-                "the beam tilt needs it, and --no-ctf does without", needed);
-    const struct microscope microscope = {
-        .voltage = field_value(reading, &fields[VOLTAGE], row, 300),
-        .spherical_aberration = field_value(reading, &fields[CS], row, 0)};
-    field_require(reading, microscope.voltage >= 1 && microscope.voltage <= 1e4, &fields[VOLTAGE],
-                  row, "in kV");
-    field_require(reading, fabs(microscope.spherical_aberration) < 1e7, &fields[CS], row, "in mm");
-    return !reading->result && zernike_set_tilt(odd, tilt, &microscope);
-}
-
-static void read_aberrations(const struct grouping *grouping) {
-    struct reading *reading = grouping->reading;
-    bool replaces_coma = false;
-    for (int i = 0; i < grouping->set->group_count && !reading->result; i++) {
-        struct optics_group *group = &grouping->set->groups[i];
-        const int64_t row = grouping->first_rows[i];
-        struct zernike odd = read_zernike(grouping, row, true);
-        const struct zernike even = read_zernike(grouping, row, false);
-        if (grouping->has_tilt)
-            replaces_coma |= read_tilt(grouping, row, &odd);
-        group->odd = aberration_from_zernike(&odd, true);
-        group->even = aberration_from_zernike(&even, false);
-        if (group->pixel_size == 0 && group->odd.order >= 0 && !reading->result)
-            reading->result = fail_input("%s gives no pixel size, which its aberrations need; give "
-                                         "--angpix",
-                                         reading->file->path);
-    }
-    if (replaces_coma && !reading->result)
-        log_warning(reading->observer,
-                    "the fourth and fifth terms of rlnOddZernike are a second beam tilt; as in "
-                    "RELION 3.1, rlnBeamTiltX and Y take their place");
-}
-
 static void read_groups(struct grouping *grouping, bool corrects) {
     struct reading *reading = grouping->reading;
     struct particle_set *set = grouping->set;
     struct map_sampling map = {0};
     read_pixel_sizes(grouping);
-    const double stated =
-        reading->result || !set->has_mixed_pixels
-            ? 0
-            : stated_pixel_size(reading, grouping->fields, grouping->first_rows[grouping->leader]);
+    double stated = 0;
+    if (!reading->result && set->has_mixed_pixels)
+        stated =
+            stated_pixel_size(reading, grouping->fields, grouping->first_rows[grouping->leader]);
     if (!reading->result)
         reading->result = particle_file_find_images(reading->observer, reading->file);
     if (!reading->result)
@@ -287,7 +233,7 @@ static void read_groups(struct grouping *grouping, bool corrects) {
         optics_set_geometry(&set->groups[i], matrix, map);
     }
     if (corrects && reading->settings->ctf) {
-        read_aberrations(grouping);
+        aberration_columns_read(reading, grouping->first_rows);
         detector_mtf_read(reading, grouping->first_rows);
     }
     /* A table that is written again must keep the groups' ratios. */
