@@ -2,8 +2,9 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
+#include "core/text.h"
 #include "io/particles/cryosparc_fields.h"
-#include "io/particles/particle_file.h"
+#include "io/particles/cryosparc_groups.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -27,14 +28,6 @@ static const struct translation of_particles[] = {
     {.field = "ctf/phase_shift_rad", .column = "rlnPhaseShift", .factor = DEGREES},
     {.field = "ctf/bfactor", .column = "rlnCtfBfactor", .factor = 1},
     {.field = "alignments3D/class", .column = "rlnClassNumber", .factor = 1, .offset = 1}};
-
-/* Particles of one exposure group that agree in all of these form an optics group. */
-static const struct translation of_optics[] = {
-    {.field = "blob/psize_A", .column = "rlnImagePixelSize"},
-    {.field = "blob/shape", .column = "rlnImageSize"},
-    {.field = "ctf/accel_kv", .column = "rlnVoltage"},
-    {.field = "ctf/cs_mm", .column = "rlnSphericalAberration"},
-    {.field = "ctf/amp_contrast", .column = "rlnAmplitudeContrast"}};
 
 /* The last digit of a float32 means nothing after a change of units. */
 static double rounded(double value) {
@@ -162,90 +155,13 @@ static bool add_origins(const struct cs_fields *fields, struct table *table) {
     return true;
 }
 
-enum { KEY_PARTS = 1 + COUNT_OF(of_optics) };
-
-struct keyed_row {
-    double key[KEY_PARTS];
-    int64_t row;
-};
-
-/* Any order will do for a NaN, which is refused later. */
-static int by_key(const void *left, const void *right) {
-    const double *a = ((const struct keyed_row *)left)->key;
-    const double *b = ((const struct keyed_row *)right)->key;
-    for (int i = 0; i < KEY_PARTS; i++) {
-        const double one = isnan(a[i]) ? INFINITY : a[i];
-        const double other = isnan(b[i]) ? INFINITY : b[i];
-        if (one != other)
-            return one < other ? -1 : 1;
-    }
-    return 0;
-}
-
-/* Numbers the different keys from 1, in their order, in a new column. They are then the first of
- * `keyed`. Gives how many they are, or 0 on failure. */
-static int64_t number_keys(struct keyed_row *keyed, const char *name, struct table *table) {
-    double *column = table_set_numbers(table, name);
-    qsort(keyed, (size_t)table->rows, sizeof *keyed, by_key);
-    int64_t count = 0;
-    for (int64_t i = 0; i < table->rows && column; i++) {
-        if (count == 0 || by_key(&keyed[i], &keyed[count - 1]) != 0)
-            keyed[count++] = keyed[i];
-        column[keyed[i].row] = (double)count;
-    }
-    return count;
-}
-
-/* A filament's uid is too long for RELION. A field of zeros is none. */
-static bool add_filaments(const struct cs_fields *fields, struct keyed_row *keyed,
-                          struct table *table) {
-    const struct cs_field uids = cs_numbers_named(fields, "filament/filament_uid", 1);
-    bool has_filaments = false;
-    for (int64_t row = 0; row < table->rows && uids.field; row++) {
-        const uint64_t uid = npy_bits(uids.table, uids.field, cs_row(uids, row));
-        keyed[row] = (struct keyed_row){.key = {(uint32_t)(uid >> 32), (uint32_t)uid}, .row = row};
-        has_filaments |= uid != 0;
-    }
-    return !has_filaments || number_keys(keyed, "rlnHelicalTubeID", table) > 0;
-}
-
-static bool add_optics(const struct cs_fields *fields, struct keyed_row *keyed, struct table *table,
-                       struct table *optics) {
-    struct cs_field parts[KEY_PARTS] = {cs_numbers_named(fields, "ctf/exp_group_id", 1)};
-    for (int i = 1; i < KEY_PARTS; i++)
-        parts[i] = cs_numbers_named(fields, of_optics[i - 1].field, 1);
-    for (int64_t row = 0; row < table->rows; row++) {
-        keyed[row].row = row;
-        for (int i = 0; i < KEY_PARTS; i++)
-            keyed[row].key[i] = parts[i].field ? cs_number(parts[i], row, 0) : 0;
-    }
-    optics->rows = number_keys(keyed, "rlnOpticsGroup", table);
-    if (optics->rows == 0 || !particle_name_groups(optics))
-        return false;
-    for (int i = 1; i < KEY_PARTS; i++) {
-        double *column = parts[i].field ? table_set_numbers(optics, of_optics[i - 1].column) : NULL;
-        if (parts[i].field && !column)
-            return false;
-        for (int64_t group = 0; group < optics->rows && column; group++)
-            column[group] = keyed[group].key[i];
-    }
-    return table_fill(optics, "rlnImageDimensionality", 2);
-}
-
 /* Without a CTF there are no optics groups, and each row has its own pixel size. */
 static bool add_groups(const struct cs_fields *fields, struct table *table, struct table *optics) {
     static const struct translation pixel_size = {
         .field = "blob/psize_A", .column = "rlnImagePixelSize", .factor = 1};
-    struct keyed_row *keyed = memory_zeroed(table->rows, sizeof *keyed);
-    if (!keyed) {
-        status_set_message("out of memory for the optics groups");
+    if (!cs_groups_add(fields, table, optics))
         return false;
-    }
-    const bool good =
-        add_filaments(fields, keyed, table) &&
-        (optics ? add_optics(fields, keyed, table, optics) : translate(fields, &pixel_size, table));
-    free(keyed);
-    return good;
+    return optics || translate(fields, &pixel_size, table);
 }
 
 /* The usual sign is −1, for light particles. Dark ones among them would cancel them. */
@@ -271,11 +187,9 @@ static bool is_translated(const struct npy_field *field) {
     static const char *const others[] = {
         "blob/path",         "blob/idx",           "location/micrograph_path",
         "alignments3D/pose", "alignments3D/shift", "alignments3D/psize_A"};
-    bool found = false;
+    bool found = cs_groups_take(field->name);
     for (size_t i = 0; i < COUNT_OF(others); i++)
         found |= strcmp(field->name, others[i]) == 0;
-    for (size_t i = 0; i < COUNT_OF(of_optics); i++)
-        found |= strcmp(field->name, of_optics[i].field) == 0;
     for (size_t i = 0; i < COUNT_OF(of_particles); i++)
         found |= strcmp(field->name, of_particles[i].field) == 0 && field->kind == 'f';
     return found;
@@ -359,6 +273,27 @@ static void warn_of_aberrations(struct observer *observer, const struct cs_field
             list);
 }
 
+static bool name_micrographs(const struct cs_fields *fields, struct table *table) {
+    const struct cs_field paths = cs_text_named(fields, "location/micrograph_path");
+    return !paths.field || copy_texts(paths, "rlnMicrographName", table);
+}
+
+static bool fill_tables(struct observer *observer, const struct cs_fields *fields,
+                        struct cs_field stacks, struct cs_field places, struct tables *tables) {
+    const bool has_ctf = cs_numbers_named(fields, "ctf/accel_kv", 1).field != NULL;
+    struct table *optics = has_ctf ? tables_add(tables, "optics", 0) : NULL;
+    struct table *table = tables_add(tables, "particles", fields->own.rows);
+    if (!table || (has_ctf && !optics))
+        return false;
+    bool good = name_images(stacks, places, table) && name_micrographs(fields, table) &&
+                add_coordinates(fields, table) && add_angles(fields, table) &&
+                add_origins(fields, table) && add_halves(fields, table);
+    for (size_t i = 0; i < COUNT_OF(of_particles) && good; i++)
+        good = translate(fields, &of_particles[i], table);
+    return good && add_groups(fields, table, optics) && add_signs(observer, fields, table) &&
+           keep_fields(fields, &fields->own, table) && keep_fields(fields, &fields->passed, table);
+}
+
 static status make_tables(struct observer *observer, const struct cs_fields *fields,
                           struct tables *tables) {
     const struct cs_field stacks = cs_text_named(fields, "blob/path");
@@ -369,19 +304,7 @@ static status make_tables(struct observer *observer, const struct cs_fields *fie
                           fields->path, stacks.field ? "blob/idx" : "blob/path");
     if (fields->own.rows == 0)
         return fail_input("%s has no particles: its table is empty", fields->path);
-    const bool has_ctf = cs_numbers_named(fields, "ctf/accel_kv", 1).field != NULL;
-    struct table *optics = has_ctf ? tables_add(tables, "optics", 0) : NULL;
-    struct table *table = tables_add(tables, "particles", fields->own.rows);
-    const struct cs_field micrographs = cs_text_named(fields, "location/micrograph_path");
-    bool good = table && (optics || !has_ctf) && name_images(stacks, places, table) &&
-                (!micrographs.field || copy_texts(micrographs, "rlnMicrographName", table)) &&
-                add_coordinates(fields, table) && add_angles(fields, table) &&
-                add_origins(fields, table) && add_halves(fields, table);
-    for (size_t i = 0; i < COUNT_OF(of_particles) && good; i++)
-        good = translate(fields, &of_particles[i], table);
-    good = good && add_groups(fields, table, optics) && add_signs(observer, fields, table) &&
-           keep_fields(fields, &fields->own, table) && keep_fields(fields, &fields->passed, table);
-    if (!good)
+    if (!fill_tables(observer, fields, stacks, places, tables))
         return fail_input("%s: %s", fields->path, status_message());
     warn_of_aberrations(observer, fields);
     return STATUS_OK;
