@@ -71,18 +71,24 @@ static bool take_shape(struct header *header, int64_t *count) {
     return take(header, ")");
 }
 
+static bool has_usual_width(const struct npy_field *number) {
+    if (number->bytes == 1)
+        return number->kind != 'f';
+    return number->bytes == 2 || number->bytes == 4 || number->bytes == 8;
+}
+
 /* As '<f4' or '|S89'. */
 static bool set_type(const char *type, struct npy_field *field) {
-    if (strlen(type) < 3 || !strchr("<>|=", type[0]) || !strchr("fiubSUV", type[1]) ||
-        !text_to_integer(type + 2, &field->bytes) || field->bytes < 0 ||
+    if (strlen(type) < 3 || !strchr("<>|=", type[0]) || !strchr("fiubSUV", type[1]))
+        return false;
+    if (!text_to_integer(type + 2, &field->bytes) || field->bytes < 0 ||
         field->bytes > longest_record)
         return false;
     field->is_big_endian = type[0] == '>';
     field->kind = type[1];
-    field->bytes *= field->kind == 'U' ? 4 : 1;
-    const int64_t bytes = field->bytes;
-    return !npy_is_number(field) || bytes == 2 || bytes == 4 || bytes == 8 ||
-           (bytes == 1 && field->kind != 'f');
+    if (field->kind == 'U')
+        field->bytes *= 4;
+    return !npy_is_number(field) || has_usual_width(field);
 }
 
 static status fail_header(void) {
@@ -121,7 +127,9 @@ static status take_fields(struct header *header, struct npy_table *table) {
     status result = STATUS_OK;
     for (; !result && take(header, "("); take(header, ","))
         result = take_field(header, table);
-    return result || take(header, "]") ? result : fail_header();
+    if (!result && !take(header, "]"))
+        return fail_header();
+    return result;
 }
 
 static status take_entry(struct header *header, struct npy_table *table) {

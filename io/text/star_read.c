@@ -32,6 +32,16 @@ static char *closing_quote(char *opening) {
     return end;
 }
 
+/* A list in brackets may have blanks in it. */
+static char *bare_value_end(char *value) {
+    char *end = value;
+    if (*value == '[' && strchr(value, ']'))
+        end = strchr(value, ']');
+    while (*end && !is_blank(*end))
+        end++;
+    return end;
+}
+
 /* Cuts the next value off a line; NULL at its end or at a comment. */
 static char *next_value(char **line) {
     char *value = *line;
@@ -40,13 +50,10 @@ static char *next_value(char **line) {
     if (*value == '\0' || *value == '#')
         return NULL;
     char *end = *value == '"' || *value == '\'' ? closing_quote(value) : NULL;
-    if (end) {
+    if (end)
         value++;
-    } else {
-        end = *value == '[' && strchr(value, ']') ? strchr(value, ']') : value;
-        while (*end && !is_blank(*end))
-            end++;
-    }
+    else
+        end = bare_value_end(value);
     *line = end + (*end != '\0');
     *end = '\0';
     return value;

@@ -48,9 +48,10 @@ static json_t *describe_multiscale(const struct volume *volume) {
 static json_t *describe_display(const struct volume *volume, const double window[2]) {
     const int top = volume_top_level(volume->type);
     const double width = window[1] - window[0];
-    json_t *limits =
-        json_pack("{s:f, s:f, s:f, s:f}", "start", window[0], "end", window[1], "min",
-                  top > 0 ? 0 : window[0] - width, "max", top > 0 ? top : window[1] + width);
+    const double least = top > 0 ? 0 : window[0] - width;
+    const double greatest = top > 0 ? top : window[1] + width;
+    json_t *limits = json_pack("{s:f, s:f, s:f, s:f}", "start", window[0], "end", window[1], "min",
+                               least, "max", greatest);
     return json_pack("{s:[{s:s, s:s, s:b, s:o}], s:{s:s, s:i, s:I}}", "channels", "label",
                      "attenuation", "color", "FFFFFF", "active", true, "window", limits, "rdefs",
                      "model", "greyscale", "defaultT", 0, "defaultZ",

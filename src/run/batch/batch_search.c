@@ -29,12 +29,15 @@ struct place_in_tree {
     bool is_suspect; /* it lies in the folder of a scanner's description, or of its slices */
 };
 
+static bool is_output_name(const char *name) {
+    return text_ends_with(name, "_rec.h5") || text_ends_with(name, "_rec.nxs") ||
+           text_ends_with(name, "_sweep.h5") || text_ends_with(name, "_fsc.star");
+}
+
 static bool is_scan_name(const char *name) {
     const bool is_table = text_ends_with(name, ".star") ||
                           (text_ends_with(name, ".cs") && !strstr(name, "passthrough"));
-    return (!volume_check_name(name) || is_table) && !text_ends_with(name, "_rec.h5") &&
-           !text_ends_with(name, "_rec.nxs") && !text_ends_with(name, "_sweep.h5") &&
-           !text_ends_with(name, "_fsc.star");
+    return (!volume_check_name(name) || is_table) && !is_output_name(name);
 }
 
 static status add_input(const struct search *search, const char *path) {

@@ -127,12 +127,14 @@ static status check_outputs(const struct job *job, const char *output, bool has_
     if (inputs_hold(&job->inputs, output))
         return fail_input("the output %s is the same file as the input; choose another name",
                           output);
-    char *stack = has_stack ? job_path_beside(output, ".mrcs") : NULL;
-    const status result = stack && inputs_hold(&job->inputs, stack)
-                              ? fail_input("the images would be written to %s, from which they are "
-                                           "read; choose another name for the output",
-                                           stack)
-                              : STATUS_OK;
+    if (!has_stack)
+        return STATUS_OK;
+    char *stack = job_path_beside(output, ".mrcs");
+    status result = STATUS_OK;
+    if (stack && inputs_hold(&job->inputs, stack))
+        result = fail_input("the images would be written to %s, from which they are read; choose "
+                            "another name for the output",
+                            stack);
     free(stack);
     return result;
 }

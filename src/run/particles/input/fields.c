@@ -31,13 +31,15 @@ const char *field_text(const struct reading *reading, const struct field *field,
 
 void field_refuse(struct reading *reading, const struct field *field, int64_t row,
                   const char *wanted) {
+    if (reading->result)
+        return;
+    const char *noun = field->in_optics ? "optics row" : "row";
+    const long long number =
+        field->in_optics ? reading->optics_rows[row] + 1 : particle_file_row(reading->file, row);
     struct phrase spare;
-    if (!reading->result)
-        reading->result = fail_input("%s, %srow %lld: %s is '%.40s', not %s", reading->file->path,
-                                     field->in_optics ? "optics " : "",
-                                     field->in_optics ? reading->optics_rows[row] + 1
-                                                      : particle_file_row(reading->file, row),
-                                     field->name, field_text(reading, field, row, &spare), wanted);
+    reading->result =
+        fail_input("%s, %s %lld: %s is '%.40s', not %s", reading->file->path, noun, number,
+                   field->name, field_text(reading, field, row, &spare), wanted);
 }
 
 double field_value(struct reading *reading, const struct field *field, int64_t row,

@@ -194,6 +194,15 @@ status screening_share(const struct ranks *ranks, const struct particle_file *fi
                       image_fault_text(set->particles[0].fault));
 }
 
+/* The last of the rows from that one on that have its fault, and adjoin in the file. */
+static int64_t end_of_run(const struct particle_file *file, int64_t row) {
+    const struct particle *particles = file->set.particles;
+    while (row + 1 < file->set.count && particles[row + 1].fault == particles[row].fault &&
+           particle_file_row(file, row + 1) == particle_file_row(file, row) + 1)
+        row++;
+    return row;
+}
+
 /* Lists the first rows with that fault as "3, 7-9", and counts them all. */
 static int64_t list_rows(const struct particle_file *file, int fault, char *list, size_t size) {
     enum { MOST_NAMED = 20 };
@@ -203,11 +212,8 @@ static int64_t list_rows(const struct particle_file *file, int fault, char *list
         if (particles[row].fault != fault)
             continue;
         const long long first = particle_file_row(file, row);
-        long long last = first;
-        for (; row + 1 < file->set.count && particles[row + 1].fault == fault &&
-               particle_file_row(file, row + 1) == last + 1;
-             row++)
-            last++;
+        row = end_of_run(file, row);
+        const long long last = particle_file_row(file, row);
         count += last - first + 1;
         if (named == MOST_NAMED)
             text_append(list, size, " and more, which --report lists");
