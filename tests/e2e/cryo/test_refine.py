@@ -228,7 +228,8 @@ def test_streamed_images_and_ranks_change_nothing(program):
     limit = "--gpu-memory" if program.backend == "gpu" else "--memory"
     command = ("refine", *options, *COMMON, "--backend", program.backend, limit, "1M")
     needed = re.search(r"needs ([\d.]+) (\w)", program.run(*command, status=1).stderr)
-    streamed, report = refine(program, *options, limit, f"{1.02 * float(needed[1]) + 0.5}{needed[2]}")
+    least = f"{1.02 * float(needed[1]) + 0.5}{needed[2]}"
+    streamed, report = refine(program, *options, limit, least)
     assert report["resident_particles"] < 3000
     for table in (streamed, refine(program, *options, ranks=3)[0]):
         assert np.percentile(pose_errors(table, expected), 95) < 0.2
