@@ -284,6 +284,18 @@ status particle_file_read(const struct particle_file *file, struct range rows,
     return result;
 }
 
+status particle_file_read_floats(const struct particle_file *file, struct range rows,
+                                 struct reader *reader, float *images) {
+    const int64_t pixels = range_length(rows) * file->set.box * file->set.box;
+    void *stored = memory_zeroed(pixels, (size_t)sample_bytes(file->set.type));
+    const status result =
+        stored ? particle_file_read(file, rows, reader, stored) : fail_memory("the images");
+    for (int64_t i = 0; i < pixels && !result; i++)
+        images[i] = sample_load(file->set.type, stored, i);
+    free(stored);
+    return result;
+}
+
 status particle_file_bad_image(const struct particle_file *file, int64_t row) {
     if (file->format == FORMAT_HDF5 || !file->stacks.places)
         return fail_input("%s, row %lld: its image has a pixel that is not finite", file->path,

@@ -60,9 +60,11 @@ status particle_file_find_images(struct observer *observer, struct particle_file
 int64_t particle_file_bytes(const struct particle_file *file);
 void particle_file_close(struct particle_file *file);
 
-/* The images of these rows, as set.type. Any thread may call. */
+/* The images of these rows, as set.type or as floats. Any thread may call. */
 status particle_file_read(const struct particle_file *file, struct range rows,
                           struct reader *reader, void *target);
+status particle_file_read_floats(const struct particle_file *file, struct range rows,
+                                 struct reader *reader, float *images);
 /* The error for a row whose image has a pixel that is not finite. */
 status particle_file_bad_image(const struct particle_file *file, int64_t row);
 /* Adds the files of the table and the images to the inputs. */

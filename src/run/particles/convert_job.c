@@ -32,18 +32,6 @@ static bool is_finite(enum sample_type type, const void *image, int64_t pixels) 
     return finite;
 }
 
-static status read_as_floats(const struct particle_file *file, struct range rows,
-                             struct reader *reader, float *images) {
-    const int64_t pixels = range_length(rows) * file->set.box * file->set.box;
-    void *stored = memory_zeroed(pixels, (size_t)sample_bytes(file->set.type));
-    const status result =
-        stored ? particle_file_read(file, rows, reader, stored) : fail_memory("the images");
-    for (int64_t i = 0; i < pixels && !result; i++)
-        images[i] = sample_load(file->set.type, stored, i);
-    free(stored);
-    return result;
-}
-
 static status read_cropped(const struct conversion *conversion, struct range rows,
                            struct reader *reader, float *images) {
     const struct particle_set *set = &conversion->file->set;
@@ -67,7 +55,7 @@ static status read_images(const struct conversion *conversion, struct range rows
     if (conversion->crop.to > 0)
         return read_cropped(conversion, rows, reader, images);
     if (conversion->written.type != conversion->file->set.type)
-        return read_as_floats(conversion->file, rows, reader, images);
+        return particle_file_read_floats(conversion->file, rows, reader, images);
     return particle_file_read(conversion->file, rows, reader, images);
 }
 

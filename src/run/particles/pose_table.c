@@ -46,20 +46,18 @@ static status write_stack(const struct particle_file *file, const struct claim *
     const struct particle_set *set = &file->set;
     const int64_t pixels = (int64_t)set->box * set->box;
     const int64_t bytes = pixels * (int64_t)sizeof(float);
-    const int64_t stored = round_up(particle_image_bytes(set), sizeof(float));
     struct mrc_statistics statistics = MRC_NO_STATISTICS;
     struct reader reader = {0};
     struct scratch image = {0};
-    status result = scratch_reserve(&image, stored + bytes);
+    status result = scratch_reserve(&image, bytes);
     for (int64_t row = 0; row < set->count && !result; row++) {
-        float *values = (float *)(image.data + stored);
-        result = particle_file_read(file, (struct range){row, row + 1}, &reader, image.data);
-        for (int64_t i = 0; i < pixels; i++)
-            values[i] = sample_load(set->type, image.data, i);
+        float *values = (float *)image.data;
+        result = particle_file_read_floats(file, (struct range){row, row + 1}, &reader, values);
+        if (result)
+            break;
         mrc_tally(values, pixels, &statistics);
-        if (!result)
-            result = file_write_at(claim->descriptor, claim->partial, values, bytes,
-                                   MRC_HEADER_BYTES + row * bytes);
+        result = file_write_at(claim->descriptor, claim->partial, values, bytes,
+                               MRC_HEADER_BYTES + row * bytes);
     }
     scratch_free(&image);
     reader_free(&reader);

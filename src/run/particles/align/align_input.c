@@ -36,21 +36,6 @@ static status check_options(const struct settings *settings) {
     return STATUS_OK;
 }
 
-static status open_file(struct observer *observer, const struct align_settings *asked,
-                        struct particle_file *file) {
-    bool is_hdf5_map = false;
-    status result = asked->map ? particle_file_open_map(asked->map, &is_hdf5_map, file) : STATUS_OK;
-    if (!is_hdf5_map) {
-        const struct particle_settings plain = {0};
-        result = particle_input_open(observer, &plain, asked->map ? asked->map : asked->references,
-                                     NEEDS_IMAGES, file);
-    }
-    /* A map of ours says 1 Å where its pixel size was unknown. */
-    if (file->set.pixel_size == 1)
-        file->set.pixel_size = 0;
-    return result;
-}
-
 static status check_sizes(const struct particle_file *file, bool is_map,
                           const struct particle_set *set) {
     const struct particle_set *given = &file->set;
@@ -112,7 +97,8 @@ static status plan_classes(const struct settings *settings, struct particle_set 
 static status open_references(struct observer *observer, const struct align_settings *asked,
                               struct particle_set *set, struct align_target *target) {
     struct align_shape *shape = &target->space.shape;
-    status result = open_file(observer, asked, &target->file);
+    const char *path = shape->has_map ? asked->map : asked->references;
+    status result = particle_input_open_reference(observer, path, shape->has_map, &target->file);
     if (!result)
         result = check_sizes(&target->file, shape->has_map, set);
     if (result)
@@ -166,20 +152,17 @@ static status read_images(const struct particle_file *file, float *images) {
     const struct particle_set *given = &file->set;
     const int64_t pixels = (int64_t)given->box * given->box;
     struct reader reader = {0};
-    struct scratch raw = {0};
-    status result = scratch_reserve(&raw, particle_image_bytes(given));
+    status result = STATUS_OK;
     bool has_contrast = false;
     for (int64_t row = 0; row < given->count && !result; row++) {
         float *image = images + row * pixels;
-        result = particle_file_read(file, (struct range){row, row + 1}, &reader, raw.data);
+        result = particle_file_read_floats(file, (struct range){row, row + 1}, &reader, image);
         for (int64_t i = 0; i < pixels && !result; i++) {
-            image[i] = sample_load(given->type, raw.data, i);
             has_contrast |= image[i] != image[0];
             if (!(fabsf(image[i]) < 1e12F))
                 result = particle_file_bad_image(file, row);
         }
     }
-    scratch_free(&raw);
     reader_free(&reader);
     if (!result && !has_contrast)
         return fail_input("%s is blank", file->path);

@@ -1,6 +1,5 @@
 #include "run/particles/align/align_output.h"
 
-#include "io/file/paths.h"
 #include "io/text/star_write.h"
 #include "run/particles/particle_feed.h"
 #include "run/particles/pose_table.h"
@@ -20,12 +19,10 @@ static status name_outputs(const char *path, bool has_map, bool overwrite,
     status result = file_set_name(path, endings, count, overwrite, &outputs->files);
     if (result || !has_map)
         return result;
-    char *stem = path_stem(path);
-    char *map_path = stem ? text_format("%s_map.mrc", stem) : NULL;
+    char *map_path = job_path_beside(path, "_map.mrc");
     result = map_path ? map_output_name(map_path, overwrite, &outputs->map_files)
                       : fail_memory("a path");
     free(map_path);
-    free(stem);
     return result;
 }
 

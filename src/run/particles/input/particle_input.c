@@ -134,3 +134,17 @@ status particle_input_open(struct observer *observer, const struct particle_sett
     free(reading.optics_rows);
     return reading.result;
 }
+
+status particle_input_open_reference(struct observer *observer, const char *path, bool is_map,
+                                     struct particle_file *file) {
+    bool is_hdf5_map = false;
+    status result = is_map ? particle_file_open_map(path, &is_hdf5_map, file) : STATUS_OK;
+    if (!is_hdf5_map) {
+        const struct particle_settings plain = {0};
+        result = particle_input_open(observer, &plain, path, NEEDS_IMAGES, file);
+    }
+    /* Many programs, and this one too, say 1 Å where they do not know. */
+    if (file->set.pixel_size == 1)
+        file->set.pixel_size = 0;
+    return result;
+}

@@ -17,5 +17,8 @@ enum particle_needs {
  * after failure. */
 status particle_input_open(struct observer *observer, const struct particle_settings *settings,
                            const char *path, enum particle_needs needs, struct particle_file *file);
+/* The same for a stack of references, or for a map as the stack of its sections. */
+status particle_input_open_reference(struct observer *observer, const char *path, bool is_map,
+                                     struct particle_file *file);
 
 #endif
