@@ -181,6 +181,13 @@ static status look_up(const struct zarr_array *array, int64_t number, struct scr
     return STATUS_OK;
 }
 
+static bool is_possible_length(const struct zarr_array *array, int64_t bytes) {
+    const int64_t plain = content_of(array).bytes;
+    if (array->coding == CODING_PLAIN)
+        return bytes == plain;
+    return bytes > 0 && bytes <= 2 * plain + MEBIBYTE;
+}
+
 /* Leaves the file open, unless it fails. */
 static status find_chunk(const struct zarr_array *array, int64_t slab, int64_t chunk,
                          struct scratch *index, struct found_chunk *found) {
@@ -191,11 +198,7 @@ static status find_chunk(const struct zarr_array *array, int64_t slab, int64_t c
         return damage_is_hidden(found->path.text) ? STATUS_FAILED : result;
     if (is_sharded(array))
         result = look_up(array, chunk % chunks_in_file(array), index, found);
-    const int64_t plain = content_of(array).bytes;
-    const bool is_possible = array->coding == CODING_PLAIN
-                                 ? found->bytes == plain
-                                 : found->bytes > 0 && found->bytes <= 2 * plain + MEBIBYTE;
-    if (!result && !is_possible)
+    if (!result && !is_possible_length(array, found->bytes))
         result = fail_input("%s has a chunk of the wrong length", found->path.text);
     if (result)
         close(found->descriptor);

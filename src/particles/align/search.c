@@ -1,6 +1,6 @@
 #include "particles/align/backend.h"
 #include "particles/align/search_plan.h"
-#include "tomo/passes.h"
+#include "tomo/passes_run.h"
 
 enum { CONTRAST_LEAST_IMAGES = 8 };
 /* Standard deviations: more images would not turn this round. */
@@ -25,7 +25,7 @@ static status filter_images(const struct search *search, int count) {
     struct device *device = search->device;
     const struct align_backend *backend = device->backend->align;
     const struct align_work *work = &search->work;
-    status result = device->backend->passes->begin(device);
+    status result = passes_begin(device);
     if (result)
         return result;
     search_send(search, work->picks, search->picks, count, sizeof *search->picks);
@@ -176,7 +176,7 @@ status search_find_poses(struct search *search, const struct search_batch *batch
         poses[search->picks[i]] = pose_of_trial(shape, &search->best[i]);
     if (shape->has_map)
         return STATUS_OK;
-    result = search->device->backend->passes->begin(search->device);
+    result = passes_begin(search->device);
     return result ? result : sum_classes(search, count, poses);
 }
 

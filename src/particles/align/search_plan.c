@@ -3,7 +3,7 @@
 #include "particles/align/backend.h"
 #include "particles/align/templates.h"
 #include "particles/references.h"
-#include "tomo/passes.h"
+#include "tomo/passes_run.h"
 
 #include <stdlib.h>
 
@@ -93,9 +93,7 @@ void search_send(const struct search *search, const void *array, const void *val
 }
 
 status search_wait(const struct search *search) {
-    double seconds = 0;
-    int64_t counts[COUNTERS] = {0};
-    return search->device->backend->passes->finish(search->device, &seconds, counts);
+    return passes_finish(search->device, NULL);
 }
 
 /* A mirrored reference is the view from behind, which RELION writes as a tilt of 180°. */
@@ -142,7 +140,7 @@ status search_open(struct device *device, const struct search_space *space, stru
     if (!result)
         result = device_allocate(device, search->block_bytes, &search->block);
     if (!result)
-        result = device->backend->passes->begin(device);
+        result = passes_begin(device);
     if (result)
         return result;
     lay_out_host(search, search->host.data);
@@ -212,7 +210,7 @@ static status hand_over(struct search *search, float *images) {
     struct device *device = search->device;
     struct align_work *work = &search->work;
     const struct align_shape *shape = &work->shape;
-    status result = device->backend->passes->begin(device);
+    status result = passes_begin(device);
     if (!result && shape->has_ctf)
         result = images_filter(images, shape->references, shape->box, search->space->typical_ctf,
                                false, device->threads);
@@ -276,7 +274,7 @@ struct coarse_grid search_grid(const struct search *search) {
 
 status search_take_class_sums(struct search *search, float *sums) {
     assert(!search->work.shape.has_map);
-    status result = search->device->backend->passes->begin(search->device);
+    status result = passes_begin(search->device);
     if (result)
         return result;
     device_copy_bytes(search->device, sums, search->work.class_sums,

@@ -27,7 +27,7 @@ static status fetch_rows(struct device *device, struct array target, struct arra
     const int64_t count = range_length(target.box.rows);
     for (int64_t i = 0; i < count; i++) {
         const int64_t row =
-            slices.box.rows.start + (2 * i + 1) * range_length(slices.box.rows) / (2 * count);
+            slices.box.rows.start + middle_of_share(range_length(slices.box.rows), i, count);
         struct array source = array_rows(slices, (struct range){row, row + 1});
         source.box.rows = (struct range){i, i + 1};
         device_copy(device, target, source);
