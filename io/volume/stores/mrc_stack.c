@@ -14,10 +14,6 @@ struct state {
     struct mrc_statistics statistics; /* of this rank's voxels; once closed, of all */
 };
 
-static status check(const struct store *store) {
-    return record_check_name(store->request->path);
-}
-
 static status check_volume(const struct volume *volume) {
     if (mrc_has_type(volume->type))
         return STATUS_OK;
@@ -139,7 +135,7 @@ const struct volume_store mrc_stack_store = {
     .fits_name = path_is_mrc_name,
     .layout = LAYOUT_SINGLE,
     .state_bytes = sizeof(struct state),
-    .check = check,
+    .check = one_file_check,
     .check_volume = check_volume,
     .create = create,
     .read = one_file_read,

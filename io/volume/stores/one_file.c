@@ -38,6 +38,10 @@ status one_file_close(struct store *store, bool is_whole, int threads) {
     return bulk_close(&state->file, is_whole);
 }
 
+status one_file_check(const struct store *store) {
+    return record_check_name(store->request->path);
+}
+
 status one_file_publish(const struct store *store, const struct record *record,
                         const uint64_t *checksums) {
     const struct one_file *state = store->state;

@@ -21,6 +21,7 @@ struct grain one_file_grain(const struct store *store, int64_t slice);
 status one_file_write(const struct store *store, const struct piece *piece);
 status one_file_close(struct store *store, bool is_whole, int threads);
 /* For a file whose record lies beside it. */
+status one_file_check(const struct store *store);
 status one_file_publish(const struct store *store, const struct record *record,
                         const uint64_t *checksums);
 

@@ -3,10 +3,6 @@
 #include "io/volume/stores/one_file.h"
 #include "io/volume/stores/tiff_volume.h"
 
-static status check(const struct store *store) {
-    return record_check_name(store->request->path);
-}
-
 /* The tags are written again when the work is resumed, so they need no check. */
 static status create(struct store *store, const struct record *record) {
     (void)record;
@@ -20,7 +16,7 @@ const struct volume_store tiff_stack_store = {
     .fits_name = path_is_tiff_name,
     .layout = LAYOUT_SINGLE,
     .state_bytes = sizeof(struct one_file),
-    .check = check,
+    .check = one_file_check,
     .create = create,
     .read = one_file_read,
     .open = one_file_open,

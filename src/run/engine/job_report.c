@@ -33,6 +33,10 @@ void job_free_record(struct record *record) {
     *record = (struct record){0};
 }
 
+json_t *positive_or_null(double value) {
+    return value > 0 ? json_real(value) : json_null();
+}
+
 json_t *named_seconds(const char *const *names, const double *seconds, int count) {
     json_t *object = json_object();
     for (int i = 0; i < count; i++)

@@ -17,6 +17,8 @@ json_t *job_sum_up(struct job *job);
 enum stage job_bottleneck(const struct job *job);
 /* Collective. Saves the report, if one was asked for, and takes it over. */
 status job_save_report(struct job *job, json_t *report);
+/* For a quantity that is 0 where it is not known. */
+json_t *positive_or_null(double value);
 json_t *named_seconds(const char *const *names, const double *seconds, int count);
 
 /* Both are collective, and give a field of the report as a new reference.

@@ -1,6 +1,7 @@
 #include "run/particles/map_report.h"
 
 #include "io/text/json.h"
+#include "run/engine/job_report.h"
 #include "run/particles/map_resolution.h"
 
 static const double good_coverage = 0.75;
@@ -24,10 +25,6 @@ void map_report_say(struct observer *observer, const struct map_result *result) 
                  map_resolution_text("masked resolution", &result->masked.resolution).text);
     if (result->sharpened)
         log_info(observer, "sharpened with a B-factor of %.1f Å²", result->b_factor);
-}
-
-static json_t *positive_or_null(double value) {
-    return value > 0 ? json_real(value) : json_null();
 }
 
 static json_t *curve(const double *fsc, int box, bool is_known) {

@@ -4,6 +4,7 @@
 #include "io/particles/map_output.h"
 #include "particles/backend.h"
 #include "run/engine/job.h"
+#include "run/engine/job_report.h"
 #include "run/info_text.h"
 #include "run/particles/input/particle_input.h"
 
@@ -44,12 +45,11 @@ status particle_info(struct observer *observer, const struct settings *settings,
             "{s:o, s:s, s:s, s:I, s:i, s:s, s:o, s:b, s:b, s:b, s:i, s:I, s:o, s:o, s:{s:I}}",
             "path", json_from_text(path), "kind", "particles", "layout",
             particle_format_name(file.format), "count", (json_int_t)set->count, "box", set->box,
-            "dtype", sample_name(set->type), "angpix",
-            set->pixel_size > 0 ? json_real(set->pixel_size) : json_null(), "poses", set->has_poses,
-            "ctf", set->has_ctf, "halves", set->has_halves, "stacks", file.stacks.count,
-            "optics_groups", (json_int_t)(file.optics ? file.optics->rows : 0), "columns",
-            column_names(file.table), "optics_columns", column_names(file.optics), "needs",
-            "cpu_memory_bytes", (json_int_t)needs);
+            "dtype", sample_name(set->type), "angpix", positive_or_null(set->pixel_size), "poses",
+            set->has_poses, "ctf", set->has_ctf, "halves", set->has_halves, "stacks",
+            file.stacks.count, "optics_groups", (json_int_t)(file.optics ? file.optics->rows : 0),
+            "columns", column_names(file.table), "optics_columns", column_names(file.optics),
+            "needs", "cpu_memory_bytes", (json_int_t)needs);
         json_object_set_new(info->json, "output",
                             json_pack("{s:I}", "bytes", (json_int_t)info->output_bytes));
         if (text)

@@ -7,6 +7,7 @@
 #include "io/volume/record.h"
 #include "run/coupled/spread_problem.h"
 #include "run/engine/chunk_coder.h"
+#include "run/engine/job_report.h"
 #include "run/info_text.h"
 #include "run/tomo/geometry_summary.h"
 #include "run/tomo/tomo_sizes.h"
@@ -37,8 +38,7 @@ static json_t *origin_json(const char *origin) {
 }
 
 static json_t *describe_quantity(const char *unit, double value, const char *origin) {
-    return json_pack("{s:o, s:o}", unit, value > 0 ? json_real(value) : json_null(), "source",
-                     origin_json(origin));
+    return json_pack("{s:o, s:o}", unit, positive_or_null(value), "source", origin_json(origin));
 }
 
 static json_t *describe_setup(const struct scan_file *file) {

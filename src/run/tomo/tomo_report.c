@@ -21,10 +21,6 @@ json_t *tomo_describe_input(const struct scan_file *file) {
                                  sample_name(projections->type)));
 }
 
-static json_t *if_known(double value) {
-    return value > 0 ? json_real(value) : json_null();
-}
-
 static json_t *if_any(const char *text) {
     return text ? json_string(text) : NULL;
 }
@@ -59,17 +55,17 @@ json_t *tomo_describe_settings(const struct scan_file *file, const struct tomo_r
         {"projections", range_json(file->projections)},
         {"times", file->time_length > 0 ? range_json(file->times) : json_null()},
         {"angles", json_from_text(file->angles_origin)},
-        {"pixel-size", if_known(scan->pixel_size)},
+        {"pixel-size", positive_or_null(scan->pixel_size)},
         {"pixel-aspect", json_real(scan_pixel_aspect(scan))},
         {"input-kind", json_string(input_kind_name(scan->kind))},
         {"flip", json_string(flip_name(file->flip))},
         {"flat-exposure", json_real(scan->flat_exposure > 0 ? scan->flat_exposure : 1)},
         {"white-level", file->has_level[ROLE_FLAT] ? json_real(file->levels[ROLE_FLAT]) : NULL},
         {"dark-level", file->has_level[ROLE_DARK] ? json_real(file->levels[ROLE_DARK]) : NULL},
-        {"energy", if_known(scan->energy)},
-        {"distance", if_known(scan->distance)},
-        {"source-axis", if_known(scan->source_axis)},
-        {"source-detector", if_known(scan->source_detector)},
+        {"energy", positive_or_null(scan->energy)},
+        {"distance", positive_or_null(scan->distance)},
+        {"source-axis", positive_or_null(scan->source_axis)},
+        {"source-detector", positive_or_null(scan->source_detector)},
         {"geometry", geometry_as_json(file, recipe->volume.center)},
         {"grid", grid_json(recipe, sink->job->settings->volume.crop)},
         {"flat-series", json_integer(scan->flat_series)}};

@@ -189,8 +189,7 @@ status align_job_run(struct job *job, const char *input) {
         result = align_round(job, &run.particles, &run.target, round, &run.found);
         const double resolution = run.found.maps.resolution.angstroms;
         if (shape->has_map)
-            json_array_append_new(resolutions,
-                                  resolution > 0 ? json_real(resolution) : json_null());
+            json_array_append_new(resolutions, positive_or_null(resolution));
     }
     if (!result)
         result = ranks_agree(job->ranks, job->ranks->rank == 0 ? finish(job, &run) : STATUS_OK);
