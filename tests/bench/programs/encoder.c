@@ -1,13 +1,11 @@
 /* Times the encoder alone: `bench_encoder SIZE` encodes 64 slices of uint16 noise within a circle.
  * It prints the device's name, and for each kind of chunk the voxels a second and their bits. */
 #include "core/encoder.h"
+#include "bench_device.h"
 #include "core/memory.h"
 #include "core/random.h"
 #include "core/text.h"
-#include "cpu/cpu.h"
-#include "gpu/gpu.h"
 
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -76,18 +74,10 @@ static status run(struct device *device, int64_t size) {
 
 int main(int count, char **words) {
     int64_t size = 0;
-    bool faulty = false;
+    const bool is_valid = count == 2 && text_to_integer(words[1], &size) && size > 0;
     struct device *device = NULL;
-    status result = count == 2 && text_to_integer(words[1], &size) && size > 0
-                        ? STATUS_OK
-                        : fail_input("usage: bench_encoder SIZE");
-    if (!result)
-        result = gpu_count(&faulty) > 0 ? gpu_open(0, &device)
-                                        : cpu_open(omp_get_max_threads(), &device);
+    status result = bench_open(is_valid, "bench_encoder SIZE", &device);
     if (!result && device)
         result = run(device, size);
-    if (result)
-        fprintf(stderr, "%s\n", status_message());
-    device_close(device);
-    return (int)result;
+    return bench_close(device, result);
 }

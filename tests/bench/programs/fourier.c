@@ -1,16 +1,14 @@
 /* Times a solver's operators for the parallel beam: `bench_fourier SIZE VIEWS SLICES` prints the
  * device's name, and the seconds a slice of the forward projection, its adjoint and the row filter.
  * A profiler shows the kernels within each. */
+#include "bench_device.h"
 #include "core/memory.h"
 #include "core/random.h"
 #include "core/text.h"
-#include "cpu/cpu.h"
-#include "gpu/gpu.h"
 #include "tomo/passes.h"
 #include "tomo/project/fourier_projector.h"
 #include "tomo/project/row_filter.h"
 
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -136,17 +134,9 @@ int main(int count, char **words) {
     bool is_understood = count == 4;
     for (int i = 0; i < 3 && is_understood; i++)
         is_understood = text_to_integer(words[i + 1], &numbers[i]) && numbers[i] > 0;
-    bool faulty = false;
     struct device *device = NULL;
-    status result =
-        is_understood ? STATUS_OK : fail_input("usage: bench_fourier SIZE VIEWS SLICES");
-    if (!result)
-        result = gpu_count(&faulty) > 0 ? gpu_open(0, &device)
-                                        : cpu_open(omp_get_max_threads(), &device);
+    status result = bench_open(is_understood, "bench_fourier SIZE VIEWS SLICES", &device);
     if (!result && device)
         result = run(device, numbers[0], numbers[1], numbers[2]);
-    if (result)
-        fprintf(stderr, "%s\n", status_message());
-    device_close(device);
-    return (int)result;
+    return bench_close(device, result);
 }

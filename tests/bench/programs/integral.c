@@ -1,12 +1,10 @@
 /* Times the integral image alone: `bench_integral SIZE FRAMES` prints the device's name, and the
  * pixels a second of the integral image and of a plain copy of its table. */
+#include "bench_device.h"
 #include "core/random.h"
 #include "core/text.h"
-#include "cpu/cpu.h"
-#include "gpu/gpu.h"
 #include "tomo/passes.h"
 
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -62,19 +60,11 @@ static status run(struct device *device, struct grid grid) {
 int main(int count, char **words) {
     int64_t size = 0;
     int64_t frames = 0;
-    bool faulty = false;
+    const bool is_valid = count == 3 && text_to_integer(words[1], &size) &&
+                          text_to_integer(words[2], &frames) && size > 0 && frames > 0;
     struct device *device = NULL;
-    status result = count == 3 && text_to_integer(words[1], &size) &&
-                            text_to_integer(words[2], &frames) && size > 0 && frames > 0
-                        ? STATUS_OK
-                        : fail_input("usage: bench_integral SIZE FRAMES");
-    if (!result)
-        result = gpu_count(&faulty) > 0 ? gpu_open(0, &device)
-                                        : cpu_open(omp_get_max_threads(), &device);
+    status result = bench_open(is_valid, "bench_integral SIZE FRAMES", &device);
     if (!result && device)
         result = run(device, (struct grid){(int)size, (int)size, (int)frames});
-    if (result)
-        fprintf(stderr, "%s\n", status_message());
-    device_close(device);
-    return (int)result;
+    return bench_close(device, result);
 }

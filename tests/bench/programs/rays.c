@@ -1,15 +1,13 @@
 /* Times the ray projector alone: `bench_rays SIZE VIEWS DEGREES` prints the device's name, and the
  * seconds of a forward and of a back projection. The volume is a cube, and the beam a cone with
  * that laminography angle, whose source is two sides from the axis. */
+#include "bench_device.h"
 #include "core/memory.h"
 #include "core/random.h"
 #include "core/text.h"
-#include "cpu/cpu.h"
-#include "gpu/gpu.h"
 #include "tomo/passes.h"
 #include "tomo/project/ray_projector.h"
 
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -100,19 +98,12 @@ int main(int count, char **words) {
     int64_t size = 0;
     int64_t views = 0;
     int64_t degrees = 0;
-    bool faulty = false;
-    struct device *device = NULL;
     const bool is_valid = count == 4 && text_to_integer(words[1], &size) &&
                           text_to_integer(words[2], &views) &&
                           text_to_integer(words[3], &degrees) && size > 0 && views > 0;
-    status result = is_valid ? STATUS_OK : fail_input("usage: bench_rays SIZE VIEWS DEGREES");
-    if (!result)
-        result = gpu_count(&faulty) > 0 ? gpu_open(0, &device)
-                                        : cpu_open(omp_get_max_threads(), &device);
+    struct device *device = NULL;
+    status result = bench_open(is_valid, "bench_rays SIZE VIEWS DEGREES", &device);
     if (!result && device)
         result = run_circle(device, size, views, degrees);
-    if (result)
-        fprintf(stderr, "%s\n", status_message());
-    device_close(device);
-    return (int)result;
+    return bench_close(device, result);
 }
