@@ -31,10 +31,10 @@ def aligned(options, table, snr, *words):
 
 
 def measure_purity(options):
-    classes, flat = particles.relion_classes(Path(), options.ribosome, 5.0, 8, COUNT, ctf=True)
+    classes, flat = particles.relion_classes(Path(), options.ribosome, 5.0, 8, COUNT // 2, ctf=True)
     row("SNR", "Purity with `--classes 8`", "With the true references")
     row(*["---"] * 3)
-    for snr in (0.1, 0.05, 0.02):
+    for snr in (0.05, 0.02):
         ways = (("--classes", 8), ("--references", "refs.mrcs"))
         tables = [aligned(options, flat, snr, *words) for words in ways]
         row(snr, *(f"{particles.purity(table, classes):.3f}" for table in tables))

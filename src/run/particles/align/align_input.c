@@ -136,6 +136,9 @@ status align_target_open(struct observer *observer, const struct settings *setti
         result = check_optics(observer, set, shape->has_map);
     if (!result)
         result = rings_choose(set->box, asked->radii, asked->max_shift, &shape->rings);
+    /* A map's projections are empty at their edges, so they may move partly out of the box. */
+    if (shape->has_map && asked->radii.stop == 0)
+        shape->rings.last = (set->box - 3) / 2;
     if (!result)
         result = symmetry_from_name(settings->particles.symmetry, &target->symmetry);
     if (!result && asked->classes > 0)
