@@ -36,7 +36,8 @@ void findings_judge_resolution(const struct findings *findings, const struct par
     if (resolution->angstroms == 0)
         return;
     const double width = set->box * particle_pixel_size(set);
-    const double needed = lowpass + biased_shells;
+    /* The FSC is known in whole shells, and must hold in the first that is free of the bias. */
+    const double needed = ceil(lowpass + biased_shells - 1e-6);
     struct resolution none = {.coverage = resolution->coverage};
     char *why = none.why_none;
     const size_t size = sizeof none.why_none;
