@@ -65,14 +65,14 @@ struct shell_match {
     double model_power, image_power;
 };
 
-/* Of the samples in the map's shell. */
+/* Of those groups' samples in the map's shell. */
 static struct shell_match match_shell(const struct start_inputs *inputs,
-                                      const struct padded_map *map, int shell) {
+                                      const struct padded_map *map, struct range groups, int shell) {
     const struct noise *noise = inputs->noise;
     struct shell_match match = {0};
     double last_radius = -1;
     struct sphere sphere = {0};
-    for (int group = 0; group < noise->groups; group++) {
+    for (int64_t group = groups.start; group < groups.stop; group++) {
         const double scale = sqrtf(fabsf(optics_sample_area(&inputs->set->groups[group])));
         const int own = (int)clamped(lround(shell / scale), 1, noise->shells - 1);
         const double radius = scale * sample_list_radius(inputs->samples, own);
@@ -100,7 +100,7 @@ static void set_filter(const struct start_inputs *inputs, const struct padded_ma
     for (int shell = 1; shell <= filter->box / 2 + 1; shell++) {
         if (gains[shell] == 0)
             continue;
-        const struct shell_match match = match_shell(inputs, map, shell);
+        const struct shell_match match = match_shell(inputs, map, (struct range){0, inputs->noise->groups}, shell);
         if (match.model_power > 0)
             most_scales[shell] = sqrt(most_share * match.image_power / match.model_power);
         all.model_power += match.model_power;
@@ -121,6 +121,26 @@ static void set_filter(const struct start_inputs *inputs, const struct padded_ma
             (struct blend){.own = (float)(findings->is_inverted ? -gain : gain)};
     }
     reference_find_radius(filter);
+}
+
+/* Sets that were merged may have been extracted with different signs. */
+static void find_opposed_groups(const struct start_inputs *inputs, const struct padded_map *map,
+                                struct start_findings *findings) {
+    const double sign = findings->is_inverted ? -1 : 1;
+    for (int group = 0; group < inputs->noise->groups; group++) {
+        double cross = 0;
+        double power = 0;
+        for (int shell = 1; shell <= MEAN_SHELLS; shell++) {
+            const struct shell_match match =
+                match_shell(inputs, map, (struct range){group, group + 1}, shell);
+            cross += match.mean_cross;
+            power += match.mean_power;
+        }
+        if (sign * cross < -sure_deviations * sqrt(power)) {
+            findings->opposed_groups++;
+            findings->opposed_group = group;
+        }
+    }
 }
 
 static double least_correlation(const struct start_inputs *inputs, const struct padded_map *map) {
@@ -149,6 +169,7 @@ status start_prepare(const struct start_inputs *inputs, int threads, struct refe
     if (!result) {
         const struct padded_map map = {.values = padded.data, .box = box};
         set_filter(inputs, &map, &reference->filter, findings);
+        find_opposed_groups(inputs, &map, findings);
         findings->symmetry = least_correlation(inputs, &map);
     }
     cube_destroy(&padded);

@@ -5,7 +5,6 @@
 #include <assert.h>
 
 static const double least_significance = 4; /* standard deviations */
-static const double most_at_limit = 0.25;
 /* Pixels: an origin that is this near to the limit is held by it. */
 static const double near_limit = 0.01;
 /* The low-pass falls over two shells, and aligned noise correlates for one more. */
@@ -59,7 +58,7 @@ void findings_judge_resolution(const struct findings *findings, const struct par
         *resolution = none;
 }
 
-void findings_warn(struct observer *observer, const struct findings *findings) {
+void findings_warn(struct observer *observer, const struct findings *findings, double most_at_limit) {
     if (has_inverted_contrast(findings))
         log_warning(
             observer,

@@ -25,8 +25,8 @@ void findings_count_origins(struct findings *findings, const struct found_pose *
 void findings_judge_resolution(const struct findings *findings, const struct particle_set *set,
                                double lowpass, struct resolution *resolution);
 
-/* Warns of inverted contrast, and of origins at the limit. */
-void findings_warn(struct observer *observer, const struct findings *findings);
+/* Warns of inverted contrast, and if more than that share of the origins is at the limit. */
+void findings_warn(struct observer *observer, const struct findings *findings, double most_at_limit);
 /* The report's fields `inverted_contrast` and `origins_at_limit`, as a new object. */
 json_t *findings_describe(const struct findings *findings);
 

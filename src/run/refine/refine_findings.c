@@ -10,6 +10,9 @@
 
 /* The correlation of a start with its own copies. */
 static const double least_symmetry = 0.8;
+/* Of the origins. Their prior keeps even those of noise off the limit, and most particles that lie
+ * beyond it get a wrong pose well inside it. */
+static const double most_at_limit = 0.05;
 
 status refine_check_halves(const struct refinement *run, int64_t halves[2]) {
     const struct particle_set *set = &run->particles.set;
@@ -22,6 +25,18 @@ status refine_check_halves(const struct refinement *run, int64_t halves[2]) {
                       set->has_halves ? "; remove rlnRandomSubset to split them anew" : "");
 }
 
+static void warn_of_opposed_groups(const struct refinement *run) {
+    const struct start_findings *start = &run->course.start;
+    int64_t row = 0;
+    while (run->particles.set.particles[row].group != start->opposed_group)
+        row++;
+    log_warning(run->job->observer,
+                "the contrast is inverted in %s, such as that of row %lld, against the other "
+                "groups; those particles get wrong poses. Multiply their images by -1",
+                text_counted(start->opposed_groups, "optics group").text,
+                particle_file_row(&run->particles, row));
+}
+
 void refine_warn_of_start(const struct refinement *run) {
     const struct job *job = run->job;
     const struct start_findings *start = &run->course.start;
@@ -30,6 +45,8 @@ void refine_warn_of_start(const struct refinement *run) {
                     "the contrast is inverted: the images are like the negative of the start, so "
                     "that is used, and the map will have the images' sign. Multiply the images by "
                     "-1 if the particles in them are dark");
+    if (start->opposed_groups > 0)
+        warn_of_opposed_groups(run);
     if (start->symmetry < least_symmetry)
         log_warning(job->observer,
                     "the start does not have the symmetry %s in RELION's orientation, as it "
@@ -62,7 +79,7 @@ static status count_origins(const struct refinement *run, struct findings *findi
 status refine_judge_poses(const struct refinement *run, struct findings *findings) {
     const status result = count_origins(run, findings);
     screening_warn(run->job->observer, &run->particles);
-    findings_warn(run->job->observer, findings);
+    findings_warn(run->job->observer, findings, most_at_limit);
     return result;
 }
 
@@ -80,6 +97,10 @@ status refine_judge_maps(const struct refinement *run, const struct findings *fi
             .why_none = "the FSC does not clearly pass the start's low-pass: beyond that, the half "
                         "maps correlate no more than noise may by chance"};
     map_report_doubts(run->job->observer, maps);
+    if (run->limits.is_local && maps->resolution.angstroms > 0)
+        log_info(run->job->observer,
+                 "with --local, the resolution holds only if the table's poses were found in "
+                 "independent halves, from a low-passed map");
     if (!schedule->has_converged)
         log_warning(run->job->observer,
                     "the refinement has not converged in %s; --iterations allows more",

@@ -133,6 +133,31 @@ def test_inverted_contrast_is_named_and_followed(program):
 
 
 @pytest.mark.slow(cases=0)
+@pytest.mark.parametrize("sign", [1, -1])
+def test_one_optics_group_of_the_other_sign_is_named(program, sign):
+    small_set(program, change=lambda images: np.concatenate([images[:80], sign * images[80:]]))
+    blocks = read_star(program.folder / "p.star")
+    blocks["optics"] = {name: np.repeat(column, 2) for name, column in blocks["optics"].items()}
+    blocks["optics"] |= {"rlnOpticsGroup": [1, 2], "rlnOpticsGroupName": ["first", "second"]}
+    blocks["particles"]["rlnOpticsGroup"] = np.repeat([1, 2], [80, 40])
+    write_star(program.folder / "p.star", **blocks)
+    _, report = refine(program, "p.star", *START, "--iterations", 1)
+    assert not report["inverted_contrast"]
+    assert ("inverted in 1 optics group, such as that of row 81" in report["log"]) == (sign < 0)
+
+
+@pytest.mark.slow(cases=0)
+def test_a_minority_of_origins_beyond_the_limit_is_named(program):
+    def displace(images):
+        return np.concatenate([images[:90], np.roll(images[90:], 5, axis=2)])
+
+    small_set(program, change=displace)
+    _, report = refine(program, "p.star", *START, "--iterations", 3)
+    assert report["origins_at_limit"] < 0.25
+    assert "of the origins are at the limit" in report["log"]
+
+
+@pytest.mark.slow(cases=0)
 def test_origins_at_the_limit_are_named(program):
     small_set(program)
     table, report = refine(program, "p.star", *START, "--max-shift", 0.5, "--iterations", 3)

@@ -112,7 +112,8 @@ static status finish(struct job *job, struct align_run *run) {
                     "the memory allows the global search only %d periods across the box, so it may "
                     "miss poses that fine detail decides; raise --memory or --gpu-memory",
                     run->found.grid.radius);
-    findings_warn(job->observer, &run->found.findings);
+    const double most_at_limit = 0.25;
+    findings_warn(job->observer, &run->found.findings, most_at_limit);
     if (run->target.space.shape.has_map)
         map_report_doubts(job->observer, &run->found.maps);
     const status result =
