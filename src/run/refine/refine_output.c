@@ -6,8 +6,9 @@
 
 #include <stdlib.h>
 
-/* What an earlier refinement or classification found, and this one does not renew. */
-static const char *const stale_columns[] = {"rlnLogLikeliContribution", "rlnNormCorrection"};
+/* What an earlier refinement or classification found, and this one does not renew. These are the
+ * beginnings of the columns' names. */
+static const char *const stale_columns[] = {"rlnLogLikeliContribution", "rlnNormCorrection", "alignments3D."};
 
 static status name_files(struct refinement *run, const char *path, const struct post_request *post,
                          struct refine_outputs *outputs) {
@@ -80,9 +81,17 @@ struct found_pose *refine_found_poses(const struct refinement *run) {
     return poses;
 }
 
-static bool renew_columns(const struct refinement *run, struct table *table) {
+static bool is_stale(const char *name) {
     for (size_t i = 0; i < COUNT_OF(stale_columns); i++)
-        table_remove(table, stale_columns[i]);
+        if (strncmp(name, stale_columns[i], strlen(stale_columns[i])) == 0)
+            return true;
+    return false;
+}
+
+static bool renew_columns(const struct refinement *run, struct table *table) {
+    for (int i = table->column_count - 1; i >= 0; i--)
+        if (is_stale(table->columns[i].name))
+            table_remove(table, table->columns[i].name);
     double *probabilities = table_set_numbers(table, "rlnMaxValueProbDistribution");
     double *peaks = table_set_numbers(table, "rlnNrOfSignificantSamples");
     if (!probabilities || !peaks)

@@ -78,6 +78,7 @@ def origin_errors(found, truth):
 def test_poses_and_map_from_a_start_of_another_size_and_scale(program):
     particles = small_set(program)
     edit_table(program, rlnLogLikeliContribution=5, rlnMaxValueProbDistribution=7, rlnClassNumber=3)
+    edit_table(program, **{"alignments3D.error": 9})
     truth, finer = particles.truth(), Gaussians(45)
     finer.atoms, finer.sigmas = particles.atoms * 8 / 5, particles.sigmas * 8 / 5
     write_mrc(program.folder / "start.mrc", 1e-4 * finer.truth() + 1, 5.0)
@@ -91,7 +92,7 @@ def test_poses_and_map_from_a_start_of_another_size_and_scale(program):
     assert report["resolution"] == pytest.approx(of_best["resolution"], rel=0.1)
     assert [report["rounds"][i]["search"] for i in (0, -1)] == ["global", "local"]
     assert len(re.findall(r"round \d+: resolution", report["log"])) == len(report["resolutions"])
-    assert "rlnLogLikeliContribution" not in table
+    assert not {"rlnLogLikeliContribution", "alignments3D.error"} & set(table)
     assert table["rlnMaxValueProbDistribution"].max() <= 1
     assert set(table["rlnClassNumber"]) == {1}
     endings = ["map", "map_half1", "map_half2", "map_mask", "map_sharp"]
