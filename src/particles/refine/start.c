@@ -67,7 +67,8 @@ struct shell_match {
 
 /* Of those groups' samples in the map's shell. */
 static struct shell_match match_shell(const struct start_inputs *inputs,
-                                      const struct padded_map *map, struct range groups, int shell) {
+                                      const struct padded_map *map, struct range groups,
+                                      int shell) {
     const struct noise *noise = inputs->noise;
     struct shell_match match = {0};
     double last_radius = -1;
@@ -100,7 +101,8 @@ static void set_filter(const struct start_inputs *inputs, const struct padded_ma
     for (int shell = 1; shell <= filter->box / 2 + 1; shell++) {
         if (gains[shell] == 0)
             continue;
-        const struct shell_match match = match_shell(inputs, map, (struct range){0, inputs->noise->groups}, shell);
+        const struct shell_match match =
+            match_shell(inputs, map, (struct range){0, inputs->noise->groups}, shell);
         if (match.model_power > 0)
             most_scales[shell] = sqrt(most_share * match.image_power / match.model_power);
         all.model_power += match.model_power;

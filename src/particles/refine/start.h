@@ -11,8 +11,8 @@
 bool start_normalise(float *map, int box);
 
 struct start_findings {
-    bool is_inverted; /* so the start was negated */
-    double symmetry;  /* the least correlation of the low-passed start with its copies */
+    bool is_inverted;   /* so the start was negated */
+    double symmetry;    /* the least correlation of the low-passed start with its copies */
     int opposed_groups; /* optics groups whose contrast is the opposite of the first reference's */
     int opposed_group;  /* one of them */
     struct sketch sketch;

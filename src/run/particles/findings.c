@@ -58,7 +58,8 @@ void findings_judge_resolution(const struct findings *findings, const struct par
         *resolution = none;
 }
 
-void findings_warn(struct observer *observer, const struct findings *findings, double most_at_limit) {
+void findings_warn(struct observer *observer, const struct findings *findings,
+                   double most_at_limit) {
     if (has_inverted_contrast(findings))
         log_warning(
             observer,

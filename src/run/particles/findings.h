@@ -26,7 +26,8 @@ void findings_judge_resolution(const struct findings *findings, const struct par
                                double lowpass, struct resolution *resolution);
 
 /* Warns of inverted contrast, and if more than that share of the origins is at the limit. */
-void findings_warn(struct observer *observer, const struct findings *findings, double most_at_limit);
+void findings_warn(struct observer *observer, const struct findings *findings,
+                   double most_at_limit);
 /* The report's fields `inverted_contrast` and `origins_at_limit`, as a new object. */
 json_t *findings_describe(const struct findings *findings);
 

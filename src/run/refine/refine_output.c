@@ -8,7 +8,8 @@
 
 /* What an earlier refinement or classification found, and this one does not renew. These are the
  * beginnings of the columns' names. */
-static const char *const stale_columns[] = {"rlnLogLikeliContribution", "rlnNormCorrection", "alignments3D."};
+static const char *const stale_columns[] = {"rlnLogLikeliContribution", "rlnNormCorrection",
+                                            "alignments3D."};
 
 static status name_files(struct refinement *run, const char *path, const struct post_request *post,
                          struct refine_outputs *outputs) {
