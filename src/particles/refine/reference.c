@@ -23,6 +23,8 @@ static const double most_masked_gain = 1.25;
 /* Over so many shells beyond its radius, a low-pass falls to 0. */
 enum { LOWPASS_SHELLS = 2 };
 static const double least_significance = 5; /* standard deviations */
+/* Of the power in the start's last shells. Pure noise shows about 2e-5. */
+static const double most_leak = 2e-4;
 
 status reference_resize(struct reference *reference, int box) {
     reference_free(reference);
@@ -180,6 +182,17 @@ static struct agreement agreement_of(const struct shell_sums *shells, const doub
     return agreement;
 }
 
+/* Noise that is aligned to the start also leaks a little into further shells, through the edges of
+ * the maps, and enough particles make even that significant. But it is far fainter than any
+ * structure. */
+static bool is_more_than_a_leak(const struct shell_sums *masked, int box, double joined_radius) {
+    const struct shell_sums *last = &masked[(int)joined_radius];
+    const struct shell_sums *beyond =
+        &masked[(int)fmin(ceil(joined_radius + LOWPASS_SHELLS + 1.5), box / 2.0)];
+    const double of_start = fmax(last[0].cross / last[0].count, last[-1].cross / last[-1].count);
+    return beyond->cross / beyond->count > most_leak * of_start;
+}
+
 status reference_from_halves(struct device *device, const struct reference_rules *rules,
                              struct reference *reference, struct agreement *agreement) {
     double unmasked[MOST_SHELLS];
@@ -201,6 +214,7 @@ status reference_from_halves(struct device *device, const struct reference_rules
     half_maps_close(&halves);
     if (result)
         return result;
+    agreement->is_significant &= is_more_than_a_leak(shells, box, rules->joined_radius);
     set_filter(masked, agreement->radius, rules->joined_radius, &reference->filter);
     return STATUS_OK;
 }

@@ -95,7 +95,7 @@ status refine_judge_maps(const struct refinement *run, const struct findings *fi
         maps->resolution = (struct resolution){
             .coverage = maps->resolution.coverage,
             .why_none = "the FSC does not clearly pass the start's low-pass: beyond that, the half "
-                        "maps correlate no more than noise may by chance"};
+                        "maps share no more than noise that is aligned to the start may"};
     map_report_doubts(run->job->observer, maps);
     if (run->limits.is_local && maps->resolution.angstroms > 0)
         log_info(run->job->observer,

@@ -113,9 +113,12 @@ def test_local_search_from_the_tables_poses(program):
 
 
 @pytest.mark.slow(cases=0)
-@pytest.mark.parametrize("options", [(), ("--lowpass", 30), ("--symmetry", "D4")])
-def test_pure_noise_gets_no_resolution(program, options):
-    small_set(program, 400, snr=1e-12)
+@pytest.mark.parametrize(
+    ("count", "options"),
+    [(400, ()), (400, ("--lowpass", 30)), (400, ("--symmetry", "D4")), (8000, ("--symmetry", "O"))],
+)
+def test_pure_noise_gets_no_resolution(program, count, options):
+    small_set(program, count, snr=1e-12)
     _, report = refine(program, "p.star", *START, *options)
     assert report["resolution"] is None
     assert report["resolution_masked"] is None
