@@ -6,7 +6,7 @@
 /* Origins that are not yet known blur the images' mean beyond this shell. */
 enum { MEAN_SHELLS = 3 };
 enum { PROBES = 256 }; /* of a shell */
-static const double sure_deviations = 5;
+static const double sure_deviations = 5, seen_deviations = 4.5;
 /* The start is scaled to explain no less of the images' power than the first share, over all its
  * shells, and in none of them more than the second. */
 static const double least_share = 0.02, most_share = 0.7;
@@ -114,6 +114,7 @@ static void set_filter(const struct start_inputs *inputs, const struct padded_ma
     }
     most_scales[0] = most_scales[1];
     findings->is_inverted = all.mean_cross < -sure_deviations * sqrt(all.mean_power);
+    findings->has_particles = fabs(all.mean_cross) > seen_deviations * sqrt(all.mean_power);
     /* fmax and fmin pass over the NaN of a start that has nothing in these shells. */
     const double scale = fmax(fabs(all.mean_cross / all.mean_power),
                               sqrt(least_share * all.image_power / all.model_power));
@@ -145,6 +146,21 @@ static void find_opposed_groups(const struct start_inputs *inputs, const struct 
     }
 }
 
+/* Particles show in the mean of their images before any alignment, which cannot fool this test. */
+static bool has_rings_in_mean(const struct noise *noise) {
+    for (int shell = 1; shell < noise->shells; shell++) {
+        double sum = 0;
+        double variance = 0;
+        for (int64_t place = shell; place < noise_length(noise); place += noise->shells) {
+            sum += noise->precisions[place] * noise->totals[place].mean;
+            variance += noise->precisions[place] * noise->totals[place].weight;
+        }
+        if (fabs(sum) > seen_deviations * sqrt(variance))
+            return true;
+    }
+    return false;
+}
+
 static double least_correlation(const struct start_inputs *inputs, const struct padded_map *map) {
     double least = 1;
     double power = 0;
@@ -172,6 +188,7 @@ status start_prepare(const struct start_inputs *inputs, int threads, struct refe
         const struct padded_map map = {.values = padded.data, .box = box};
         set_filter(inputs, &map, &reference->filter, findings);
         find_opposed_groups(inputs, &map, findings);
+        findings->has_particles |= has_rings_in_mean(inputs->noise);
         findings->symmetry = least_correlation(inputs, &map);
     }
     cube_destroy(&padded);

@@ -91,6 +91,11 @@ status refine_judge_maps(const struct refinement *run, const struct findings *fi
     if (result)
         return result;
     findings_judge_resolution(findings, set, run->limits.start_radius, &maps->resolution);
+    if (maps->resolution.angstroms > 0 && !run->course.start.has_particles)
+        maps->resolution = (struct resolution){
+            .coverage = maps->resolution.coverage,
+            .why_none = "the mean of the images shows no particle, so the half maps agree only "
+                        "because noise was aligned to the start"};
     if (maps->resolution.angstroms > 0 && refine_resolution(run, schedule->round) == 0)
         maps->resolution = (struct resolution){
             .coverage = maps->resolution.coverage,

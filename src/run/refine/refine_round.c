@@ -116,7 +116,7 @@ static void share_beliefs(struct refinement *run) {
 
 double refine_resolution(const struct refinement *run, int round) {
     const struct agreement *agreement = &run->course.rounds[round - 1].agreement;
-    if (!agreement->is_significant)
+    if (!agreement->is_significant || !run->course.start.has_particles)
         return 0;
     struct resolution resolution = {.angstroms = run->rules.width / agreement->radius};
     findings_judge_resolution(&(struct findings){0}, &run->particles.set, run->limits.start_radius,
