@@ -8,7 +8,7 @@
 
 /* Each name has a struct <name>_step, and the formula <name>_at. */
 #define EACH_REFINE_STEP(DO) \
-    DO(planes) DO(list) DO(weigh) DO(embed) DO(blend) DO(sections) DO(rings)
+    DO(ramps) DO(planes) DO(list) DO(weigh) DO(embed) DO(blend) DO(sections) DO(rings)
 
 #define REFINE_STEP_METHOD(name) \
     void (*(name))(struct device * device, const struct name##_step *step, struct grid over);

@@ -66,19 +66,62 @@ FORMULA struct complex32 moved_back(const struct fine_pose *pose, struct frequen
                            quickly_turned_by(-(at.x * pose->origin[0] + at.y * pose->origin[1])));
 }
 
-/* Over (column, row, image). It fills planes that are then transformed in place. */
+/* The slopes of an image's background along x and y. */
+struct ramp {
+    float x, y;
+};
+
+/* Over (column, row, image). It fills planes that are then transformed in place. A ramp would jump
+ * at the image's edges, and look like detail in every shell, so it is taken off. */
 struct planes_step {
     const void *images;
     enum sample_type type;
     int slot_box, box;
+    struct ramp *ramps;
     struct complex32 *planes;
 };
 
+FORMULA float planes_pixel(const struct planes_step *step, int x, int y, int image) {
+    const int64_t slot = (int64_t)image * step->slot_box * step->slot_box;
+    return sample_load(step->type, step->images, slot + (int64_t)y * step->box + x);
+}
+
+/* Over the images. It fits their ramps to the corners, outside the inscribed circle. */
+struct ramps_step {
+    struct planes_step of;
+};
+
+FORMULA void ramps_at(const struct ramps_step *step, int image, int unused_row, int unused_frame) {
+    (void)unused_row;
+    (void)unused_frame;
+    const struct planes_step *of = &step->of;
+    const int last = of->box - 1;
+    struct ramp sums = {0, 0};
+    float squares = 0;
+    for (int y = 0; 2 * y < last; y++) {
+        const int down = last - 2 * y; /* from this row to the opposite one */
+        for (int x = 0, across = last;
+             across > 0 && across * across + down * down > of->box * of->box; x++, across -= 2) {
+            const float falling =
+                planes_pixel(of, last - x, last - y, image) - planes_pixel(of, x, y, image);
+            const float rising =
+                planes_pixel(of, last - x, y, image) - planes_pixel(of, x, last - y, image);
+            sums.x += (float)across * (falling + rising);
+            sums.y += (float)down * (falling - rising);
+            squares += (float)(across * across + down * down);
+        }
+    }
+    of->ramps[image].x = sums.x / squares;
+    of->ramps[image].y = sums.y / squares;
+}
+
 FORMULA void planes_at(const struct planes_step *step, int x, int y, int image) {
     float *plane = &step->planes[image * plane_length(step->box)].re;
-    const int64_t slot = (int64_t)image * step->slot_box * step->slot_box;
-    plane[y * 2 * (step->box / 2 + 1) + x] =
-        sample_load(step->type, step->images, slot + (int64_t)y * step->box + x);
+    const float middle = (float)(step->box - 1) / 2;
+    const struct ramp ramp = step->ramps[image];
+    plane[y * 2 * (step->box / 2 + 1) + x] = planes_pixel(step, x, y, image) -
+                                             ramp.x * ((float)x - middle) -
+                                             ramp.y * ((float)y - middle);
 }
 
 /* Over (sample, image). It lists the samples of those images that have the planes' box. */

@@ -14,6 +14,7 @@ static void lay_out_device(struct workspace *workspace, struct carver *carver) {
     workspace->own.particles = carve(carver, batch, sizeof(struct particle));
     workspace->own.precisions = carve(carver, set->group_count * shells, sizeof(float));
     workspace->own.variances = carve(carver, set->box / 2 + 2, sizeof(float));
+    workspace->own.ramps = carve(carver, batch, sizeof(struct ramp));
     workspace->own.planes =
         carve(carver, batch * plane_length(particle_slot_box(set)), sizeof(struct complex32));
     workspace->own.streamed = carve(carver, batch * length, sizeof(struct complex32));
@@ -131,9 +132,11 @@ status workspace_transform(const struct workspace *workspace, const void *images
                                            .type = workspace->set->type,
                                            .slot_box = particle_slot_box(workspace->set),
                                            .box = box,
+                                           .ramps = workspace->own.ramps,
                                            .planes = workspace->own.planes};
         const struct list_step list = {
             .planes = planes.planes, .box = box, .spectra = workspace->spectra};
+        backend->ramps(device, &(struct ramps_step){planes}, (struct grid){count, 1, 1});
         backend->planes(device, &planes, (struct grid){box, box, count});
         const status result = backend->transform(device, &planes, count, workspace->batch);
         if (result)

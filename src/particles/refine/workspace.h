@@ -32,6 +32,7 @@ struct workspace {
         struct optics_group *groups;
         struct particle *particles;
         float *precisions, *variances;
+        struct ramp *ramps;
         struct complex32 *planes, *streamed;
         struct weighted weighted;
         struct pose_trial *trials;

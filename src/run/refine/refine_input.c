@@ -118,8 +118,11 @@ static struct map_extent extent_of(const struct refinement *run,
     if (given->pixel_size == 0)
         return (struct map_extent){given->box, run->rules.width};
     if (given->box != set->box || fabs(given->pixel_size / set->pixel_size - 1) > 1e-3)
-        log_info(observer, "%s is resampled from a box of %d at %g Å", start->path, given->box,
-                 given->pixel_size);
+        log_info(
+            observer,
+            "%s is resampled from a box of %d at %g Å, which is %g Å wide, to the particles' %g Å",
+            start->path, given->box, given->pixel_size, given->box * given->pixel_size,
+            run->rules.width);
     return (struct map_extent){given->box, given->box * given->pixel_size};
 }
 

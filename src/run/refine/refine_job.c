@@ -114,9 +114,12 @@ static status run_rounds(struct refine_job *parts) {
     status result = STATUS_OK;
     for (bool is_over = false, gives_up = false; !result && !is_over;) {
         is_over = run->course.schedule.is_last;
+        const int round = run->course.schedule.round;
         result = refine_round(run, &parts->maps);
         if (!result && !is_over && !gives_up)
             result = refine_checkpoint_save(run, parts->outputs.files.claims, &gives_up);
+        if (!result)
+            refine_say_round(run, round);
     }
     return result;
 }

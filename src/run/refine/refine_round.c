@@ -202,7 +202,7 @@ static status undo_drift(struct refinement *run) {
     return STATUS_OK;
 }
 
-static void say_round(const struct refinement *run, int round) {
+void refine_say_round(const struct refinement *run, int round) {
     const struct round_record *record = &run->course.rounds[round - 1];
     const double resolution = refine_resolution(run, round);
     struct phrase found = {""};
@@ -251,7 +251,6 @@ status refine_round(struct refinement *run, struct map_result *maps) {
                               .agreement = outcome.agreement,
                               .poses = outcome.poses,
                               .seconds = seconds};
-    say_round(run, schedule->round);
     if (!schedule->is_last)
         schedule_advance(schedule, &run->limits, &outcome);
     return STATUS_OK;

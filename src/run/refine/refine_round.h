@@ -16,6 +16,9 @@ status refine_share_reference(struct refinement *run);
  * Free them even after failure. */
 status refine_round(struct refinement *run, struct map_result *maps);
 
+/* Not collective. Prints the line of a round that is done. */
+void refine_say_round(const struct refinement *run, int round);
+
 /* In Å, of a round from 1; 0 unless it clearly passes the start's. */
 double refine_resolution(const struct refinement *run, int round);
 

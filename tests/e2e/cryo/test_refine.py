@@ -162,6 +162,18 @@ def test_a_minority_of_origins_beyond_the_limit_is_named(program):
 
 
 @pytest.mark.slow(cases=0)
+def test_ramps_in_the_background_change_nothing(program):
+    def with_ramps(images):
+        slopes = np.random.default_rng(2).standard_normal((len(images), 2)) * images.std()
+        return images + np.tensordot(slopes, np.indices(images.shape[1:]), 1)
+
+    small_set(program)
+    expected, _ = refine(program, "p.star", *START)
+    small_set(program, change=with_ramps)
+    assert np.percentile(pose_errors(refine(program, "p.star", *START)[0], expected), 95) < 0.5
+
+
+@pytest.mark.slow(cases=0)
 def test_origins_at_the_limit_are_named(program):
     small_set(program)
     table, report = refine(program, "p.star", *START, "--max-shift", 0.5, "--iterations", 3)
@@ -278,7 +290,7 @@ def test_killed_run_continues_from_its_last_round(program, how):
     saved = program.folder / "out.star.checkpoint/recon_mpi-round"
     whole = saved.read_bytes()
     table, report = refine(program, "p.star", *START, ranks=2)
-    assert re.search(r"resuming from the checkpoint .* after round [123]\n", report["log"])
+    assert re.search(r"resuming from the checkpoint .* after round [234]\n", report["log"])
     assert "round 1:" not in report["log"]
     assert np.percentile(pose_errors(table, expected), 95) < 0.5
     assert not saved.parent.exists()
