@@ -8,9 +8,8 @@
 enum { COARSE_STEPS = 2, FINEST_STEPS = 4 };
 /* A peak with a smaller share of the posterior is dropped. */
 static const double least_weight = 0.02;
-/* The references have errors of their own, so the peaks' odds are trusted only as their square
- * root. */
-static const double temperature = 2;
+/* The references have errors of their own, so the peaks' log odds are divided by this. */
+static const double temperature = 2.5;
 
 struct stage {
     float radius;

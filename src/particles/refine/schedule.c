@@ -2,12 +2,12 @@
 
 #include "particles/refine/grid_search.h"
 
-enum { SPARE_SHELLS = 4, LEAST_BOX = 32, FOLDS = 4 };
+enum { SPARE_SHELLS = 4, LEAST_BOX = 32, FOLDS = 6 };
 static const double most_folded_radius = 48;
 /* A round gains if the agreement's detail grows by this share. So many without a gain end a search.
  */
 static const double least_gain = 0.005;
-enum { PATIENCE = 2 };
+enum { PATIENCE = 3 };
 /* The poses have settled when no more than this share of them leaps to another peak. */
 static const double settled_leaps = 0.03;
 /* The origins' prior is never narrower than this, in widths of the map. */
