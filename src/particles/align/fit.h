@@ -5,17 +5,9 @@
 #define PARTICLES_ALIGN_FIT_H
 
 #include "core/portable.h"
+#include "particles/unrolled.h"
 
 #include <math.h>
-
-/* Before a short loop whose indices must be constants, so that its arrays stay in registers. */
-#ifdef __CUDA_ARCH__
-#define UNROLLED _Pragma("unroll")
-#elif defined(__CUDACC__)
-#define UNROLLED
-#else
-#define UNROLLED _Pragma("GCC unroll 8")
-#endif
 
 enum { FIT_TERMS = 6 };
 

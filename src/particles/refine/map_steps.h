@@ -6,15 +6,7 @@
 #include "particles/post/cube_passes.h"
 #include "particles/refine/image_steps.h"
 #include "particles/section.h"
-
-/* Before a short loop whose indices must be constants, so that its arrays stay in registers. */
-#if defined(__CUDA_ARCH__)
-#define UNROLLED _Pragma("unroll")
-#elif defined(__CUDACC__)
-#define UNROLLED
-#else
-#define UNROLLED _Pragma("GCC unroll 8")
-#endif
+#include "particles/unrolled.h"
 
 /* Over the padded cube. It puts the map round the cube's corner, and zeros elsewhere. */
 struct embed_step {

@@ -122,7 +122,7 @@ static status write_outputs(struct map_run *run) {
     run->job->busy[STAGE_WRITE] += clock_seconds() - start;
     const bool has_preview =
         !result && settings->reporting.preview &&
-        !map_preview_save(&run->result, &run->file.set, &run->symmetry, run->preview_path);
+        !map_preview_save(&run->result, &run->file.set, &run->symmetry, NULL, run->preview_path);
     if (!result && settings->reporting.preview && !has_preview)
         log_warning(run->job->observer, "there is no preview: %s", status_message());
     if (!has_preview) {

@@ -255,13 +255,8 @@ static void draw_history(struct picture *picture, struct corner at,
 }
 
 status map_preview_save(const struct map_result *result, const struct particle_set *set,
-                        const struct symmetry *symmetry, const char *path) {
-    return map_preview_save_history(result, set, symmetry, NULL, path);
-}
-
-status map_preview_save_history(const struct map_result *result, const struct particle_set *set,
-                                const struct symmetry *symmetry,
-                                const struct resolution_history *history, const char *path) {
+                        const struct symmetry *symmetry, const struct resolution_history *history,
+                        const char *path) {
     const bool is_post_processed = result->mask || result->sharpened;
     const int rows = is_post_processed || history ? 2 : 1;
     struct picture picture;

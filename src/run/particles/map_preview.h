@@ -6,9 +6,6 @@
 #include "io/particles/map_output.h"
 #include "particles/symmetry.h"
 
-status map_preview_save(const struct map_result *result, const struct particle_set *set,
-                        const struct symmetry *symmetry, const char *path);
-
 /* In Å. A round has 0 if it found nothing beyond the start. */
 struct resolution_history {
     double start;
@@ -16,9 +13,9 @@ struct resolution_history {
     const double *resolutions;
 };
 
-/* The same with a refinement's history, below the views. */
-status map_preview_save_history(const struct map_result *result, const struct particle_set *set,
-                                const struct symmetry *symmetry,
-                                const struct resolution_history *history, const char *path);
+/* A refinement's history is drawn below the views. It may be NULL. */
+status map_preview_save(const struct map_result *result, const struct particle_set *set,
+                        const struct symmetry *symmetry, const struct resolution_history *history,
+                        const char *path);
 
 #endif

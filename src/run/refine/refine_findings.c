@@ -113,15 +113,10 @@ status refine_judge_maps(const struct refinement *run, const struct findings *fi
     return STATUS_OK;
 }
 
-static json_t *describe_resolution(const struct refinement *run, int round) {
-    const double resolution = refine_resolution(run, round);
-    return resolution > 0 ? json_real(resolution) : json_null();
-}
-
 static json_t *describe_round(const struct refinement *run, int round) {
     const struct round_record *record = &run->course.rounds[round - 1];
     const struct json_field fields[] = {
-        {"resolution", describe_resolution(run, round)},
+        {"resolution", positive_or_null(refine_resolution(run, round))},
         {"search", json_string(record->is_global ? "global" : "local")},
         {"angular_step", json_real(record->step * 180 / PI)},
         {"angular_accuracy", json_real(record->poses.accuracy * 180 / PI)},
@@ -141,7 +136,7 @@ json_t *refine_describe_course(const struct refinement *run) {
     json_t *resolutions = json_array();
     for (int round = 1; round <= course->schedule.round; round++) {
         json_array_append_new(rounds, describe_round(run, round));
-        json_array_append_new(resolutions, describe_resolution(run, round));
+        json_array_append_new(resolutions, positive_or_null(refine_resolution(run, round)));
     }
     const struct json_field fields[] = {
         {"lowpass", json_real(run->rules.width / run->limits.start_radius)},

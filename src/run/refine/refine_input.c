@@ -14,17 +14,10 @@ static const double usual_lowpass = 60, usual_least_radius = 5, least_radius = 2
 static const double usual_max_shift = 1.0 / 6;
 
 static status open_start(struct observer *observer, const char *path, struct particle_file *start) {
-    bool is_hdf5 = false;
-    status result = particle_file_open_map(path, &is_hdf5, start);
-    if (!is_hdf5)
-        result = particle_input_open(observer, &(struct particle_settings){0}, path, NEEDS_IMAGES,
-                                     start);
+    const status result = particle_input_open_reference(observer, path, true, start);
     if (result)
         return result;
-    struct particle_set *sections = &start->set;
-    /* Many programs say 1 Å where they do not know. */
-    if (sections->pixel_size == 1)
-        sections->pixel_size = 0;
+    const struct particle_set *sections = &start->set;
     if (sections->count != sections->box)
         return fail_input("%s is %d x %d x %lld, and a map is a cube", path, sections->box,
                           sections->box, (long long)sections->count);
@@ -87,18 +80,14 @@ static status read_sections(const struct particle_file *start, float **map) {
     const struct particle_set *sections = &start->set;
     const int64_t pixels = (int64_t)sections->box * sections->box;
     struct reader reader = {0};
-    struct scratch raw = {0};
-    status result = scratch_reserve(&raw, particle_image_bytes(sections));
+    status result = STATUS_OK;
     for (int64_t z = 0; z < sections->count && !result; z++) {
         float *section = *map + z * pixels;
-        result = particle_file_read(start, (struct range){z, z + 1}, &reader, raw.data);
-        for (int64_t i = 0; i < pixels && !result; i++) {
-            section[i] = sample_load(sections->type, raw.data, i);
+        result = particle_file_read_floats(start, (struct range){z, z + 1}, &reader, section);
+        for (int64_t i = 0; i < pixels && !result; i++)
             if (!isfinite(section[i]))
                 result = fail_input("the map %s has values that are not finite", start->path);
-        }
     }
-    scratch_free(&raw);
     reader_free(&reader);
     if (result || start->format != FORMAT_MRC)
         return result;

@@ -132,8 +132,8 @@ static void save_preview(struct refine_job *parts) {
                                                .resolutions = resolutions};
     for (int i = 0; i < history.rounds; i++)
         resolutions[i] = refine_resolution(run, i + 1);
-    parts->has_preview = !map_preview_save_history(
-        &parts->maps, &run->particles.set, &run->symmetry, &history, parts->outputs.preview_path);
+    parts->has_preview = !map_preview_save(&parts->maps, &run->particles.set, &run->symmetry,
+                                           &history, parts->outputs.preview_path);
     if (!parts->has_preview)
         log_warning(run->job->observer, "there is no preview: %s", status_message());
 }

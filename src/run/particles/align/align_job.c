@@ -100,7 +100,7 @@ static status save_preview(const struct particle_set *set, const struct align_ta
                            const struct alignment *found, const char *path) {
     const struct align_shape *shape = &target->space.shape;
     if (shape->has_map)
-        return map_preview_save(&found->maps, set, &target->symmetry, path);
+        return map_preview_save(&found->maps, set, &target->symmetry, NULL, path);
     return align_preview_save(target->images, found->members, shape->references, set, path);
 }
 
