@@ -5,6 +5,7 @@
 #define PARTICLES_REFINE_EXPECTATION_H
 
 #include "particles/refine/belief.h"
+#include "particles/refine/device_reference.h"
 #include "particles/refine/grid_search.h"
 #include "particles/refine/noise.h"
 #include "particles/refine/reference.h"

@@ -56,18 +56,4 @@ struct agreement {
 status reference_from_halves(struct device *device, const struct reference_rules *rules,
                              struct reference *reference, struct agreement *agreement);
 
-/* Their padded transforms. */
-struct device_reference {
-    struct device *device;
-    struct padded_map maps[2];
-    char *block;
-    int64_t bytes;
-};
-
-int64_t reference_device_bytes(int box);
-/* Unload it even after failure; a zeroed one can be unloaded too. */
-status reference_load(struct device *device, const struct reference *reference,
-                      struct device_reference *loaded);
-void reference_unload(struct device_reference *loaded);
-
 #endif
