@@ -40,6 +40,8 @@ def test_it_exports_the_promised_names_and_no_others(library):
 @pytest.mark.skipif(not shutil.which("c++"), reason="there is no C++ compiler")
 def test_cpp_can_name_each_type_without_a_keyword(tmp_path):
     header = Path(__file__).parents[3] / "src/api/recon.h"
+    if not header.exists():
+        pytest.skip("the sources are not beside the tests")
     types = set(re.findall(r"(?:struct|enum) (recon_\w+)", header.read_text()))
     source = tmp_path / "use.cpp"
     source.write_text("".join(f"{name} *a_{name};\n" for name in types))
