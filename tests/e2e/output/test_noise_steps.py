@@ -83,7 +83,7 @@ def test_quiet_slices_outside_the_sample_are_named(program):
 @pytest.mark.parametrize("options", [NOISE, ("--dtype", "uint16")])
 def test_an_empty_sample_of_slices_clips_nothing(program, options):
     blobs = Blobs(32, 400)
-    integrals = np.zeros_like(blobs.integrals())
+    integrals = np.random.default_rng(1).normal(np.zeros_like(blobs.integrals()), 1e-7)
     integrals[:, 0] = blobs.integrals().max(axis=1)
     scan = write_scan(program.folder / "scan.h5", integrals, blobs.angles)
     arguments = (scan, "--center", blobs.center, "--no-check")

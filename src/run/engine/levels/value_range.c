@@ -141,6 +141,13 @@ static status measure_sample(struct job *job, const struct slice_maker *maker,
     return result;
 }
 
+/* A GPU's division leaves rounding errors of 1e-7 in the line integrals of air. */
+static bool holds_only_rounding(const struct findings *findings) {
+    const double micrometres = findings->volume->voxel_size;
+    const double voxel_length = micrometres > 0 ? micrometres / 1e4 : 1;
+    return (findings->greatest - findings->least) * voxel_length < 1e-5;
+}
+
 /* Collective. */
 static void follow_noise(const struct ranks *ranks, const struct findings *findings,
                          struct volume *volume) {
@@ -166,7 +173,7 @@ status value_range_find(struct job *job, const struct slice_maker *maker, const 
     findings.has_seen_all = findings.count == volume_count(volume);
     status result = measure_sample(job, maker, own, &findings);
     /* Empty slices say nothing of the others, all of which would be clipped. */
-    if (!result && !findings.has_seen_all && findings.least == findings.greatest) {
+    if (!result && !findings.has_seen_all && holds_only_rounding(&findings)) {
         maker->restart(maker->self);
         result = measure_slices(job, maker, own, &findings);
         findings.has_seen_all = true;
