@@ -175,6 +175,17 @@ static double least_correlation(const struct start_inputs *inputs, const struct 
     return least;
 }
 
+static double roundness_of(const struct start_inputs *inputs, const struct padded_map *map) {
+    double round = 0;
+    double power = 0;
+    for (int shell = 2; shell <= inputs->radius + 1; shell++) {
+        const struct sphere sphere = sphere_of(map, shell, inputs->symmetry, 0);
+        round += shell * shell * sphere.mean * sphere.mean;
+        power += shell * shell * sphere.shared;
+    }
+    return power > 0 ? round / power : 1;
+}
+
 status start_prepare(const struct start_inputs *inputs, int threads, struct reference *reference,
                      struct start_findings *findings) {
     const int box = reference->filter.box;
@@ -189,6 +200,7 @@ status start_prepare(const struct start_inputs *inputs, int threads, struct refe
         set_filter(inputs, &map, &reference->filter, findings);
         find_opposed_groups(inputs, &map, findings);
         findings->has_particles |= has_rings_in_mean(inputs->noise);
+        findings->roundness = roundness_of(inputs, &map);
         findings->symmetry = least_correlation(inputs, &map);
     }
     cube_destroy(&padded);

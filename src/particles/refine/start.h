@@ -16,6 +16,7 @@ struct start_findings {
     double symmetry;    /* the least correlation of the low-passed start with its copies */
     int opposed_groups; /* optics groups whose contrast is the opposite of the first reference's */
     int opposed_group;  /* one of them */
+    double roundness;   /* the share of its power that is the same from all sides */
     struct sketch sketch;
 };
 

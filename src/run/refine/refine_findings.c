@@ -10,6 +10,9 @@
 
 /* The correlation of a start with its own copies. */
 static const double least_symmetry = 0.8;
+static const double most_roundness = 0.98;
+/* Where the structure is right, few poses still change in the last round. */
+static const double most_leaps = 0.1;
 /* Of the origins. Their prior keeps even those of noise off the limit, and most particles that lie
  * beyond it get a wrong pose well inside it. */
 static const double most_at_limit = 0.05;
@@ -47,6 +50,12 @@ void refine_warn_of_start(const struct refinement *run) {
                     "-1 if the particles in them are dark");
     if (start->opposed_groups > 0)
         warn_of_opposed_groups(run);
+    if (start->roundness > most_roundness && !run->limits.is_local)
+        log_warning(
+            job->observer,
+            "the low-passed start looks the same from all sides, so the poses may settle on a "
+            "wrong structure, "
+            "and the halves may still agree; give a start with a shape, or a finer --lowpass");
     if (start->symmetry < least_symmetry)
         log_warning(job->observer,
                     "the start does not have the symmetry %s in RELION's orientation, as it "
@@ -106,6 +115,12 @@ status refine_judge_maps(const struct refinement *run, const struct findings *fi
         log_info(run->job->observer,
                  "with --local, the resolution holds only if the table's poses were found in "
                  "independent halves, from a low-passed map");
+    const double leaps = run->course.rounds[schedule->round - 1].poses.leaps;
+    if (schedule->has_converged && maps->resolution.angstroms > 0 && leaps > most_leaps)
+        log_warning(run->job->observer,
+                    "%.0f%% of the poses still changed in the last round, so many are likely "
+                    "wrong, whatever the resolution says; check the start, and the particles",
+                    100 * leaps);
     if (!schedule->has_converged)
         log_warning(run->job->observer,
                     "the refinement has not converged in %s; --iterations allows more",

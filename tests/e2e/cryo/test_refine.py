@@ -174,6 +174,16 @@ def test_ramps_in_the_background_change_nothing(program):
 
 
 @pytest.mark.slow(cases=0)
+def test_a_ball_as_the_start_is_named(program):
+    small_set(program)
+    options, warning = ("p.star", *START, "--iterations", 1), "looks the same from all sides"
+    assert warning not in refine(program, *options)[1]["log"]
+    radius = np.linalg.norm(np.indices((24,) * 3) - 12, axis=0)
+    write_mrc(program.folder / "start.mrc", radius < 7, 8.0)
+    assert warning in refine(program, *options)[1]["log"]
+
+
+@pytest.mark.slow(cases=0)
 def test_origins_at_the_limit_are_named(program):
     small_set(program)
     table, report = refine(program, "p.star", *START, "--max-shift", 0.5, "--iterations", 3)
