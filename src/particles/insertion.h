@@ -28,13 +28,8 @@ FORMULA int64_t sums_index(int box, int x, int y, int z) {
     return ((int64_t)(z + box + 1) * (2 * box + 3) + y + box + 1) * (box + 2) + x;
 }
 
-/* True for one of each pair of opposite frequencies below the Nyquist frequency. */
-FORMULA bool sample_is_used(int x, int y, int box) {
-    return 4 * (x * x + y * y) < box * box && (x > 0 || y >= 0);
-}
-
-/* The same for an image with optics: below its own Nyquist frequency along each axis, and inside
- * the sphere of a map of that box. */
+/* True for one of each pair of opposite frequencies that lie below the image's own Nyquist
+ * frequency along each axis, and inside the sphere of a map of that box. */
 FORMULA bool sample_is_inserted(const struct optics_group *group, int x, int y, int box) {
     const struct frequency at = optics_frequency(group, x, y);
     return 2 * x < group->box && 2 * y > -group->box && (x > 0 || y >= 0) &&
