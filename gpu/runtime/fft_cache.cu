@@ -33,9 +33,13 @@ static status make_plan(cudaStream_t stream, fft_shape shape, fft_cache::entry *
                                     1, 0, shape.type, shape.batch, &entry->workspace_bytes);
     if (error == CUFFT_SUCCESS)
         error = cufftSetStream(entry->plan, stream);
-    if (error != CUFFT_SUCCESS)
+    status result = cufft_check(error, "planning");
+    // cuFFT sends a plan's tables on the default stream, for which our streams do not wait.
+    if (result == STATUS_OK)
+        result = cuda_check(cudaStreamSynchronize(cudaStreamLegacy), "planning a transform");
+    if (result != STATUS_OK)
         cufftDestroy(entry->plan);
-    return cufft_check(error, "planning");
+    return result;
 }
 
 static void evict_oldest(fft_cache *cache) {
