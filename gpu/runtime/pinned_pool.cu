@@ -3,6 +3,11 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 
+// Pinning takes whole pages, and a smaller block would share its pages with the rest of the heap.
+static int64_t mapped_bytes(int count, int64_t buffer_bytes) {
+    return larger(count * buffer_bytes, 2 * MEBIBYTE);
+}
+
 // Registering huge pages that several threads have touched is about six times quicker than
 // cudaHostAlloc, which faults small pages in one by one.
 status pinned_pool_reserve(pinned_pool *pool, int count, int64_t buffer_bytes, int threads) {
@@ -10,7 +15,7 @@ status pinned_pool_reserve(pinned_pool *pool, int count, int64_t buffer_bytes, i
         return STATUS_OK;
     pinned_pool_destroy(pool);
     buffer_bytes = round_up(buffer_bytes, 4096);
-    const int64_t bytes = count * buffer_bytes;
+    const int64_t bytes = mapped_bytes(count, buffer_bytes);
     char *memory = static_cast<char *>(memory_map(bytes));
     if (!memory)
         return fail_memory("the pinned buffers");
@@ -27,7 +32,7 @@ status pinned_pool_reserve(pinned_pool *pool, int count, int64_t buffer_bytes, i
 void pinned_pool_destroy(pinned_pool *pool) {
     if (pool->memory) {
         cudaHostUnregister(pool->memory);
-        memory_unmap(pool->memory, pool->count * pool->buffer_bytes);
+        memory_unmap(pool->memory, mapped_bytes(pool->count, pool->buffer_bytes));
     }
     *pool = {};
 }
