@@ -57,6 +57,18 @@ void file_forget_pages(int descriptor, const char *path) {
         posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
 }
 
+status file_read_whole(const char *path, char **data, int64_t *bytes) {
+    int descriptor = -1;
+    *data = NULL;
+    status result = file_open_regular(path, &descriptor, bytes);
+    if (result)
+        return result;
+    *data = memory_zeroed(*bytes + 1, 1);
+    result = *data ? file_read_at(descriptor, path, *data, *bytes, 0) : fail_memory(path);
+    close(descriptor);
+    return result;
+}
+
 status file_read_part(const char *path, void *data, int64_t bytes, int64_t offset) {
     int descriptor = -1;
     int64_t length = 0;

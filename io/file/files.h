@@ -20,6 +20,9 @@ bool file_is_at(int descriptor, const char *path);
  * that no page is fetched, and call this first, to drop those that are held. */
 void file_forget_pages(int descriptor, const char *path);
 
+/* Reads all of an input, and puts a zero byte after it. Free the `data` even after failure. */
+status file_read_whole(const char *path, char **data, int64_t *bytes);
+
 /* These open and close the file. Writing makes it if need be. */
 status file_read_part(const char *path, void *data, int64_t bytes, int64_t offset);
 status file_write_part(const char *path, const void *data, int64_t bytes, int64_t offset,

@@ -9,7 +9,6 @@
 #include <assert.h>
 #include <ctype.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static const int64_t longest_record = 16 * MEBIBYTE;
 
@@ -189,15 +188,8 @@ status npy_parse(char *bytes, int64_t length, const char *path, struct npy_table
 
 status npy_read(const char *path, struct npy_table *table) {
     *table = (struct npy_table){0};
-    int descriptor = -1;
     int64_t length = 0;
-    status result = file_open_regular(path, &descriptor, &length);
-    if (result)
-        return result;
-    table->storage = memory_zeroed(length, 1);
-    result = table->storage ? file_read_at(descriptor, path, table->storage, length, 0)
-                            : fail_memory("a table");
-    close(descriptor);
+    const status result = file_read_whole(path, &table->storage, &length);
     return result ? result : npy_parse(table->storage, length, path, table);
 }
 

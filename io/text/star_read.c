@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 enum section { BEFORE_BLOCK, IN_BLOCK, IN_LABELS, IN_ROWS };
 
@@ -172,14 +171,9 @@ status star_parse(char *text, size_t length, const char *path, struct tables *ta
 }
 
 status star_read(const char *path, struct tables *tables) {
-    int descriptor = -1;
+    char *text = NULL;
     int64_t bytes = 0;
-    status result = file_open_regular(path, &descriptor, &bytes);
-    if (result)
-        return result;
-    char *text = memory_zeroed(bytes + 1, 1);
-    result = text ? file_read_at(descriptor, path, text, bytes, 0) : fail_memory("the STAR file");
-    close(descriptor);
+    const status result = file_read_whole(path, &text, &bytes);
     if (!result && text)
         return star_parse(text, (size_t)bytes, path, tables);
     free(text);
