@@ -35,6 +35,11 @@ uint64_t checksum_of_rows(struct array rows, int64_t slice) {
                        (uint32_t)box_frame_size(rows.box), sample_bytes(rows.type));
 }
 
+uint64_t checksum_chained(uint64_t hash, const void *data, int64_t count, int64_t voxel_bytes) {
+    const uint64_t checksum = checksum_of(data, count, voxel_bytes);
+    return hash_bytes(hash, &checksum, sizeof checksum);
+}
+
 uint64_t hash_bytes(uint64_t hash, const void *data, size_t bytes) {
     for (size_t i = 0; i < bytes; i++)
         hash = (hash ^ ((const unsigned char *)data)[i]) * 0x100000001b3U;

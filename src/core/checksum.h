@@ -18,6 +18,8 @@ uint64_t checksum_of(const void *data, int64_t count, int64_t voxel_bytes);
 /* What whole rows of one slice, in an array on the host, add to the checksum of that slice. */
 uint64_t checksum_of_rows(struct array rows, int64_t slice);
 
+/* Adds the checksum of such voxels to a hash, for a file that is read or written in parts. */
+uint64_t checksum_chained(uint64_t hash, const void *data, int64_t count, int64_t voxel_bytes);
 /* Adds bytes to a hash (FNV-1a), which may start from any number. */
 uint64_t hash_bytes(uint64_t hash, const void *data, size_t bytes);
 

@@ -43,6 +43,12 @@ struct schedule schedule_begin(const struct schedule_limits *limits) {
     return schedule;
 }
 
+void schedule_resume(struct schedule *schedule, const struct schedule_limits *limits) {
+    if (schedule->is_global)
+        schedule->step = fmax(schedule->step, limits->finest_grid);
+    end_in_time(schedule, limits);
+}
+
 /* A finer grid is worth its cost only if poses still leap, and the map has detail that this one
  * cannot use. */
 static void advance_global(struct schedule *schedule, const struct schedule_limits *limits,

@@ -38,6 +38,8 @@ struct schedule {
 int schedule_box(double radius, int full_box);
 
 struct schedule schedule_begin(const struct schedule_limits *limits);
+/* Fits an earlier job's schedule to this one, which may have less memory, or another last round. */
+void schedule_resume(struct schedule *schedule, const struct schedule_limits *limits);
 
 struct round_outcome {
     struct agreement agreement;

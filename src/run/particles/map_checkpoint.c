@@ -4,16 +4,13 @@
 #include "core/clock.h"
 #include "core/memory.h"
 #include "io/file/files.h"
-#include "io/volume/checkpoint.h"
-#include "io/volume/ledger.h"
-#include "run/option_record.h"
+#include "run/particles/particle_checkpoint.h"
 
 #include <stdlib.h>
 
 /* The file has this head, then the sums, the rows' marks and their images' fingerprints. */
 struct sums_head {
     struct signature signature;
-    int64_t rows, box;
     uint64_t checksum;
 };
 
@@ -48,8 +45,7 @@ static int64_t offset_of(int64_t floats) {
 }
 
 static void add_to_checksum(struct sums_file *file, const void *data, int64_t count, int64_t size) {
-    const uint64_t checksum = checksum_of(data, count, size);
-    file->checksum = hash_bytes(file->checksum, &checksum, sizeof checksum);
+    file->checksum = checksum_chained(file->checksum, data, count, size);
 }
 
 static status write_sums(void *self, struct range places, float *values) {
@@ -68,33 +64,19 @@ static status read_sums(void *self, struct range places, float *values) {
     return result;
 }
 
-/* A mask and sharpening come after the sums, so they may change from one run to the next. */
-static uint64_t settings_signature(const struct settings *settings) {
-    struct record_settings record = settings->record;
-    option_texts_remove(&record.effective, "mask");
-    option_texts_remove(&record.effective, "sharpen");
-    option_texts_remove(&record.effective, "fit-from");
-    return option_record_signature(&record);
-}
-
-uint64_t map_checkpoint_hash(const struct name_list *inputs) {
-    json_t *fingerprint = inputs_fingerprint(inputs);
-    char *text = json_dumps(fingerprint, JSON_COMPACT);
-    const uint64_t hash = text ? hash_bytes(0, text, strlen(text)) : 0;
-    free(text);
-    json_decref(fingerprint);
-    return hash;
-}
-
-/* On rank 0. */
-static struct sums_head head_of(const struct resuming *run) {
+/* On rank 0. A mask and sharpening come after the sums, so they may change from one run to the
+ * next. */
+static struct signature signature_of(const struct resuming *run) {
+    static const char *const free_options[] = {"mask", "sharpen", "fit-from", NULL};
     struct name_list inputs = {0};
-    const struct signature signature = {
-        .input = particle_file_list(run->feed->file, &inputs) ? 0 : map_checkpoint_hash(&inputs),
-        .settings = settings_signature(run->job->settings)};
+    const struct checkpoint_source source = {.inputs = &inputs,
+                                             .sizes = {run->set->count, run->sums->box},
+                                             .free_options = free_options};
+    struct signature signature = {0};
+    if (particle_file_list(run->feed->file, &inputs) == STATUS_OK)
+        signature = particle_checkpoint_sign(run->job, &source);
     name_list_free(&inputs);
-    return (struct sums_head){
-        .signature = signature, .rows = run->set->count, .box = run->sums->box};
+    return signature;
 }
 
 static void add_rows_to_checksum(const struct resuming *run, struct sums_file *file) {
@@ -111,37 +93,25 @@ static bool is_whole(const struct resuming *run, const struct sums_head *head) {
     const struct map_sums no_cells = {.job = run->job, .box = run->sums->box};
     struct sums_file file = {.path = run->path.text};
     if (map_sums_import(&no_cells, read_sums, &file) ||
-        file_read_part(file.path, run->marks, head->rows, offset_of(run->floats)) ||
+        file_read_part(file.path, run->marks, run->set->count, offset_of(run->floats)) ||
         file_read_part(file.path, run->set->fingerprints, fingerprint_bytes(run),
-                       offset_of(run->floats) + head->rows))
+                       offset_of(run->floats) + run->set->count))
         return false;
     add_rows_to_checksum(run, &file);
     return file.checksum == head->checksum;
 }
 
-/* On rank 0. NULL if the checkpoint can be used. */
-static const char *objection_to(const struct resuming *run, enum checkpoint_state state,
-                                const struct sums_head *head) {
-    if (state == CHECKPOINT_DAMAGED)
-        return "is damaged";
-    const struct sums_head own = head_of(run);
-    if (head->signature.settings != own.signature.settings)
-        return "was made with other settings, or by another release";
-    if (head->signature.input != own.signature.input || head->rows != own.rows ||
-        head->box != own.box)
-        return "was made from another input, or before it changed";
-    return is_whole(run, head) ? NULL : "is damaged";
-}
-
 /* On rank 0. */
 static status load(const struct resuming *run, enum checkpoint_state state,
                    const struct sums_head *head) {
-    const char *objection = objection_to(run, state, head);
+    const char *objection =
+        particle_checkpoint_objection(state, head->signature, signature_of(run));
+    if (!objection && !is_whole(run, head))
+        objection = "is damaged";
     struct sums_file file = {.path = run->path.text};
     if (!objection)
         return map_sums_import(run->sums, read_sums, &file);
-    log_warning(run->job->observer, "starting afresh: the checkpoint %s %s", file.path, objection);
-    checkpoint_remove(run->output->path);
+    particle_checkpoint_drop(run->job, run->output->path, file.path, objection);
     memset(run->marks, ROW_TO_DO, (size_t)run->set->count);
     memset(run->set->fingerprints, 0, (size_t)fingerprint_bytes(run));
     return STATUS_OK;
@@ -191,8 +161,7 @@ static status save(const struct resuming *run) {
         result = map_sums_export(run->sums, write_sums, &file);
     if (!result && ranks->rank == 0) {
         add_rows_to_checksum(run, &file);
-        head = head_of(run);
-        head.checksum = file.checksum;
+        head = (struct sums_head){.signature = signature_of(run), .checksum = file.checksum};
         result =
             file_write_part(file.path, run->marks, run->set->count, offset_of(run->floats), false);
         if (!result)

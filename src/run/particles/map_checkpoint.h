@@ -6,9 +6,6 @@
 #include "run/particles/map_sums.h"
 #include "run/particles/particle_feed.h"
 
-/* What ties a checkpoint to the files that it was made from. */
-uint64_t map_checkpoint_hash(const struct name_list *inputs);
-
 /* Collective. particle_feed_run for all rows but those of a checkpoint, whose sums rank 0 takes up.
  * It saves a checkpoint now and then, and when it is asked to stop. Rank 0 holds the `output`, and
  * removes the checkpoint once that is published. */

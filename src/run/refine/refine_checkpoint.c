@@ -2,16 +2,12 @@
 
 #include "core/checksum.h"
 #include "io/file/files.h"
-#include "io/volume/checkpoint.h"
-#include "io/volume/ledger.h"
-#include "run/option_record.h"
-#include "run/particles/map_checkpoint.h"
+#include "run/particles/particle_checkpoint.h"
 #include "run/refine/refine_round.h"
 
 /* The file has this head, and then the parts. */
 struct round_head {
     struct signature signature;
-    int64_t rows, noise_length, box;
     uint64_t checksum;
     struct refine_course course;
     struct reference_filter filter;
@@ -41,21 +37,17 @@ static struct part part_of(const struct refinement *run, int box, int number) {
 }
 
 static uint64_t with_part(uint64_t checksum, struct part part) {
-    const uint64_t own = checksum_of(part.data, part.bytes / 4, 4);
-    return hash_bytes(checksum, &own, sizeof own);
+    return checksum_chained(checksum, part.data, part.bytes / 4, 4);
 }
 
-/* On rank 0. */
-static struct round_head head_of(const struct refinement *run) {
-    const struct signature signature = {.input = map_checkpoint_hash(&run->job->inputs),
-                                        .settings =
-                                            option_record_signature(&run->job->settings->record)};
-    return (struct round_head){.signature = signature,
-                               .rows = run->particles.set.count,
-                               .noise_length = noise_length(&run->noise),
-                               .box = run->limits.box,
-                               .course = run->course,
-                               .filter = run->reference.filter};
+/* On rank 0. The rounds so far do not depend on when they end, or on what comes after them. */
+static struct signature signature_of(const struct refinement *run) {
+    static const char *const free_options[] = {"iterations", "sharpen", "fit-from", NULL};
+    const struct checkpoint_source source = {
+        .inputs = &run->job->inputs,
+        .sizes = {run->particles.set.count, noise_length(&run->noise), run->limits.box},
+        .free_options = free_options};
+    return particle_checkpoint_sign(run->job, &source);
 }
 
 /* On rank 0. Reads the parts; with a `spare`, into that and not into their places. */
@@ -78,19 +70,13 @@ static status read_parts(const struct refinement *run, const struct round_head *
     return checksum == head->checksum ? STATUS_OK : fail_run("the checkpoint %s is damaged", path);
 }
 
-/* On rank 0. NULL if the checkpoint can be used. */
-static const char *objection_to(const struct refinement *run, const struct round_head *head,
-                                const char *path) {
-    const struct round_head own = head_of(run);
-    if (head->signature.settings != own.signature.settings)
-        return "was made with other settings, or by another release";
-    if (head->signature.input != own.signature.input || head->rows != own.rows ||
-        head->noise_length != own.noise_length || head->box != own.box)
-        return "was made from another input, or before it changed";
+/* On rank 0. It leaves the start and the noise as they are, for a job that has to begin afresh. */
+static bool is_whole(const struct refinement *run, const struct round_head *head,
+                     const char *path) {
     struct scratch spare = {0};
     const status result = read_parts(run, head, path, &spare);
     scratch_free(&spare);
-    return result ? "is damaged" : NULL;
+    return result == STATUS_OK;
 }
 
 /* Collective. */
@@ -111,9 +97,7 @@ static status take_up(struct refinement *run, const struct round_head *head, con
         ranks_broadcast(ranks, part.data, (size_t)part.bytes);
     }
     run->course = head->course;
-    /* This job may have less memory than the one before. */
-    if (run->course.schedule.is_global)
-        run->course.schedule.step = fmax(run->course.schedule.step, run->limits.finest_grid);
+    schedule_resume(&run->course.schedule, &run->limits);
     log_info(run->job->observer, "resuming from the checkpoint %s, after round %d", path,
              run->course.schedule.round - 1);
     return refine_share_reference(run);
@@ -126,14 +110,13 @@ status refine_checkpoint_resume(struct refinement *run, const struct claim *outp
     struct round_head head;
     const enum checkpoint_state state = checkpoint_read_head(ranks, path.text, &head, sizeof head);
     const char *objection = NULL;
-    if (ranks->rank == 0 && state != CHECKPOINT_ABSENT)
-        objection =
-            state == CHECKPOINT_DAMAGED ? "is damaged" : objection_to(run, &head, path.text);
-    if (objection) {
-        log_warning(run->job->observer, "starting afresh: the checkpoint %s %s", path.text,
-                    objection);
-        checkpoint_remove(output->path);
+    if (ranks->rank == 0 && state != CHECKPOINT_ABSENT) {
+        objection = particle_checkpoint_objection(state, head.signature, signature_of(run));
+        if (!objection && !is_whole(run, &head, path.text))
+            objection = "is damaged";
     }
+    if (objection)
+        particle_checkpoint_drop(run->job, output->path, path.text, objection);
     *has_resumed = !ranks_any(ranks, objection != NULL) && state == CHECKPOINT_WHOLE;
     return *has_resumed ? take_up(run, &head, path.text) : STATUS_OK;
 }
@@ -142,7 +125,8 @@ status refine_checkpoint_resume(struct refinement *run, const struct claim *outp
 static status write_parts(const struct refinement *run, const char *path, struct round_head *head) {
     int64_t offset = CHECKPOINT_HEAD_BYTES;
     status result = STATUS_OK;
-    *head = head_of(run);
+    *head = (struct round_head){
+        .signature = signature_of(run), .course = run->course, .filter = run->reference.filter};
     for (int number = 0; number < PARTS && !result; number++) {
         const struct part part = part_of(run, head->filter.box, number);
         result = file_write_part(path, part.data, part.bytes, offset, false);

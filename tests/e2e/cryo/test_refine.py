@@ -299,14 +299,21 @@ def test_killed_run_continues_from_its_last_round(program, how):
     assert process.returncode == (75 if how == signal.SIGUSR1 else -how)
     saved = program.folder / "out.star.checkpoint/recon_mpi-round"
     whole = saved.read_bytes()
-    table, report = refine(program, "p.star", *START, ranks=2)
+    table, report = refine(program, "p.star", *START, "--iterations", 60, ranks=2)
     assert re.search(r"resuming from the checkpoint .* after round [234]\n", report["log"])
     assert "round 1:" not in report["log"]
     assert np.percentile(pose_errors(table, expected), 95) < 0.5
     assert not saved.parent.exists()
-    saved.parent.mkdir()
-    saved.write_bytes(whole[:-4] + b"junk")
-    assert "is damaged" in refine(program, "p.star", *START)[1]["log"]
+    for kept, options, saying in [
+        (whole, ("--iterations", 1), "resuming from the checkpoint"),
+        (whole, ("--iterations", 1, "--max-shift", 3), "made with other settings"),
+        (whole[:-4] + b"junk", ("--iterations", 1), "is damaged"),
+    ]:
+        saved.parent.mkdir()
+        saved.write_bytes(kept)
+        log = refine(program, "p.star", *START, *options)[1]["log"]
+        assert saying in log
+        assert len(re.findall(r"^round \d+:", log, re.MULTILINE)) == 1
 
 
 def test_refusals(program):
