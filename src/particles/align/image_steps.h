@@ -116,24 +116,25 @@ struct interpolated {
     float value, along_x, along_y;
 };
 
-/* Bilinear, with its slopes, at (x, y) from the pixel box/2; 0 outside. Rows are `pitch` apart. */
+/* Bilinear, with its slopes, at (x, y) from the pixel box/2; 0 outside. Rows are `pitch` apart.
+ * It has no branch, so that a CPU can run it on vectors. */
 FORMULA struct interpolated image_between(const float *image, int box, int pitch, float x,
                                           float y) {
     const int middle = box / 2;
-    struct interpolated found = {.value = 0, .along_x = 0, .along_y = 0};
-    x += (float)middle;
-    y += (float)middle;
-    if (!(x >= 0 && y >= 0 && x <= (float)(box - 1) && y <= (float)(box - 1)))
-        return found;
-    const int left = (int)x < box - 2 ? (int)x : box - 2;
-    const int top = (int)y < box - 2 ? (int)y : box - 2;
-    const float *corner = image + (int64_t)top * pitch + left;
-    const float upper_slope = corner[1] - corner[0];
-    const float lower_slope = corner[pitch + 1] - corner[pitch];
-    const float upper = corner[0] + (x - (float)left) * upper_slope;
-    found.along_y = corner[pitch] + (x - (float)left) * lower_slope - upper;
-    found.along_x = upper_slope + (y - (float)top) * (lower_slope - upper_slope);
-    found.value = upper + (y - (float)top) * found.along_y;
+    const float across = confined(x + (float)middle, 0, (float)(box - 1));
+    const float down = confined(y + (float)middle, 0, (float)(box - 1));
+    const float weight = (across == x + (float)middle) & (down == y + (float)middle) ? 1.0F : 0.0F;
+    const int left = (int)across < box - 2 ? (int)across : box - 2;
+    const int top = (int)down < box - 2 ? (int)down : box - 2;
+    const int corner = top * pitch + left;
+    const float upper_slope = image[corner + 1] - image[corner];
+    const float lower_slope = image[corner + pitch + 1] - image[corner + pitch];
+    const float upper = image[corner] + (across - (float)left) * upper_slope;
+    const float along_y = image[corner + pitch] + (across - (float)left) * lower_slope - upper;
+    const float along_x = upper_slope + (down - (float)top) * (lower_slope - upper_slope);
+    const struct interpolated found = {.value = weight * (upper + (down - (float)top) * along_y),
+                                       .along_x = weight * along_x,
+                                       .along_y = weight * along_y};
     return found;
 }
 

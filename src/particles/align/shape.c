@@ -4,6 +4,8 @@
 #include <math.h>
 
 enum { LEAST_RINGS = 2, LEAST_ANGLES = 8 };
+/* A finer grid than this finds no more, however cheap it is. */
+enum { MOST_TIMES_DETAIL = 2 };
 /* For an image: what the references' detail may cost, and what is spent even without need. */
 static const double most_operations = 4e9, cheap_operations = 1e8;
 static const double most_numbers = 1 << 24; /* projections × samples */
@@ -55,13 +57,14 @@ static bool is_affordable(const struct align_shape *shape, const struct coarse_g
 struct coarse_grid coarse_grid_for(const struct align_shape *shape, int detail) {
     const int highest = (int)smaller((shape->box - 1) / 2, shape->most_radius);
     struct coarse_grid grid = coarse_grid_at(shape, (int)smaller(COARSE_LEAST_RADIUS, highest));
-    while (grid.radius < highest) {
+    while (grid.radius < smaller(highest, MOST_TIMES_DETAIL * detail)) {
         const struct coarse_grid finer = coarse_grid_at(shape, grid.radius + 1);
         const double operations = grid.radius < detail ? most_operations : cheap_operations;
         if (!is_affordable(shape, &finer, operations))
             break;
         grid = finer;
     }
+    grid.detail = detail;
     return grid;
 }
 

@@ -6,6 +6,8 @@
 #include "core/numbers.h"
 #include "core/status.h"
 
+#include <math.h>
+
 /* The pixels that are compared lie between two radii about the origin, both included. */
 struct rings {
     int first, last;
@@ -32,6 +34,7 @@ enum { COARSE_LEAST_RADIUS = 8 };
 /* The global search's grid. Its steps follow from the highest frequency. */
 struct coarse_grid {
     int radius; /* periods across the box */
+    int detail; /* the radius that the references ask for */
     int samples;
     int angles;  /* of each view */
     int side;    /* the shifts along each axis */
@@ -48,12 +51,12 @@ FORMULA bool align_filters(const struct align_shape *shape) {
     return shape->has_ctf || shape->has_map;
 }
 
-/* True for a point that lies in the rings, or within `margin` of them. */
+/* True for a point that lies in the rings, or within `margin` of them. It has no branch. */
 FORMULA bool rings_hold(struct rings rings, float x, float y, float margin) {
     const float inner = (float)rings.first - 0.5F - margin;
     const float outer = (float)rings.last + 0.5F + margin;
     const float squared = x * x + y * y;
-    return squared < outer * outer && (inner < 0 || squared >= inner * inner);
+    return (squared < outer * outer) & (squared >= inner * fabsf(inner));
 }
 
 /* The shifts lie in the middles of equal parts of the range. */

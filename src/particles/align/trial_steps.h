@@ -4,8 +4,14 @@
 
 #include "particles/align/work.h"
 
-/* The grid alone cannot cost the true pose more of its score than this leaves. */
-#define LEAST_SHARE_OF_BEST 0.75F
+/* The share of its score that the grid alone can cost the true pose. It falls with the square of
+ * the steps, once they are finer than the detail needs; but a map's views have a spacing of their
+ * own. */
+FORMULA float most_loss(const struct align_work *work) {
+    const float loss = 0.25F;
+    const float coarseness = fminf(1, (float)work->grid.detail / (float)work->grid.radius);
+    return work->shape.has_map ? loss : loss * coarseness * coarseness;
+}
 
 /* Adds to psi. */
 FORMULA void axes_turn(float axes[2][3], float angle) {
@@ -74,9 +80,10 @@ FORMULA void trials_step(const struct align_work *work, int image, struct lane l
     const struct global_candidate *candidates = work->candidates + (int64_t)image * work->kept;
     struct trial *trials = work->trials + (int64_t)image * ALIGN_TRIALS;
     struct reference_view views[ALIGN_KEPT];
+    const float least_score = (1 - most_loss(work)) * candidates[0].score;
     int count = 0;
     for (int i = 0; i < work->kept && count < ALIGN_TRIALS; i++) {
-        if (i > 0 && !(candidates[i].score > LEAST_SHARE_OF_BEST * candidates[0].score))
+        if (i > 0 && !(candidates[i].score > least_score))
             break;
         views[i] = projection_view(work, candidates[i].projection);
         bool is_peak = true;

@@ -110,6 +110,16 @@ def test_references_that_differ_only_in_fine_detail(program, references):
     )
 
 
+def test_smooth_references_get_a_coarse_grid_however_few_they_are(program, references):
+    smooth = ndimage.gaussian_filter(np.pad(references[0], 33), 2)[None]
+    images, truth = moved(smooth, 8, 0)
+    write_mrc(program.folder / "refs.mrcs", smooth)
+    stack = write_mrc(program.folder / "p.mrcs", images)
+    table, report = align(program, stack, "--references", "refs.mrcs", "--max-shift", 0)
+    check_2d(table, truth, 0.2, 0)
+    assert report["search"]["highest_frequency"] < 40  # Nyquist is at 53
+
+
 def test_mirror_averages_and_preview(program, references):
     images, truth = moved(references, 60, 3, mirror=True)
     table, report = align(
