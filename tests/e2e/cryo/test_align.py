@@ -360,6 +360,32 @@ def test_relion_keeps_the_origins_of_a_30_table(program, small, detector):
     assert fsc(theirs, ours)[1:8].min() > 0.98
 
 
+@pytest.mark.parametrize("command", [("align", *COARSE), ("refine", "--local", "--iterations", 1)])
+def test_relion_reads_stacks_of_any_name(program, small, command):
+    blocks = read_star(small.write(program.folder, pixel=4.0))
+    for name in ("s.mrc", "a:b.mrcs"):
+        (program.folder / name).symlink_to("p.mrcs")
+    write_mrc(program.folder / "one.mrc", small.images()[5:6], 4.0)
+    names = {
+        "1@s.mrc": "1@s.mrc:mrcs",
+        "2@>p.mrcs": "2@p.mrcs",
+        "3@s.mrc:mrc": "3@s.mrc:mrcs",
+        "4@s.mrc:mrcs": "4@s.mrc:mrcs",
+        "5@a:b.mrcs": "5@a:b.mrcs:mrcs",
+        "one.mrc": "one.mrc",
+    } | {f"{row}@p.mrcs": f"{row}@p.mrcs" for row in range(7, 41)}
+    blocks["particles"]["rlnImageName"] = list(names)
+    write_star(program.folder / "odd.star", **blocks)
+    program.run(*command, "odd.star", "-o", "out.star", "--backend", program.backend)
+    written = read_star(program.folder / "out.star")["particles"]["rlnImageName"]
+    assert list(written) == list(names.values())
+    relion(
+        program.folder, "reconstruct", "--i", "out.star", "--o", "r.mrc", "--ctf", "--skip_gridding"
+    )
+    theirs, ours = read_mrc(program.folder / "r.mrc"), make_map(program, "out.star")[0]
+    assert fsc(theirs, ours)[1:8].min() > 0.98
+
+
 def test_hdf5_input_names_only_stacks_that_hold_its_images(program, small):
     program.run("convert", small.write(program.folder), "p.h5")
     names = align(program, "p.h5", *COARSE)[0]["rlnImageName"]

@@ -26,16 +26,6 @@ struct align_run {
     struct need taken; /* for all rounds */
 };
 
-static void warn_of_stack_names(struct observer *observer, const struct particle_stacks *stacks) {
-    const char *unfit = NULL;
-    for (int32_t i = 0; i < stacks->count; i++)
-        if (stacks->list[i].header.sections > 1 && text_ends_with(stacks->list[i].path, ".mrc"))
-            unfit = stacks->list[i].path;
-    if (unfit)
-        log_warning(observer,
-                    "RELION will read the output only if stacks such as %s are named .mrcs", unfit);
-}
-
 static void announce(const struct job *job, const struct align_run *run) {
     struct observer *observer = job->observer;
     const struct align_settings *asked = &job->settings->align;
@@ -45,8 +35,6 @@ static void announce(const struct job *job, const struct align_run *run) {
         log_warning(observer,
                     "the pixel size is unknown and is taken as 1 Å, also for the origins; give "
                     "--angpix now, not to a later step");
-    if (!run->outputs.writes_stack)
-        warn_of_stack_names(observer, &run->particles.stacks);
     if (shape->has_map)
         map_count_halves(observer, &run->particles.set, (int64_t[2]){0, 0});
     const char *noun = asked->classes > 0 ? "class average" : "reference";
