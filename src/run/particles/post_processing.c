@@ -5,7 +5,6 @@
 #include "particles/post/fsc.h"
 #include "particles/post/mask.h"
 #include "particles/post/sharpening.h"
-#include "particles/references.h"
 
 #include <stdlib.h>
 
@@ -137,28 +136,31 @@ static const double *weighing_fsc(const struct map_result *result) {
     return with_mask >= without ? masked->corrected : result->fsc;
 }
 
-/* Amplitudes fall as a B-factor says only beyond about 10 Å. Where the map hardly gets there, the
- * outer half of the shells that it resolves is the best that there is. Their slope would raise the
- * noise in later shells far too much, so the weights then end at the resolution. */
-static double fit_slope(const struct post *post, const double *fsc, int last, float *weights) {
-    const struct map_result *result = post->result;
-    const double width = result->box * result->pixel_size;
-    const double radius = fsc_crossing(fsc, result->box, FSC_THRESHOLD);
-    struct range fitted = {.start = (int64_t)ceil(width / post->request->fit_from - 1e-6),
-                           .stop = last + 1};
-    if (fitted.start + LEAST_FITTED_SHELLS <= (int)radius + 1)
+/* Amplitudes fall as a B-factor says only beyond about 10 Å. Before that their slope is the
+ * particle's shape, and undoing it would harm the map. So too few shells there give the slope 0, unless the
+ * user has chosen them. */
+static double fit_slope(const struct post *post, const double *fsc, int last,
+                        const float *weights) {
+    const struct post_request *request = post->request;
+    const int box = post->result->box;
+    const double width = box * post->result->pixel_size;
+    const struct range fitted = {.start = (int64_t)ceil(width / request->fit_from - 1e-6),
+                                 .stop = last + 1};
+    const int64_t resolved = (int64_t)fsc_crossing(fsc, box, FSC_THRESHOLD) + 1 - fitted.start;
+    if (resolved >= LEAST_FITTED_SHELLS)
         return sharpening_slope(post->shells, weights, fitted);
-    fitted.start = larger((int)radius / 2, 1);
+    if (request->has_fit_from && fitted.start + 2 <= fitted.stop) {
+        log_warning(post->job->observer,
+                    "the map has few shells beyond %g Å, so the B-factor that is fitted to them is "
+                    "uncertain",
+                    request->fit_from);
+        return sharpening_slope(post->shells, weights, fitted);
+    }
     log_warning(post->job->observer,
-                "the map has too few shells beyond %g Å, so the B-factor is fitted from %.3g Å on, "
-                "and also reflects the particle's shape; --sharpen B sets it",
-                post->request->fit_from, width / (double)fitted.start);
-    const double slope = sharpening_slope(post->shells, weights, fitted);
-    float gains[MOST_SHELLS + 1];
-    gains_of_lowpass(result->box, radius, gains);
-    for (int shell = 0; shell <= last; shell++)
-        weights[shell] *= gains[shell];
-    return slope;
+                "the map has too few shells beyond %g Å to fit a B-factor, so the sharpened map is "
+                "only weighted by the FSC; --sharpen B sets one",
+                request->fit_from);
+    return 0;
 }
 
 static status sharpen(struct post *post) {

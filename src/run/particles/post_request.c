@@ -30,12 +30,13 @@ status post_request_parse(const struct particle_settings *settings, struct post_
                                      .fits = is_automatic(settings->sharpen),
                                      .fit_from = settings->fit_from > 0 ? settings->fit_from
                                                                         : usual_fit_from,
+                                     .has_fit_from = settings->fit_from > 0,
                                      .seed = (uint32_t)settings->seed,
                                      .is_cropped = settings->fourier_crop > 0,
                                      .is_calibrated = settings->angpix > 0};
     if (request->masks && !is_automatic(settings->mask))
         request->mask_path = settings->mask;
-    if (settings->fit_from > 0 && !request->fits)
+    if (request->has_fit_from && !request->fits)
         return fail_input("--fit-from applies only with --sharpen auto");
     if (!request->sharpens || request->fits)
         return STATUS_OK;

@@ -12,6 +12,7 @@ struct post_request {
     bool fits;             /* the B-factor */
     double b_factor;       /* Å², unless it is fitted */
     double fit_from;       /* Å */
+    bool has_fit_from;     /* from the user */
     uint32_t seed;
     bool is_cropped, is_calibrated; /* the map, by --fourier-crop and by --angpix */
 };

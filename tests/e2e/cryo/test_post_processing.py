@@ -155,6 +155,19 @@ def test_fitted_b_factor_is_that_of_the_atoms(program):
     assert report["resolution_masked"] is None
 
 
+def test_a_coarse_map_gets_no_b_factor_unless_it_is_asked_for(program):
+    star, coarse = noisy(program.folder), ("--angpix", 10, "--sharpen", "auto")
+    report = process(program, star, *coarse)
+    assert (report["b_factor"], "only weighted by the FSC" in report["log"]) == (0, True)
+    sharp, plain = maps(program, "sharp")[0], read_mrc(program.folder / "map.mrc")
+    assert error(sharp, molecule().truth()) < error(plain, molecule().truth())
+    for shells, is_uncertain in ((6, False), (2, True)):
+        first = int(480 / report["resolution"]) + 1 - shells
+        asked = process(program, star, *coarse, "--fit-from", 480 / first)
+        assert asked["b_factor"] != 0
+        assert ("is uncertain" in asked["log"]) == is_uncertain
+
+
 def test_automatic_mask_and_given_b_factor(program):
     star = noisy(program.folder)
     _, first, second, report = make_map(program, star, "--mask", "auto", "--sharpen", -150)
