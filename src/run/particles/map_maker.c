@@ -139,6 +139,7 @@ status map_make(struct job *job, const struct particle_file *file, const struct 
     const struct particle_feed feed = {.file = file,
                                        .slab = particle_slab(set, job->ranks),
                                        .batch = batch,
+                                       .is_quiet = !output,
                                        .take = insert,
                                        .self = &maker};
     assert((batch > 0) == (range_length(feed.slab) > 0));

@@ -18,7 +18,8 @@ struct step_size map_fit(const struct job *job, const struct particle_file *file
 status map_check_memory(const struct budget *budget, int box, struct need need);
 
 /* Collective. Fills `result` on rank 0. Free it even after failure. `batch` is map_fit's, or 0 on a
- * rank with no particles. Checkpoints are kept beside the `output`, unless that is NULL. */
+ * rank with no particles. Checkpoints are kept beside the `output`. With none, the map is a step of
+ * a longer job, and keeps no checkpoints and shows no progress. */
 status map_make(struct job *job, const struct particle_file *file, const struct symmetry *symmetry,
                 int batch, const struct claim *output, struct map_result *result);
 /* On rank 0. Makes the three maps of `result`, whose box is set, from the sums in a back end's

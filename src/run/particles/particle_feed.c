@@ -72,7 +72,7 @@ status particle_feed_run(struct job *job, const struct particle_feed *feed) {
         .self = &feeding,
         .batches = divide_up(range_length(feed->slab), larger(1, feed->batch)),
         .input_bytes = feed->batch * feeding.image_bytes,
-        .noun = "particles",
+        .noun = feed->is_quiet ? NULL : "particles",
         .total = set->count,
         .progress = feed->progress,
         .done_before = feed->done_before,

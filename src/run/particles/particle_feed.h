@@ -12,7 +12,8 @@ enum { PARTICLE_MOST_IN_A_BATCH = 4096 };
 struct particle_feed {
     const struct particle_file *file;
     struct range slab;
-    int batch; /* images */
+    int batch;     /* images */
+    bool is_quiet; /* it shows no progress, being a short step of a longer job */
     /* As in struct pipeline_job. */
     struct progress *progress;
     int64_t done_before;

@@ -1,6 +1,7 @@
 #include "run/particles/pose_table.h"
 
 #include "io/file/files.h"
+#include "io/file/paths.h"
 #include "io/text/star_write.h"
 #include "run/particles/image_names.h"
 #include "run/particles/star_table.h"
@@ -65,6 +66,24 @@ static status write_stack(const struct particle_file *file, const struct claim *
         return result;
     return mrc_write_header(claim->descriptor, claim->partial, set->box, set->count, false,
                             particle_pixel_size(set), &statistics);
+}
+
+/* A 2D class stays true beside a pose in 3D. */
+static bool is_earlier_result(const char *name, bool has_map) {
+    static const char *const beginnings[] = {
+        "rlnLogLikeliContribution",  "rlnNormCorrection", "rlnMaxValueProbDistribution",
+        "rlnNrOfSignificantSamples", "alignments3D",      "alignments_class_"};
+    for (size_t i = 0; i < COUNT_OF(beginnings); i++)
+        if (name_matches(name, beginnings[i], ""))
+            return true;
+    return !has_map && name_matches(name, "alignments2D", "");
+}
+
+bool pose_table_forget_results(struct table *table, bool has_map) {
+    for (int i = table->column_count - 1; i >= 0; i--)
+        if (is_earlier_result(table->columns[i].name, has_map))
+            table_remove(table, table->columns[i].name);
+    return !table_find(table, "rlnClassNumber") || table_fill(table, "rlnClassNumber", 1);
 }
 
 /* With a map the halves are written too, and else the classes. */

@@ -137,8 +137,8 @@ static const double *weighing_fsc(const struct map_result *result) {
 }
 
 /* Amplitudes fall as a B-factor says only beyond about 10 Å. Before that their slope is the
- * particle's shape, and undoing it would harm the map. So too few shells there give the slope 0, unless the
- * user has chosen them. */
+ * particle's shape, and undoing it would harm the map. So too few shells there give the slope 0,
+ * unless the user has chosen them. */
 static double fit_slope(const struct post *post, const double *fsc, int last,
                         const float *weights) {
     const struct post_request *request = post->request;

@@ -6,11 +6,6 @@
 
 #include <stdlib.h>
 
-/* What an earlier refinement or classification found, and this one does not renew. These are the
- * beginnings of the columns' names. */
-static const char *const stale_columns[] = {"rlnLogLikeliContribution", "rlnNormCorrection",
-                                            "alignments3D."};
-
 static status name_files(struct refinement *run, const char *path, const struct post_request *post,
                          struct refine_outputs *outputs) {
     static const char *const stack_ending[] = {"_images.mrcs"};
@@ -82,17 +77,9 @@ struct found_pose *refine_found_poses(const struct refinement *run) {
     return poses;
 }
 
-static bool is_stale(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(stale_columns); i++)
-        if (strncmp(name, stale_columns[i], strlen(stale_columns[i])) == 0)
-            return true;
-    return false;
-}
-
 static bool renew_columns(const struct refinement *run, struct table *table) {
-    for (int i = table->column_count - 1; i >= 0; i--)
-        if (is_stale(table->columns[i].name))
-            table_remove(table, table->columns[i].name);
+    if (!pose_table_forget_results(table, true))
+        return false;
     double *probabilities = table_set_numbers(table, "rlnMaxValueProbDistribution");
     double *peaks = table_set_numbers(table, "rlnNrOfSignificantSamples");
     if (!probabilities || !peaks)
@@ -101,7 +88,7 @@ static bool renew_columns(const struct refinement *run, struct table *table) {
         probabilities[row] = round(1e5 * run->beliefs[row].weights[0]) / 1e5;
         peaks[row] = run->beliefs[row].peaks;
     }
-    return !table_find(table, "rlnClassNumber") || table_fill(table, "rlnClassNumber", 1);
+    return true;
 }
 
 /* The table describes the images as they are stored, even if the map has a smaller box. */

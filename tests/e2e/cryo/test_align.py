@@ -386,6 +386,23 @@ def test_relion_reads_stacks_of_any_name(program, small, command):
     assert fsc(theirs, ours)[1:8].min() > 0.98
 
 
+@pytest.mark.parametrize("target", [COARSE, ("--classes", 2, "--max-shift", 2)])
+def test_no_earlier_scores_are_kept_and_progress_ends_once(program, small, target):
+    blocks = read_star(small.write(program.folder, pixel=4.0))
+    stale = {"rlnMaxValueProbDistribution", "rlnNrOfSignificantSamples", "rlnNormCorrection"}
+    stale |= {"rlnLogLikeliContribution", "alignments3D.error"}
+    others = ("alignments2D.class", "rlnClassNumber", "rlnCoordinateX")
+    blocks["particles"] |= dict.fromkeys((*stale, *others), 7)
+    write_star(program.folder / "old.star", **blocks)
+    options = ("--iterations", 3, "-o", "out.star", "--backend", program.backend)
+    assert program.run("align", "old.star", *target, *options).stderr.count("(100%)") == 1
+    table = read_star(program.folder / "out.star")["particles"]
+    assert not stale & set(table)
+    assert ("alignments2D.class" in table) == (target == COARSE)
+    assert table["rlnClassNumber"].max() <= 2
+    assert (table["rlnCoordinateX"] == 7).all()
+
+
 def test_hdf5_input_names_only_stacks_that_hold_its_images(program, small):
     program.run("convert", small.write(program.folder), "p.h5")
     names = align(program, "p.h5", *COARSE)[0]["rlnImageName"]

@@ -174,6 +174,8 @@ status align_job_run(struct job *job, const char *input) {
         result = job_wait_for_device(job);
     if (!result)
         result = prepare(job, &run.particles, &run.target, &run.taken);
+    if (!result)
+        run.found.progress = align_progress_start(job, &run.particles.set, &run.target, 1);
     for (int round = 1; round <= run.target.rounds && !result; round++) {
         result = align_round(job, &run.particles, &run.target, round, &run.found);
         const double resolution = run.found.maps.resolution.angstroms;

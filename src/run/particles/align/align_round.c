@@ -144,6 +144,8 @@ static status search_particles(struct pass *pass, int half, const float *images,
     const double start = clock_seconds();
     struct particle_feed feed = feed_of(pass);
     feed.take = search_batch;
+    feed.progress = &pass->found->progress;
+    feed.done_before = pass->found->progress.done;
     pass->half = half;
     result = particle_feed_run(job, &feed);
     pass->found->search_seconds += clock_seconds() - start;
@@ -244,6 +246,7 @@ static status prepare_classes(struct pass *pass, struct align_target *target, in
     if (classes_regroup(&state, pass->found->members)) {
         struct particle_feed feed = feed_of(pass);
         feed.take = add_batch;
+        feed.is_quiet = true;
         result = particle_feed_run(job, &feed);
         job_end_phase(job, PHASE_PIPELINE);
         if (!result)
@@ -311,6 +314,15 @@ static status find_poses(struct job *job, const struct particle_file *particles,
     map_result_free(&found->maps);
     budget_give_back(&job->budget, need);
     return result;
+}
+
+struct progress align_progress_start(const struct job *job, const struct particle_set *set,
+                                     const struct align_target *target, int first_round) {
+    int64_t passes = 0;
+    for (int round = first_round; round <= target->rounds; round++)
+        passes += target->space.shape.has_map && round > 1 ? 2 : 1; /* one for each half map */
+    const char *noun = target->rounds > 1 ? "images in all passes" : "particles";
+    return progress_start(job->observer, noun, passes * set->count);
 }
 
 status align_round(struct job *job, struct particle_file *particles, struct align_target *target,

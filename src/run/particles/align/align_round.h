@@ -12,6 +12,10 @@
 status align_fit_memory(struct job *job, const struct particle_file *particles,
                         struct align_target *target, struct need *taken);
 
+/* For the searches of that round and of all later ones. */
+struct progress align_progress_start(const struct job *job, const struct particle_set *set,
+                                     const struct align_target *target, int first_round);
+
 /* Collective. Rounds count from 1. The averages replace the target's references. Against a map, the
  * particles get their poses, and `found` brings the maps of the round before. */
 status align_round(struct job *job, struct particle_file *particles, struct align_target *target,

@@ -13,8 +13,9 @@ struct alignment {
     struct coarse_grid grid;  /* on rank 0 */
     double lowpass;           /* the radius up to which the start map had detail */
     struct findings findings;
-    int64_t searched;      /* images, in all rounds */
-    double search_seconds; /* in the passes over the images, of all rounds */
+    struct progress progress; /* of the searches, through all rounds */
+    int64_t searched;         /* images, in all rounds */
+    double search_seconds;    /* in the passes over the images, of all rounds */
 };
 
 #endif
