@@ -15,7 +15,7 @@ struct path checkpoint_of_solver(const char *output);
 struct path checkpoint_of_solution(const char *output, int64_t number);
 /* The file of a map's sums. */
 struct path checkpoint_of_sums(const char *output);
-/* The file of a refinement's last round. */
+/* The file of the last round of a refinement or an alignment. */
 struct path checkpoint_of_round(const char *output);
 /* Removes those files and, if nothing else is in it, the folder. */
 void checkpoint_remove(const char *output);

@@ -79,7 +79,7 @@ void help_print(const struct command *command) {
     }
     puts("\nEvery switch has a --no- form.\n"
          "Exit status: 0 the output is complete, 1 the run failed, 2 wrong usage or unusable "
-         "input,\n75 stopped by SIGUSR1; the same command continues.");
+         "input,\n75 stopped by SIGUSR1; the same command continues from the work that was saved.");
 }
 
 void help_print_version(void) {

@@ -54,6 +54,11 @@ static status run_command(const struct command *command, struct arguments *argum
     return command->run(job, arguments);
 }
 
+static void say_stopped(const struct job *job) {
+    log_warning(job->observer, "stopped on request; %s",
+                job->has_kept_work ? "the same command continues" : "this run has saved no work");
+}
+
 static status run_under_mpi(struct observer *observer, const struct command *command,
                             struct arguments *arguments, status parsed, double started) {
     if (!parsed && command->probes_files)
@@ -75,7 +80,7 @@ static status run_under_mpi(struct observer *observer, const struct command *com
     if (!result)
         result = run_command(command, arguments, &job);
     if (result == STATUS_STOPPED)
-        log_warning(observer, "%s", status_message());
+        say_stopped(&job);
     else if (result)
         log_error(observer, status_message());
     probe_end();

@@ -72,5 +72,5 @@ bool stop_is_requested(const struct observer *observer) {
 }
 
 status stop_now(void) {
-    return fail_as(STATUS_STOPPED, "stopped on request; the same command continues");
+    return fail_as(STATUS_STOPPED, "stopped on request");
 }

@@ -189,6 +189,7 @@ status batch_run(struct job *job, const struct arguments *arguments,
         return fail_input("batch needs a folder for its outputs: -o DIR");
     struct batch batch = {.job = job, .plan = {.arguments = arguments, .guard = guard}};
     struct batch_scans *list = &batch.plan.list;
+    job->has_kept_work = true; /* each scan keeps its own */
     /* Only rank 0 lists the scans, as a folder may gain a file while the ranks look. */
     status result = ranks_agree(
         ranks, ranks->rank == 0 ? batch_list(job->observer, arguments, guard, list) : STATUS_OK);

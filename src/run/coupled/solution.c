@@ -123,8 +123,10 @@ static double save_solver(const struct solving *run) {
     const double began = clock_seconds();
     struct saved_part parts[2 * SOLVER_MOST_FIELDS];
     const int count = list_kept_fields(run, parts);
-    if (!save(run, checkpoint_of_solver(run->output->request.path).text, parts, count))
+    if (!save(run, checkpoint_of_solver(run->output->request.path).text, parts, count)) {
+        run->job->has_kept_work = true;
         return clock_seconds() - began;
+    }
     log_warning(run->job->observer, "no more checkpoints are saved: %s", status_message());
     return INFINITY;
 }

@@ -34,6 +34,7 @@ struct job {
     struct name_list inputs; /* on rank 0: the files that it reads */
     json_t *roster;          /* on rank 0 */
     json_t *report;          /* once the job is over */
+    bool has_kept_work; /* on rank 0: a ledger or a checkpoint lets the same command continue */
     double busy[STAGE_COUNT];
     double started, phase_began, phases[PHASE_COUNT];
     double seconds; /* of the whole job, once it is summed up */

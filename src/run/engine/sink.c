@@ -85,6 +85,8 @@ static status create_files(struct sink *sink) {
     struct record record = make_record(sink);
     const status result = volume_output_create(&sink->output, &record, sink->job->threads);
     job_free_record(&record);
+    if (!result)
+        sink->job->has_kept_work = true;
     return result;
 }
 

@@ -143,6 +143,7 @@ static status resume(struct resuming *run) {
     for (int64_t row = 0; row < run->set->count; row++)
         if (run->marks[row] != ROW_TO_DO)
             run->set->particles[row].fault = run->marks[row] - ROW_DONE;
+    run->job->has_kept_work = run->rows_done > 0;
     if (run->rows_done > 0)
         log_info(run->job->observer,
                  "resuming from the checkpoint %s: %lld of %lld particles are done", run->path.text,
@@ -188,6 +189,7 @@ static status save_and_schedule(struct resuming *run) {
         log_warning(run->job->observer, "no more checkpoints are saved: %s", status_message());
         run->due = INFINITY;
     } else {
+        run->job->has_kept_work = run->rows_done > 0;
         run->due = clock_seconds() + checkpoint_interval(clock_seconds() - began);
     }
     return STATUS_OK;

@@ -5,6 +5,7 @@
 #include "run/engine/job_report.h"
 #include "run/engine/roster.h"
 #include "run/option_record.h"
+#include "run/particles/align/align_checkpoint.h"
 #include "run/particles/align/align_output.h"
 #include "run/particles/align/align_preview.h"
 #include "run/particles/align/align_round.h"
@@ -44,10 +45,14 @@ static void announce(const struct job *job, const struct align_run *run) {
              shape->rings.last);
 }
 
-static status allocate_alignment(int64_t particles, int classes, struct alignment *found) {
+static status allocate_alignment(int64_t particles, const struct align_target *target,
+                                 struct alignment *found) {
     found->poses = memory_zeroed(particles, sizeof *found->poses);
-    found->members = memory_zeroed(classes, sizeof *found->members);
-    return found->poses && found->members ? STATUS_OK : fail_memory("the poses");
+    found->members = memory_zeroed(target->space.shape.references, sizeof *found->members);
+    found->resolutions = memory_zeroed(target->rounds, sizeof *found->resolutions);
+    if (!found->poses || !found->members || !found->resolutions)
+        return fail_memory("the poses");
+    return STATUS_OK;
 }
 
 /* Collective. */
@@ -59,7 +64,7 @@ static status open_inputs(struct job *job, const char *input, struct align_run *
         result = align_target_open(job->observer, job->settings, set, &run->target);
 
     if (!result)
-        result = allocate_alignment(set->count, run->target.space.shape.references, &run->found);
+        result = allocate_alignment(set->count, &run->target, &run->found);
     if (!result)
         result = align_outputs_take(job, &run->particles, &run->target, &run->outputs);
     result = ranks_agree(job->ranks, result);
@@ -82,6 +87,23 @@ static status prepare(struct job *job, const struct particle_file *particles,
         return result;
     return roster_gather(job, particle_slab(&particles->set, job->ranks),
                          target->space.shape.batch);
+}
+
+/* Collective. Goes on from a checkpoint, if there is one. */
+static status run_rounds(struct job *job, struct align_run *run) {
+    const struct particle_set *set = &run->particles.set;
+    struct align_checkpoint checkpoint =
+        align_checkpoint_of(job, run->outputs.files.claims, set->count, &run->target, &run->found);
+    int done = 0;
+    status result = align_checkpoint_resume(&checkpoint, &done);
+    run->found.progress = align_progress_start(job, set, &run->target, done + 1);
+    for (int round = done + 1; round <= run->target.rounds && !result; round++) {
+        result = align_round(job, &run->particles, &run->target, round, &run->found);
+        run->found.resolutions[round - 1] = run->found.maps.resolution.angstroms;
+        if (!result && round < run->target.rounds)
+            result = align_checkpoint_save(&checkpoint, round);
+    }
+    return result;
 }
 
 static status save_preview(const struct particle_set *set, const struct align_target *target,
@@ -123,7 +145,7 @@ static json_t *describe_search(const struct align_shape *shape, const struct coa
 }
 
 /* Collective. */
-static status report(struct job *job, const struct align_run *run, json_t *resolutions) {
+static status report(struct job *job, const struct align_run *run) {
     const struct align_shape *shape = &run->target.space.shape;
     const char *path = run->outputs.files.claims->path;
     const int64_t count = run->particles.set.count;
@@ -139,10 +161,13 @@ static status report(struct job *job, const struct align_run *run, json_t *resol
     json_t *counts = json_array();
     for (int i = 0; i < shape->references && !shape->has_map; i++)
         json_array_append_new(counts, json_integer(run->found.members[i]));
+    json_t *resolutions = json_array();
+    for (int i = 0; i < run->target.rounds && shape->has_map; i++)
+        json_array_append_new(resolutions, positive_or_null(run->found.resolutions[i]));
     json_t *settings = option_record_write(&job->settings->record.effective);
     json_object_set_new(settings, "iterations", json_sprintf("%d", run->target.rounds));
     json_t *own =
-        json_pack("{s:o, s:{s:o}, s:o, s:o, s:o, s:O, s:{s:f, s:f}}", "input",
+        json_pack("{s:o, s:{s:o}, s:o, s:o, s:o, s:o, s:{s:f, s:f}}", "input",
                   particle_input_describe(&run->particles), "output", "path", json_from_text(path),
                   "settings", settings, "search", describe_search(shape, &run->found.grid),
                   "class_counts", counts, "resolutions", resolutions, "rates",
@@ -160,14 +185,13 @@ static void free_run(struct align_run *run) {
     map_result_free(&run->found.maps);
     free(run->found.poses);
     free(run->found.members);
+    free(run->found.resolutions);
     align_target_close(&run->target);
     particle_file_close(&run->particles);
 }
 
 status align_job_run(struct job *job, const char *input) {
     struct align_run run = {0};
-    const struct align_shape *shape = &run.target.space.shape;
-    json_t *resolutions = json_array();
     status result = open_inputs(job, input, &run);
     job_end_phase(job, PHASE_OPEN);
     if (!result)
@@ -175,19 +199,12 @@ status align_job_run(struct job *job, const char *input) {
     if (!result)
         result = prepare(job, &run.particles, &run.target, &run.taken);
     if (!result)
-        run.found.progress = align_progress_start(job, &run.particles.set, &run.target, 1);
-    for (int round = 1; round <= run.target.rounds && !result; round++) {
-        result = align_round(job, &run.particles, &run.target, round, &run.found);
-        const double resolution = run.found.maps.resolution.angstroms;
-        if (shape->has_map)
-            json_array_append_new(resolutions, positive_or_null(resolution));
-    }
+        result = run_rounds(job, &run);
     if (!result)
         result = ranks_agree(job->ranks, job->ranks->rank == 0 ? finish(job, &run) : STATUS_OK);
     job_end_phase(job, PHASE_FINISH);
     if (!result)
-        result = report(job, &run, resolutions);
-    json_decref(resolutions);
+        result = report(job, &run);
     free_run(&run);
     budget_give_back(&job->budget, run.taken);
     return result;

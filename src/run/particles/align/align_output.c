@@ -1,6 +1,7 @@
 #include "run/particles/align/align_output.h"
 
 #include "io/text/star_write.h"
+#include "io/volume/checkpoint.h"
 #include "run/particles/particle_feed.h"
 #include "run/particles/pose_table.h"
 
@@ -92,9 +93,11 @@ status align_outputs_write(const struct job *job, struct particle_file *particle
             mrc_write(classes->descriptor, classes->partial, target->images, particles->set.box,
                       shape->references, false, particle_pixel_size(&particles->set));
     }
-    if (result)
-        return result;
-    return file_set_publish(&outputs->files, sync);
+    if (!result)
+        result = file_set_publish(&outputs->files, sync);
+    if (!result)
+        checkpoint_remove(outputs->files.claims->path);
+    return result;
 }
 
 void align_outputs_release(struct align_outputs *outputs) {

@@ -10,6 +10,7 @@ struct alignment {
     struct found_pose *poses; /* one for each particle */
     int64_t *members;         /* of each class, against 2D references */
     struct map_result maps;   /* against a map */
+    double *resolutions;      /* on rank 0: of each round's map, in Å, or 0 */
     struct coarse_grid grid;  /* on rank 0 */
     double lowpass;           /* the radius up to which the start map had detail */
     struct findings findings;
