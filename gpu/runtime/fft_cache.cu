@@ -34,7 +34,8 @@ static status make_plan(cudaStream_t stream, fft_shape shape, fft_cache::entry *
     if (error == CUFFT_SUCCESS)
         error = cufftSetStream(entry->plan, stream);
     status result = cufft_check(error, "planning");
-    // cuFFT sends a plan's tables on the default stream, for which our streams do not wait.
+    // A plan's kernels find their tables through a pointer that cuFFT sends on the default stream,
+    // for which our streams do not wait. Until it arrives, that pointer is null.
     if (result == STATUS_OK)
         result = cuda_check(cudaStreamSynchronize(cudaStreamLegacy), "planning a transform");
     if (result != STATUS_OK)
