@@ -5,7 +5,8 @@
 
 // Pinning takes whole pages, and a smaller block would share its pages with the rest of the heap.
 static int64_t mapped_bytes(int count, int64_t buffer_bytes) {
-    return larger(count * buffer_bytes, 2 * MEBIBYTE);
+    const carver buffers = {.block = nullptr, .used = count * buffer_bytes};
+    return carved_bytes(&buffers);
 }
 
 // Registering huge pages that several threads have touched is about six times quicker than
