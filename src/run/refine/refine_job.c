@@ -4,6 +4,7 @@
 #include "run/engine/job_report.h"
 #include "run/engine/roster.h"
 #include "run/option_record.h"
+#include "run/particles/input/halves.h"
 #include "run/particles/input/screening.h"
 #include "run/particles/map_maker.h"
 #include "run/particles/map_preview.h"
@@ -149,6 +150,8 @@ static status finish(struct refine_job *parts) {
     status result = refine_judge_poses(run, &parts->findings);
     for (int64_t row = 0; row < set->count; row++)
         particle_set_pose(&set->particles[row], &poses[row]);
+    if (!result && !run->limits.is_local)
+        result = halves_judge(job->observer, &run->symmetry, &run->particles);
     parts->maps.mask = parts->mask;
     parts->mask = NULL;
     if (!result)

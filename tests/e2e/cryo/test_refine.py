@@ -251,6 +251,37 @@ def test_images_with_no_noise_and_a_changed_ctf(program, column, transfer):
 
 
 @pytest.mark.slow(cases=0)
+@pytest.mark.parametrize("command", ["refine", "align"])
+def test_picks_of_one_particle_never_raise_the_resolution(program, command):
+    def picked_twice(images):
+        return np.concatenate([images[:90], np.roll(images[:30], 3, axis=2)])
+
+    def search():
+        options = (*START, *COMMON, "--max-shift", 6, "--iterations", 3, "--lowpass", 50)
+        log = program.run(command, "p.star", *options, "--backend", program.backend).stderr
+        return read_star(program.folder / "out.star")["particles"], log
+
+    small_set(program, change=picked_twice)
+    spots, is_second = np.r_[:90, :30], np.arange(120) >= 90
+    columns = read_star(program.folder / "p.star")["particles"]
+    edit_table(
+        program,
+        **{name: cells[spots] for name, cells in columns.items() if "Defocus" in name},
+        rlnMicrographName="m.mrc",
+        rlnCoordinateX=100 + 40 * spots - 3 * is_second,
+        rlnCoordinateY=100,
+        rlnRandomSubset=1 + (spots + is_second) % 2,
+    )
+    assert re.search("no resolution: .* both halves have duplicate picks", search()[1])
+    blocks = read_star(program.folder / "p.star")
+    del blocks["particles"]["rlnRandomSubset"]
+    write_star(program.folder / "p.star", **blocks)
+    table, log = search()
+    assert np.array_equal(table["rlnRandomSubset"][90:], table["rlnRandomSubset"][:30])
+    assert "no resolution" not in log and "duplicate picks" not in log
+
+
+@pytest.mark.slow(cases=0)
 def test_more_ranks_than_work(program):
     small_set(program, 7)
     _, report = refine(program, "p.star", *START, ranks=4)

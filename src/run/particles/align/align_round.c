@@ -3,6 +3,7 @@
 #include "core/clock.h"
 #include "particles/align/classes.h"
 #include "particles/references.h"
+#include "run/particles/input/halves.h"
 #include "run/particles/input/screening.h"
 #include "run/particles/map_maker.h"
 #include "run/particles/map_resolution.h"
@@ -338,7 +339,12 @@ status align_round(struct job *job, struct particle_file *particles, struct alig
     if (target->space.shape.has_map) {
         for (int64_t row = 0; row < set->count; row++)
             particle_set_pose(&set->particles[row], &found->poses[row]);
-        result = map_make(job, particles, &target->symmetry, target->map_batch, NULL, &found->maps);
+        if (round == target->rounds)
+            result =
+                ranks_agree(job->ranks, halves_judge(job->observer, &target->symmetry, particles));
+        if (!result)
+            result =
+                map_make(job, particles, &target->symmetry, target->map_batch, NULL, &found->maps);
         if (!result)
             findings_judge_resolution(&found->findings, set, found->lowpass,
                                       &found->maps.resolution);

@@ -10,6 +10,8 @@
 
 /* Å. The centres of two particles are never this close. */
 static const float pick_distance = 20;
+/* In widths of the box. Two picks of one particle are hardly ever further apart. */
+static const double near_distance = 0.25;
 /* More picks than this in a strip of that width are placeholders, or copies of one image. */
 enum { MOST_PICKS_IN_A_STRIP = 64 };
 
@@ -178,12 +180,13 @@ static bool place_pick(const struct particle_set *set, const struct pick_columns
     return true;
 }
 
-static bool are_in_one_strip(const struct keyed_row *left, const struct keyed_row *right) {
-    return left->key == right->key && right->x - left->x < pick_distance;
+static bool are_in_one_strip(const struct keyed_row *left, const struct keyed_row *right,
+                             float width) {
+    return left->key == right->key && right->x - left->x < width;
 }
 
-/* As after two pickers' lists were merged, or two picks were refined onto one particle. */
-static void join_picks(const struct families *families) {
+static void join_picks_within(const struct families *families, float distance,
+                              bool needs_one_pose) {
     const struct particle_set *set = &families->file->set;
     const struct pick_columns columns = find_pick_columns(families->file);
     if (!columns.micrographs || !varies(columns.places[0], set->count) || !columns.places[1])
@@ -195,14 +198,29 @@ static void join_picks(const struct families *families) {
     qsort(picks, (size_t)count, sizeof *picks, by_key_and_x);
     for (int64_t i = 0; i < count; i++) {
         const int64_t last = i + MOST_PICKS_IN_A_STRIP;
-        if (last < count && are_in_one_strip(&picks[i], &picks[last]))
+        if (last < count && are_in_one_strip(&picks[i], &picks[last], distance))
             continue;
-        for (int64_t k = i + 1; k < count && are_in_one_strip(&picks[i], &picks[k]); k++)
-            if (hypotf(picks[k].x - picks[i].x, picks[k].y - picks[i].y) < pick_distance &&
+        for (int64_t k = i + 1; k < count && are_in_one_strip(&picks[i], &picks[k], distance);
+             k++) {
+            if (hypotf(picks[k].x - picks[i].x, picks[k].y - picks[i].y) >= distance)
+                continue;
+            if (!needs_one_pose ||
                 views_share_pose(&set->particles[picks[i].row], &set->particles[picks[k].row],
                                  families->symmetry))
                 join_rows(families, picks[i].row, picks[k].row);
+        }
     }
+}
+
+/* As after two pickers' lists were merged, or two picks were refined onto one particle. */
+static void join_picks(const struct families *families) {
+    join_picks_within(families, pick_distance, true);
+}
+
+void families_join_near_picks(const struct families *families) {
+    const struct particle_set *set = &families->file->set;
+    join_picks_within(families, (float)(near_distance * set->box * particle_pixel_size(set)),
+                      false);
 }
 
 void families_join(const struct families *families, enum kinship kinship) {

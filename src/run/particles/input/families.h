@@ -28,6 +28,8 @@ void families_dissolve(const struct families *families);
 
 /* Joins the families of the rows that are related in this way. */
 void families_join(const struct families *families, enum kinship kinship);
+/* The same for picks that are so near each other that a search may find one particle in both. */
+void families_join_near_picks(const struct families *families);
 /* The first row of that row's family. */
 int64_t families_first(const struct families *families, int64_t row);
 

@@ -9,6 +9,7 @@
 
 struct halving {
     struct particle_set *set;
+    bool has_poses;
     struct families families;
     int64_t (*sizes)[2]; /* at a family's first row: its members in each half */
 };
@@ -86,40 +87,69 @@ static void judge_halves(struct observer *observer, const struct halving *halvin
         }
         correlation = overlap.correlation;
     }
+    if (!*reason)
+        return;
     if (set->has_halves)
         text_append(reason, sizeof reason,
                     " (a table without rlnRandomSubset is split so that they do not)");
     if (correlation > FSC_HARMLESS_SHARING)
         memcpy(set->why_dependent, reason, sizeof reason);
-    else
+    else if (halving->has_poses)
         log_warning(observer, "too few to change the resolution, but %s", reason);
 }
 
-static void complete(struct observer *observer, const struct halving *halving, uint32_t seed) {
+static void split(const struct halving *halving, uint32_t seed) {
     /* A kinship may join all rows, as in one long filament. The split before it then stays. */
     for (enum kinship kinship = 0; kinship < KINSHIP_COUNT; kinship++) {
         families_join(&halving->families, kinship);
-        if (!halving->set->has_halves)
-            split_families(halving, seed);
+        split_families(halving, seed);
     }
-    if (find_overlap(halving).families > 0)
-        judge_halves(observer, halving);
+    if (!halving->has_poses) {
+        families_join_near_picks(&halving->families);
+        split_families(halving, seed);
+    }
+}
+
+/* Close it even after failure. */
+static status halving_open(struct particle_file *file, const struct symmetry *symmetry,
+                           bool has_poses, struct halving *halving) {
+    *halving = (struct halving){.set = &file->set,
+                                .has_poses = has_poses,
+                                .sizes = memory_zeroed(file->set.count, sizeof *halving->sizes)};
+    if (!halving->sizes)
+        return fail_memory("the halves");
+    return families_open(file, symmetry, &halving->families);
+}
+
+static void halving_close(struct halving *halving) {
+    families_close(&halving->families);
+    free(halving->sizes);
+}
+
+status halves_judge(struct observer *observer, const struct symmetry *symmetry,
+                    struct particle_file *file) {
+    struct halving halving;
+    const status result = halving_open(file, symmetry, true, &halving);
+    if (!result && halving.sizes)
+        judge_halves(observer, &halving);
+    halving_close(&halving);
+    return result;
 }
 
 status halves_complete(struct observer *observer, const struct particle_settings *settings,
-                       struct particle_file *file) {
+                       bool has_poses, struct particle_file *file) {
     struct symmetry symmetry;
     status result = symmetry_from_name(settings->symmetry ? settings->symmetry : "C1", &symmetry);
     if (result)
         return result;
-    struct halving halving = {.set = &file->set,
-                              .sizes = memory_zeroed(file->set.count, sizeof *halving.sizes)};
-    if (!halving.sizes)
-        return fail_memory("the halves");
-    result = families_open(file, &symmetry, &halving.families);
-    if (!result)
-        complete(observer, &halving, (uint32_t)settings->seed);
-    families_close(&halving.families);
-    free(halving.sizes);
+    struct halving halving;
+    result = halving_open(file, &symmetry, has_poses, &halving);
+    if (!result && halving.sizes) {
+        if (!file->set.has_halves)
+            split(&halving, (uint32_t)settings->seed);
+        if (file->set.has_halves || find_overlap(&halving).families > 0)
+            judge_halves(observer, &halving);
+    }
+    halving_close(&halving);
     return result;
 }

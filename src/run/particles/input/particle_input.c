@@ -79,7 +79,8 @@ static void read_table(struct reading *reading, enum particle_needs needs) {
         read_poses(reading, pose);
     read_halves(reading);
     if (!reading->result)
-        reading->result = halves_complete(reading->observer, reading->settings, file);
+        reading->result =
+            halves_complete(reading->observer, reading->settings, needs == NEEDS_POSES, file);
 }
 
 /* cryoSPARC leaves in a job's own file only the fields that the job has changed. */
