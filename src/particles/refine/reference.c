@@ -19,6 +19,9 @@ static const double margin_width = 0.2, edge_width = 0.6;
 static const double most_masked_gain = 1.25;
 /* Over so many shells beyond its radius, a low-pass falls to 0. */
 enum { LOWPASS_SHELLS = 2 };
+/* The first shells have few samples, a weak CTF and much noise. Their FSC does not end the curve,
+ * which would wipe out the reference. */
+enum { DOUBTFUL_SHELLS = 2 };
 static const double least_significance = 5; /* standard deviations */
 /* Of the power in the start's last shells. Pure noise shows about 2e-5. */
 static const double most_leak = 2e-4;
@@ -127,10 +130,13 @@ static status mask_half(struct half_maps *work, const float *mask, double joined
 
 static status compare(struct half_maps *halves, struct shell_sums *shells, double *fsc) {
     const status result = half_maps_compare(halves, (struct comparison){0}, shells);
-    if (!result)
-        fsc_of_shells(shells, halves->box, fsc);
+    if (result)
+        return result;
+    fsc_of_shells(shells, halves->box, fsc);
     fsc[0] = 1;
-    return result;
+    for (int shell = 1; shell <= DOUBTFUL_SHELLS; shell++)
+        fsc[shell] = fmax(fsc[shell], FSC_THRESHOLD);
+    return STATUS_OK;
 }
 
 /* Masks the reference's maps, which `halves` hold before and after. */

@@ -8,6 +8,9 @@ static const double most_folded_radius = 48;
  */
 static const double least_gain = 0.005;
 enum { PATIENCE = 3 };
+/* While a map moves from a poor start to the true structure, its detail may fall for many rounds,
+ * but the poses become surer. So a global round also gains if their probability grows by this. */
+static const double least_surer = 0.005;
 /* The poses have settled when no more than this share of them leaps to another peak. */
 static const double settled_leaps = 0.03;
 /* The origins' prior is never narrower than this, in widths of the map. */
@@ -54,6 +57,10 @@ void schedule_resume(struct schedule *schedule, const struct schedule_limits *li
 static void advance_global(struct schedule *schedule, const struct schedule_limits *limits,
                            const struct round_outcome *outcome) {
     const bool has_settled = outcome->poses.leaps <= settled_leaps;
+    if (outcome->poses.probability > schedule->best_probability + least_surer) {
+        schedule->best_probability = outcome->poses.probability;
+        schedule->idle_rounds = 0;
+    }
     if (!has_settled && schedule->idle_rounds < PATIENCE)
         return;
     const bool needs_finer =

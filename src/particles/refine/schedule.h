@@ -26,8 +26,8 @@ struct schedule {
     double step; /* radians */
     double origin_deviation;
 
-    double best_detail;
-    int idle_rounds; /* since that grew, or the search changed */
+    double best_detail, best_probability;
+    int idle_rounds; /* since either grew, or the search changed */
 };
 
 /* The steps of a global search, in radians. */

@@ -13,6 +13,8 @@ static const double least_symmetry = 0.8;
 static const double most_roundness = 0.98;
 /* Where the structure is right, few poses still change in the last round. */
 static const double most_leaps = 0.1;
+/* A start of the right structure keeps 0.85 or more, and one that is 15% too large about this. */
+static const double least_likeness = 0.75;
 /* Of the origins. Their prior keeps even those of noise off the limit, and most particles that lie
  * beyond it get a wrong pose well inside it. */
 static const double most_at_limit = 0.05;
@@ -92,40 +94,74 @@ status refine_judge_poses(const struct refinement *run, struct findings *finding
     return result;
 }
 
-status refine_judge_maps(const struct refinement *run, const struct findings *findings,
-                         struct map_result *maps) {
+/* Half maps also agree on a wrong structure, since they share the start and see the same particle.
+ */
+static void warn_of_poses(const struct refinement *run) {
     const struct schedule *schedule = &run->course.schedule;
-    const struct particle_set *set = &run->particles.set;
-    const status result = map_find_resolution(run->job, set, &run->symmetry, maps);
-    if (result)
-        return result;
-    findings_judge_resolution(findings, set, run->limits.start_radius, &maps->resolution);
-    if (maps->resolution.angstroms > 0 && !run->course.start.has_particles)
-        maps->resolution = (struct resolution){
-            .coverage = maps->resolution.coverage,
-            .why_none = "the mean of the images shows no particle, so the half maps agree only "
+    const struct belief_summary *poses = &run->course.rounds[schedule->round - 1].poses;
+    if (!beliefs_are_sure(poses))
+        log_warning(
+            run->job->observer,
+            "most poses are uncertain, as the best one of a particle has a weight of only "
+            "%.0f%% on average, so the map may be wrong whatever the resolution says; check "
+            "the start, and remove bad particles",
+            100 * poses->probability);
+    else if (schedule->has_converged && poses->leaps > most_leaps)
+        log_warning(run->job->observer,
+                    "%.0f%% of the poses still changed in the last round, so many are likely "
+                    "wrong, whatever the resolution says; check the start, and the particles",
+                    100 * poses->leaps);
+}
+
+static status compare_with_start(struct refinement *run, const struct map_result *maps) {
+    if (!run->given.map)
+        return STATUS_OK;
+    const status result = likeness_to_start(run->job->context->device, &run->given,
+                                            maps->maps[MAP_FULL], maps->box, &run->likeness);
+    if (run->likeness < least_likeness)
+        log_warning(run->job->observer,
+                    "the map is unlike the start, with which its coarse shape correlates by only "
+                    "%.2f. From so far off, a refinement may end on a wrong structure whatever the "
+                    "resolution says; check the start, and its pixel size",
+                    run->likeness);
+    return result;
+}
+
+static void judge_resolution(const struct refinement *run, const struct findings *findings,
+                             struct resolution *resolution) {
+    const int round = run->course.schedule.round;
+    findings_judge_resolution(findings, &run->particles.set, run->limits.start_radius, resolution);
+    if (resolution->angstroms > 0 && !refine_sees_particles(run, round))
+        *resolution = (struct resolution){
+            .coverage = resolution->coverage,
+            .why_none = "the mean of the images shows no particle, so the half maps may agree only "
                         "because noise was aligned to the start"};
-    if (maps->resolution.angstroms > 0 && refine_resolution(run, schedule->round) == 0)
-        maps->resolution = (struct resolution){
-            .coverage = maps->resolution.coverage,
+    if (resolution->angstroms > 0 && refine_resolution(run, round) == 0)
+        *resolution = (struct resolution){
+            .coverage = resolution->coverage,
             .why_none = "the FSC does not clearly pass the start's low-pass: beyond that, the half "
                         "maps share no more than noise that is aligned to the start may"};
+}
+
+status refine_judge_maps(struct refinement *run, const struct findings *findings,
+                         struct map_result *maps) {
+    const struct schedule *schedule = &run->course.schedule;
+    const status result = map_find_resolution(run->job, &run->particles.set, &run->symmetry, maps);
+    if (result)
+        return result;
+    judge_resolution(run, findings, &maps->resolution);
     map_report_doubts(run->job->observer, maps);
     if (run->limits.is_local && maps->resolution.angstroms > 0)
         log_info(run->job->observer,
                  "with --local, the resolution holds only if the table's poses were found in "
                  "independent halves, from a low-passed map");
-    const double leaps = run->course.rounds[schedule->round - 1].poses.leaps;
-    if (schedule->has_converged && maps->resolution.angstroms > 0 && leaps > most_leaps)
-        log_warning(run->job->observer,
-                    "%.0f%% of the poses still changed in the last round, so many are likely "
-                    "wrong, whatever the resolution says; check the start, and the particles",
-                    100 * leaps);
+    if (maps->resolution.angstroms > 0)
+        warn_of_poses(run);
     if (!schedule->has_converged)
         log_warning(run->job->observer,
                     "the refinement has not converged in %s; --iterations allows more",
                     text_counted(schedule->round, "round").text);
-    return STATUS_OK;
+    return compare_with_start(run, maps);
 }
 
 static json_t *describe_round(const struct refinement *run, int round) {
@@ -157,6 +193,7 @@ json_t *refine_describe_course(const struct refinement *run) {
         {"lowpass", json_real(run->rules.width / run->limits.start_radius)},
         {"converged", json_boolean(course->schedule.has_converged)},
         {"inverted_contrast", json_boolean(course->start.is_inverted)},
+        {"likeness_to_start", positive_or_null(run->likeness)},
         {"rounds", rounds},
         {"resolutions", resolutions},
         {"refinement_seconds", named_seconds(parts, run->seconds, PART_COUNT)}};

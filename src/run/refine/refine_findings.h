@@ -13,8 +13,8 @@ void refine_warn_of_start(const struct refinement *run);
  * origins at the limit. */
 status refine_judge_poses(const struct refinement *run, struct findings *findings);
 /* On rank 0, once they have their new poses. Gives the maps their FSC, and a resolution if the
- * refinement has found one. */
-status refine_judge_maps(const struct refinement *run, const struct findings *findings,
+ * refinement has found one. Warns of whatever makes that doubtful. */
+status refine_judge_maps(struct refinement *run, const struct findings *findings,
                          struct map_result *maps);
 
 /* The report's fields for the rounds. */

@@ -119,6 +119,18 @@ static int start_box(const struct refinement *run) {
     return schedule_box(run->limits.start_radius, run->limits.box);
 }
 
+/* The reference is soon replaced. */
+static status keep_start(struct refinement *run) {
+    const int box = start_box(run);
+    run->given = (struct kept_start){.map = memory_zeroed(reference_voxels(box), sizeof(float)),
+                                     .box = box,
+                                     .radius = run->limits.start_radius};
+    if (!run->given.map)
+        return fail_memory("the starting map");
+    memcpy(run->given.map, run->reference.maps, (size_t)map_bytes(box));
+    return STATUS_OK;
+}
+
 static status read_start(struct refinement *run, const struct particle_file *start) {
     const struct map_extent from = extent_of(run, start);
     const struct map_extent to = {start_box(run), run->rules.width};
@@ -136,7 +148,7 @@ static status read_start(struct refinement *run, const struct particle_file *sta
     if (!result)
         result = map_resample(map, from, to, run->job->threads, run->reference.maps);
     free(map);
-    return result;
+    return result ? result : keep_start(run);
 }
 
 status refine_input_read_start(struct refinement *run, const struct particle_file *start) {

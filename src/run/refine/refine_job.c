@@ -223,11 +223,12 @@ static void free_parts(struct refine_job *parts) {
     particle_file_close(&parts->start);
     particle_file_close(&run->particles);
     free(run->beliefs);
+    free(run->given.map);
     free(parts->mask);
 }
 
 status refine_job_run(struct job *job, const char *input) {
-    struct refine_job parts = {.run.job = job};
+    struct refine_job parts = {.run = {.job = job, .likeness = NAN}};
     status result = open_inputs(&parts, input);
     job_end_phase(job, PHASE_OPEN);
     if (!result)

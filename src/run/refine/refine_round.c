@@ -114,9 +114,16 @@ static void share_beliefs(struct refinement *run) {
                      (int)smaller(AT_ONCE, count - first) * FLOATS, SAMPLE_FLOAT32, REDUCE_SUM);
 }
 
+/* Faint particles that are few and off centre hardly show in the mean. But a global search finds no
+ * sure poses in noise. */
+bool refine_sees_particles(const struct refinement *run, int round) {
+    return run->course.start.has_particles ||
+           (!run->limits.is_local && beliefs_are_sure(&run->course.rounds[round - 1].poses));
+}
+
 double refine_resolution(const struct refinement *run, int round) {
     const struct agreement *agreement = &run->course.rounds[round - 1].agreement;
-    if (!agreement->is_significant || !run->course.start.has_particles)
+    if (!agreement->is_significant || !refine_sees_particles(run, round))
         return 0;
     struct resolution resolution = {.angstroms = run->rules.width / agreement->radius};
     findings_judge_resolution(&(struct findings){0}, &run->particles.set, run->limits.start_radius,

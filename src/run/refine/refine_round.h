@@ -19,6 +19,8 @@ status refine_round(struct refinement *run, struct map_result *maps);
 /* Not collective. Prints the line of a round that is done. */
 void refine_say_round(const struct refinement *run, int round);
 
+/* Not collective. False if the images may be mere noise, for all that a round from 1 has shown. */
+bool refine_sees_particles(const struct refinement *run, int round);
 /* In Å, of a round from 1; 0 unless it clearly passes the start's. */
 double refine_resolution(const struct refinement *run, int round);
 

@@ -3,6 +3,7 @@
 #define RUN_REFINE_REFINEMENT_H
 
 #include "particles/refine/expectation.h"
+#include "particles/refine/likeness.h"
 #include "particles/refine/schedule.h"
 #include "particles/refine/start.h"
 #include "run/refine/image_store.h"
@@ -32,6 +33,8 @@ struct refinement {
     struct sample_list samples;
     struct image_store images; /* this rank's */
     double seconds[PART_COUNT];
+    struct kept_start given; /* on rank 0 */
+    double likeness;         /* of the final map to it, or NaN */
 
     /* What one round leaves to the next. */
     struct refine_course course;

@@ -88,7 +88,8 @@ def test_poses_and_map_from_a_start_of_another_size_and_scale(program):
     edit_table(program, **particles.table)
     best, *_, of_best = make_map(program, "p.star")
     assert error(read_mrc(program.folder / "out_map.mrc"), truth) < 1.1 * error(best, truth)
-    assert report["converged"]
+    assert report["converged"] and report["likeness_to_start"] > 0.95
+    assert not re.search("uncertain|unlike the start|still changed", report["log"])
     assert report["resolution"] == pytest.approx(of_best["resolution"], rel=0.1)
     assert [report["rounds"][i]["search"] for i in (0, -1)] == ["global", "local"]
     assert len(re.findall(r"round \d+: resolution", report["log"])) == len(report["resolutions"])
@@ -181,6 +182,34 @@ def test_a_ball_as_the_start_is_named(program):
     radius = np.linalg.norm(np.indices((24,) * 3) - 12, axis=0)
     write_mrc(program.folder / "start.mrc", radius < 7, 8.0)
     assert warning in refine(program, *options)[1]["log"]
+
+
+@pytest.mark.slow(cases=0)
+def test_a_start_of_another_structure_is_named(program):
+    particles = small_set(program)
+    particles.atoms = np.random.default_rng(7).uniform(-6, 6, particles.atoms.shape)
+    write_mrc(program.folder / "start.mrc", particles.truth(), particles.pixel)
+    _, report = refine(program, "p.star", *START)
+    assert "warning: the map is unlike the start" in report["log"]
+
+
+@pytest.mark.slow(cases=0)
+def test_halves_that_agree_on_wrong_poses_are_named(program):
+    """A hollow ball gives rings that both halves share, whatever the poses are."""
+    directions = np.random.default_rng(4).standard_normal((2000, 3))
+    atoms = 7 * directions / np.linalg.norm(directions, axis=1, keepdims=True)
+    particles = small_set(program, 400, snr=0.2, atoms=atoms)
+    table, report = refine(program, "p.star", *START, "--iterations", 6)
+    assert np.median(pose_errors(table, particles.table)) > 45
+    assert report["resolution"] and "warning: most poses are uncertain" in report["log"]
+
+
+@pytest.mark.slow(cases=0)
+def test_sure_poses_get_a_resolution_though_the_mean_shows_nothing(program):
+    particles = small_set(program, change=lambda images: images - images.mean(0))
+    table, report = refine(program, "p.star", *START)
+    assert np.median(pose_errors(table, particles.table)) < 5
+    assert report["resolution"]
 
 
 @pytest.mark.slow(cases=0)
