@@ -1,8 +1,5 @@
 #include "particles/refine/belief.h"
 
-/* Of the best peak. Noise reaches 0.45, and a set with 40% of junk still has 0.7. */
-static const double sure_probability = 0.55;
-
 struct fine_pose belief_anchor(const struct particle_set *set, int64_t row, bool is_local) {
     const struct particle *particle = &set->particles[row];
     if (is_local)
@@ -39,8 +36,4 @@ struct belief_summary beliefs_sum_up(const struct belief *beliefs, const struct 
                                    .accuracy = exp(sums.accuracy / count),
                                    .leaps = sums.leaps / count,
                                    .origin_deviation = sqrt(sums.origin_deviation / count)};
-}
-
-bool beliefs_are_sure(const struct belief_summary *summary) {
-    return summary->probability > sure_probability;
 }

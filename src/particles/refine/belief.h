@@ -33,7 +33,5 @@ void beliefs_undo_drift(struct belief *beliefs, int64_t count, const float drift
 /* `step` is the round's angular step. */
 struct belief_summary beliefs_sum_up(const struct belief *beliefs, const struct particle_set *set,
                                      bool is_local, double step);
-/* False if most particles fit other poses about as well as their best one. */
-bool beliefs_are_sure(const struct belief_summary *summary);
 
 #endif

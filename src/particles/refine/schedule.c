@@ -67,6 +67,7 @@ static void advance_global(struct schedule *schedule, const struct schedule_limi
         !has_settled && outcome->agreement.radius > 1.5 * grid_radius(schedule->step);
     schedule->step /= 2;
     schedule->idle_rounds = 0;
+    schedule->best_detail = outcome->agreement.detail;
     schedule->is_global = needs_finer && schedule->step > 0.99 * limits->finest_grid;
 }
 

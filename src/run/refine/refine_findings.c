@@ -13,6 +13,8 @@ static const double least_symmetry = 0.8;
 static const double most_roundness = 0.98;
 /* Where the structure is right, few poses still change in the last round. */
 static const double most_leaps = 0.1;
+/* Of the best peak. Where the map is right, even a set with 40% of junk has 0.7. */
+static const double least_probability = 0.55;
 /* A start of the right structure keeps 0.85 or more, and one that is 15% too large about this. */
 static const double least_likeness = 0.75;
 /* Of the origins. Their prior keeps even those of noise off the limit, and most particles that lie
@@ -99,7 +101,7 @@ status refine_judge_poses(const struct refinement *run, struct findings *finding
 static void warn_of_poses(const struct refinement *run) {
     const struct schedule *schedule = &run->course.schedule;
     const struct belief_summary *poses = &run->course.rounds[schedule->round - 1].poses;
-    if (!beliefs_are_sure(poses))
+    if (poses->probability < least_probability)
         log_warning(
             run->job->observer,
             "most poses are uncertain, as the best one of a particle has a weight of only "

@@ -114,11 +114,12 @@ static void share_beliefs(struct refinement *run) {
                      (int)smaller(AT_ONCE, count - first) * FLOATS, SAMPLE_FLOAT32, REDUCE_SUM);
 }
 
-/* Faint particles that are few and off centre hardly show in the mean. But a global search finds no
- * sure poses in noise. */
+/* Faint particles that are few and off centre hardly show in the mean. But noise has sure poses only
+ * in sets that are too small to carry its FSC beyond the start. */
 bool refine_sees_particles(const struct refinement *run, int round) {
-    return run->course.start.has_particles ||
-           (!run->limits.is_local && beliefs_are_sure(&run->course.rounds[round - 1].poses));
+    const double sure_probability = 0.7;
+    const bool is_sure = run->course.rounds[round - 1].poses.probability > sure_probability;
+    return run->course.start.has_particles || (is_sure && !run->limits.is_local);
 }
 
 double refine_resolution(const struct refinement *run, int round) {
