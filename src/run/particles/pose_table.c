@@ -79,11 +79,10 @@ static bool is_earlier_result(const char *name, bool has_map) {
     return !has_map && name_matches(name, "alignments2D", "");
 }
 
-bool pose_table_forget_results(struct table *table, bool has_map) {
+void pose_table_forget_results(struct table *table, bool has_map) {
     for (int i = table->column_count - 1; i >= 0; i--)
         if (is_earlier_result(table->columns[i].name, has_map))
             table_remove(table, table->columns[i].name);
-    return !table_find(table, "rlnClassNumber") || table_fill(table, "rlnClassNumber", 1);
 }
 
 /* With a map the halves are written too, and else the classes. */

@@ -11,9 +11,8 @@
  * of the same name, or the file's own images may have been changed since. */
 bool pose_table_has_stacks(struct observer *observer, struct particle_file *file);
 
-/* Removes what an earlier refinement or classification found, which new poses would belie, and puts
- * all particles in one class. False, with the status message set, on failure. */
-bool pose_table_forget_results(struct table *table, bool has_map);
+/* Removes what an earlier refinement or classification found, which new poses would belie. */
+void pose_table_forget_results(struct table *table, bool has_map);
 
 /* Changes the particles' tables, and fills the partial file of `star`. With a `stack`, the images
  * are copied to that. */

@@ -78,7 +78,8 @@ struct found_pose *refine_found_poses(const struct refinement *run) {
 }
 
 static bool renew_columns(const struct refinement *run, struct table *table) {
-    if (!pose_table_forget_results(table, true))
+    pose_table_forget_results(table, true);
+    if (table_find(table, "rlnClassNumber") && !table_fill(table, "rlnClassNumber", 1))
         return false;
     double *probabilities = table_set_numbers(table, "rlnMaxValueProbDistribution");
     double *peaks = table_set_numbers(table, "rlnNrOfSignificantSamples");

@@ -114,8 +114,8 @@ static void share_beliefs(struct refinement *run) {
                      (int)smaller(AT_ONCE, count - first) * FLOATS, SAMPLE_FLOAT32, REDUCE_SUM);
 }
 
-/* Faint particles that are few and off centre hardly show in the mean. But noise has sure poses only
- * in sets that are too small to carry its FSC beyond the start. */
+/* Faint particles that are few and off centre hardly show in the mean. But noise has sure poses
+ * only in sets that are too small to carry its FSC beyond the start. */
 bool refine_sees_particles(const struct refinement *run, int round) {
     const double sure_probability = 0.7;
     const bool is_sure = run->course.rounds[round - 1].poses.probability > sure_probability;

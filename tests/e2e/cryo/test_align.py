@@ -399,7 +399,7 @@ def test_no_earlier_scores_are_kept_and_progress_ends_once(program, small, targe
     table = read_star(program.folder / "out.star")["particles"]
     assert not stale & set(table)
     assert ("alignments2D.class" in table) == (target == COARSE)
-    assert table["rlnClassNumber"].max() <= 2
+    assert set(table["rlnClassNumber"]) <= ({7} if target == COARSE else {1, 2})
     assert (table["rlnCoordinateX"] == 7).all()
 
 

@@ -75,8 +75,7 @@ status align_outputs_write(const struct job *job, struct particle_file *particle
     const bool sync = job->settings->output.sync;
     const struct claim *stack =
         outputs->writes_stack ? &outputs->files.claims[outputs->files.count - 1] : NULL;
-    if (!pose_table_forget_results(particles->table, shape->has_map))
-        return STATUS_FAILED;
+    pose_table_forget_results(particles->table, shape->has_map);
     status result = pose_table_write(&job->settings->particles, particles, found->poses,
                                      shape->has_map, outputs->files.claims, stack);
     if (result)
