@@ -121,8 +121,9 @@ struct interpolated {
 FORMULA struct interpolated image_between(const float *image, int box, int pitch, float x,
                                           float y) {
     const int middle = box / 2;
-    const float across = confined(x + (float)middle, 0, (float)(box - 1));
-    const float down = confined(y + (float)middle, 0, (float)(box - 1));
+    /* In this order, even a NaN gives a place in the image. */
+    const float across = lower(higher(0, x + (float)middle), (float)(box - 1));
+    const float down = lower(higher(0, y + (float)middle), (float)(box - 1));
     const float weight = (across == x + (float)middle) & (down == y + (float)middle) ? 1.0F : 0.0F;
     const int left = (int)across < box - 2 ? (int)across : box - 2;
     const int top = (int)down < box - 2 ? (int)down : box - 2;

@@ -116,7 +116,13 @@ def test_local_search_from_the_tables_poses(program):
 @pytest.mark.slow(cases=0)
 @pytest.mark.parametrize(
     ("count", "options"),
-    [(60, ("--lowpass", 90)), (400, ()), (400, ("--lowpass", 30)), (400, ("--symmetry", "D4")), (2000, ("--symmetry", "I")),],
+    [
+        (60, ("--lowpass", 90)),
+        (400, ()),
+        (400, ("--lowpass", 30)),
+        (400, ("--symmetry", "D4")),
+        (2000, ("--symmetry", "I")),
+    ],
 )
 def test_pure_noise_gets_no_resolution(program, count, options):
     small_set(program, count, snr=1e-12)
