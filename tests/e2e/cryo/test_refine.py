@@ -1,6 +1,5 @@
 """`recon_mpi refine`, against the true poses and maps of independent simulations."""
 
-import json
 import re
 import signal
 
@@ -8,6 +7,7 @@ import numpy as np
 import optics
 import pytest
 from killing import start
+from refining import COMMON, START, edit_table, noise_for, refine, small_set
 from scans import error
 from scipy.spatial.transform import Rotation
 
@@ -25,50 +25,8 @@ from particles import (
     read_star,
     relion,
     relion_images,
-    unposed,
     write_mrc,
-    write_star,
 )
-
-COMMON = ("-o", "out.star", "--overwrite", "--no-sync", "--report", "report.json")
-START = ("--map", "start.mrc")
-
-
-def refine(program, *arguments, **how):
-    """The table and the report."""
-    log = program.run("refine", *arguments, *COMMON, "--backend", program.backend, **how).stderr
-    report = json.loads((program.folder / "report.json").read_text())
-    return read_star(program.folder / "out.star")["particles"], report | {"log": log}
-
-
-def noise_for(images, snr, colour=0):
-    """With a `colour`, its amplitude is that many times higher at the lowest frequencies."""
-    k = np.fft.fftfreq(images.shape[-1])
-    gain = 1 + colour / (1 + (np.hypot(k, k[:, None]) / 0.08) ** 2)
-    noise = np.fft.ifft2(np.fft.fft2(np.random.default_rng(3).standard_normal(images.shape)) * gain)
-    return noise.real * images.std((1, 2)).mean() / noise.real.std() / np.sqrt(snr)
-
-
-def small_set(program, count=120, snr=2.0, change=lambda images: images, atoms=None):
-    """Writes p.star with no poses, and the true map as start.mrc."""
-    particles = Gaussians(24, count, 8.0)
-    particles.atoms = 1.5 * particles.atoms if atoms is None else atoms
-    particles.sigmas = np.ones(len(particles.atoms))
-    images, truth = particles.images(), particles.table
-    particles.table = unposed(truth)
-    particles.write(program.folder, change(images + noise_for(images, snr)))
-    write_mrc(program.folder / "start.mrc", particles.truth(), particles.pixel)
-    particles.table = truth
-    return particles
-
-
-def edit_table(program, **columns):
-    blocks = read_star(program.folder / "p.star")
-    blocks["particles"] |= columns
-    for table in blocks.values():
-        for name in {"rlnOpticsGroup", "rlnRandomSubset", "rlnImageSize"} & set(table):
-            table[name] = np.asarray(table[name]).astype(int)
-    write_star(program.folder / "p.star", **blocks)
 
 
 def origin_errors(found, truth):
@@ -114,61 +72,6 @@ def test_local_search_from_the_tables_poses(program):
 
 
 @pytest.mark.slow(cases=0)
-@pytest.mark.parametrize(
-    ("count", "options"),
-    [
-        (60, ("--lowpass", 90)),
-        (400, ()),
-        (400, ("--lowpass", 30)),
-        (400, ("--symmetry", "D4")),
-        (2000, ("--symmetry", "I")),
-    ],
-)
-def test_pure_noise_gets_no_resolution(program, count, options):
-    small_set(program, count, snr=1e-12)
-    _, report = refine(program, "p.star", *START, *options)
-    assert report["resolution"] is None
-    assert report["resolution_masked"] is None
-    assert set(report["resolutions"]) == {None}
-    assert "warning: no resolution" in report["log"]
-    assert not (program.folder / "out_map_sharp.mrc").exists()
-
-
-@pytest.mark.slow(cases=0)
-def test_inverted_contrast_is_named_and_followed(program):
-    particles = small_set(program, change=lambda images: 100 - images)
-    table, report = refine(program, "p.star", *START)
-    assert report["inverted_contrast"]
-    assert "warning: the contrast is inverted" in report["log"]
-    assert np.percentile(pose_errors(table, particles.table), 95) < 4
-
-
-@pytest.mark.slow(cases=0)
-@pytest.mark.parametrize("sign", [1, -1])
-def test_one_optics_group_of_the_other_sign_is_named(program, sign):
-    small_set(program, change=lambda images: np.concatenate([images[:80], sign * images[80:]]))
-    blocks = read_star(program.folder / "p.star")
-    blocks["optics"] = {name: np.repeat(column, 2) for name, column in blocks["optics"].items()}
-    blocks["optics"] |= {"rlnOpticsGroup": [1, 2], "rlnOpticsGroupName": ["first", "second"]}
-    blocks["particles"]["rlnOpticsGroup"] = np.repeat([1, 2], [80, 40])
-    write_star(program.folder / "p.star", **blocks)
-    _, report = refine(program, "p.star", *START, "--iterations", 1)
-    assert not report["inverted_contrast"]
-    assert ("inverted in 1 optics group, such as that of row 81" in report["log"]) == (sign < 0)
-
-
-@pytest.mark.slow(cases=0)
-def test_a_minority_of_origins_beyond_the_limit_is_named(program):
-    def displace(images):
-        return np.concatenate([images[:90], np.roll(images[90:], 5, axis=2)])
-
-    small_set(program, change=displace)
-    _, report = refine(program, "p.star", *START, "--iterations", 3)
-    assert report["origins_at_limit"] < 0.25
-    assert "of the origins are at the limit" in report["log"]
-
-
-@pytest.mark.slow(cases=0)
 def test_ramps_in_the_background_change_nothing(program):
     def with_ramps(images):
         slopes = np.random.default_rng(2).standard_normal((len(images), 2)) * images.std()
@@ -178,53 +81,6 @@ def test_ramps_in_the_background_change_nothing(program):
     expected, _ = refine(program, "p.star", *START)
     small_set(program, change=with_ramps)
     assert np.percentile(pose_errors(refine(program, "p.star", *START)[0], expected), 95) < 0.5
-
-
-@pytest.mark.slow(cases=0)
-def test_a_ball_as_the_start_is_named(program):
-    small_set(program)
-    options, warning = ("p.star", *START, "--iterations", 1), "looks the same from all sides"
-    assert warning not in refine(program, *options)[1]["log"]
-    radius = np.linalg.norm(np.indices((24,) * 3) - 12, axis=0)
-    write_mrc(program.folder / "start.mrc", radius < 7, 8.0)
-    assert warning in refine(program, *options)[1]["log"]
-
-
-@pytest.mark.slow(cases=0)
-def test_a_start_of_another_structure_is_named(program):
-    particles = small_set(program)
-    particles.atoms = np.random.default_rng(7).uniform(-6, 6, particles.atoms.shape)
-    write_mrc(program.folder / "start.mrc", particles.truth(), particles.pixel)
-    _, report = refine(program, "p.star", *START)
-    assert "warning: the map is unlike the start" in report["log"]
-
-
-@pytest.mark.slow(cases=0)
-def test_halves_that_agree_on_wrong_poses_are_named(program):
-    """A hollow ball gives rings that both halves share, whatever the poses are."""
-    directions = np.random.default_rng(4).standard_normal((2000, 3))
-    atoms = 7 * directions / np.linalg.norm(directions, axis=1, keepdims=True)
-    particles = small_set(program, 400, snr=0.2, atoms=atoms)
-    table, report = refine(program, "p.star", *START, "--iterations", 6)
-    assert np.median(pose_errors(table, particles.table)) > 45
-    assert report["resolution"] and "warning: most poses are uncertain" in report["log"]
-
-
-@pytest.mark.slow(cases=0)
-def test_sure_poses_get_a_resolution_though_the_mean_shows_nothing(program):
-    particles = small_set(program, change=lambda images: images - images.mean(0))
-    table, report = refine(program, "p.star", *START)
-    assert np.median(pose_errors(table, particles.table)) < 5
-    assert report["resolution"]
-
-
-@pytest.mark.slow(cases=0)
-def test_origins_at_the_limit_are_named(program):
-    small_set(program)
-    table, report = refine(program, "p.star", *START, "--max-shift", 0.5, "--iterations", 3)
-    assert np.abs(table["rlnOriginXAngst"]).max() == pytest.approx(4, abs=1e-3)
-    assert "of the origins are at the limit of --max-shift 0.5" in report["log"]
-    assert "has not converged in 3 rounds" in report["log"]
 
 
 @pytest.mark.slow(cases=0)
@@ -283,37 +139,6 @@ def test_images_with_no_noise_and_a_changed_ctf(program, column, transfer):
     table, _ = refine(program, "p.star", *START)
     assert pose_errors(table, particles.table).max() < 3
     assert fsc(read_mrc(program.folder / "out_map.mrc"), particles.truth())[1:9].min() > 0.97
-
-
-@pytest.mark.slow(cases=0)
-@pytest.mark.parametrize("command", ["refine", "align"])
-def test_picks_of_one_particle_never_raise_the_resolution(program, command):
-    def picked_twice(images):
-        return np.concatenate([images[:90], np.roll(images[:30], 3, axis=2)])
-
-    def search():
-        options = (*START, *COMMON, "--max-shift", 6, "--iterations", 3, "--lowpass", 50)
-        log = program.run(command, "p.star", *options, "--backend", program.backend).stderr
-        return read_star(program.folder / "out.star")["particles"], log
-
-    small_set(program, change=picked_twice)
-    spots, is_second = np.r_[:90, :30], np.arange(120) >= 90
-    columns = read_star(program.folder / "p.star")["particles"]
-    edit_table(
-        program,
-        **{name: cells[spots] for name, cells in columns.items() if "Defocus" in name},
-        rlnMicrographName="m.mrc",
-        rlnCoordinateX=100 + 40 * spots - 3 * is_second,
-        rlnCoordinateY=100,
-        rlnRandomSubset=1 + (spots + is_second) % 2,
-    )
-    assert re.search("no resolution: .* both halves have duplicate picks", search()[1])
-    blocks = read_star(program.folder / "p.star")
-    del blocks["particles"]["rlnRandomSubset"]
-    write_star(program.folder / "p.star", **blocks)
-    table, log = search()
-    assert np.array_equal(table["rlnRandomSubset"][90:], table["rlnRandomSubset"][:30])
-    assert "no resolution" not in log and "duplicate picks" not in log
 
 
 @pytest.mark.slow(cases=0)
