@@ -38,15 +38,26 @@ static struct need need_of(const void *self, int batch) {
                          .device = device->backend->map->workspace_bytes(device, &shape)};
 }
 
+void map_warn_of_halves(struct observer *observer, const int64_t halves[2]) {
+    const int64_t least = smaller(halves[0], halves[1]);
+    const int64_t most = larger(halves[0], halves[1]);
+    if (least == 0)
+        log_warning(observer,
+                    "all particles are in half %d, so the other half map is empty and the FSC is 0",
+                    halves[0] == 0 ? 2 : 1);
+    else if (most > 2 * least + 10)
+        log_warning(observer,
+                    "the halves are unequal, with %lld and %lld particles, so the FSC makes the "
+                    "map look worse than it is",
+                    (long long)halves[0], (long long)halves[1]);
+}
+
 void map_count_halves(struct observer *observer, const struct particle_set *set,
                       int64_t halves[2]) {
     halves[0] = halves[1] = 0;
     for (int64_t row = 0; row < set->count; row++)
         halves[set->particles[row].half] += set->particles[row].fault == IMAGE_SOUND;
-    if (halves[0] == 0 || halves[1] == 0)
-        log_warning(observer,
-                    "all particles are in half %d, so the other half map is empty and the FSC is 0",
-                    halves[0] == 0 ? 2 : 1);
+    map_warn_of_halves(observer, halves);
 }
 
 struct step_size map_fit(const struct job *job, const struct particle_file *file) {

@@ -8,7 +8,8 @@
 #include "run/particles/particle_feed.h"
 #include "run/particles/particle_memory.h"
 
-/* Warns if a half is empty. */
+/* Both warn if a half is empty, or much smaller than the other. */
+void map_warn_of_halves(struct observer *observer, const int64_t halves[2]);
 void map_count_halves(struct observer *observer, const struct particle_set *set, int64_t halves[2]);
 
 /* Once the device is open, on a rank that has particles: the largest batch that the budget allows.

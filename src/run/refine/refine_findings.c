@@ -2,6 +2,7 @@
 
 #include "run/engine/job_report.h"
 #include "run/particles/input/screening.h"
+#include "run/particles/map_maker.h"
 #include "run/particles/map_report.h"
 #include "run/particles/map_resolution.h"
 #include "run/refine/refine_round.h"
@@ -25,8 +26,10 @@ status refine_check_halves(const struct refinement *run, int64_t halves[2]) {
     const struct particle_set *set = &run->particles.set;
     for (int64_t row = 0; row < set->count; row++)
         halves[set->particles[row].half] += !set->particles[row].fault;
-    if (halves[0] > 0 && halves[1] > 0)
+    if (halves[0] > 0 && halves[1] > 0) {
+        map_warn_of_halves(run->job->observer, halves);
         return STATUS_OK;
+    }
     return fail_input("%s has no particles in half %d, and a refinement needs both halves%s",
                       run->particles.path, halves[0] == 0 ? 1 : 2,
                       set->has_halves ? "; remove rlnRandomSubset to split them anew" : "");
@@ -161,7 +164,7 @@ status refine_judge_maps(struct refinement *run, const struct findings *findings
         warn_of_poses(run);
     if (!schedule->has_converged)
         log_warning(run->job->observer,
-                    "the refinement has not converged in %s; --iterations allows more",
+                    "the refinement has not converged in %s; run it anew with more --iterations",
                     text_counted(schedule->round, "round").text);
     return compare_with_start(run, maps);
 }

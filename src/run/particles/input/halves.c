@@ -98,16 +98,26 @@ static void judge_halves(struct observer *observer, const struct halving *halvin
         log_warning(observer, "too few to change the resolution, but %s", reason);
 }
 
+static int64_t largest_family(const struct halving *halving) {
+    count_members(halving);
+    int64_t largest = 0;
+    for (int64_t row = 0; row < halving->set->count; row++)
+        largest = larger(largest, halving->sizes[row][0] + halving->sizes[row][1]);
+    return largest;
+}
+
 static void split(const struct halving *halving, uint32_t seed) {
     /* A kinship may join all rows, as in one long filament. The split before it then stays. */
     for (enum kinship kinship = 0; kinship < KINSHIP_COUNT; kinship++) {
         families_join(&halving->families, kinship);
         split_families(halving, seed);
     }
-    if (!halving->has_poses) {
-        families_join_near_picks(&halving->families);
+    if (halving->has_poses)
+        return;
+    /* Dense picks form long chains, which are mostly other particles, and would skew the halves. */
+    families_join_near_picks(&halving->families);
+    if (10 * largest_family(halving) <= halving->set->count)
         split_families(halving, seed);
-    }
 }
 
 /* Close it even after failure. */
