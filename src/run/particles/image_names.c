@@ -50,7 +50,7 @@ static bool is_stack_to_relion(const char *path) {
     const char *ending = strrchr(path, '.');
     if (strchr(path, ':'))
         return text_ends_with(path, ":mrcs");
-    return ending && (strcasecmp(ending, ".mrcs") == 0 || strcasecmp(ending, ".st") == 0);
+    return ending && strcasecmp(ending, ".mrcs") == 0;
 }
 
 /* A name with no number is a file of one image, and needs no mark. `spelled` has room for one. */
