@@ -10,7 +10,7 @@ static const double least_gain = 0.005;
 enum { PATIENCE = 3 };
 /* While a map moves from a poor start to the true structure, its detail may fall for many rounds,
  * but the poses become surer. So a global round also gains if their probability grows by this. */
-static const double least_surer = 0.005;
+static const double least_surer = 0.01;
 /* The poses have settled when no more than this share of them leaps to another peak. */
 static const double settled_leaps = 0.03;
 /* The origins' prior is never narrower than this, in widths of the map. */

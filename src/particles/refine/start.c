@@ -5,6 +5,8 @@
 
 /* Origins that are not yet known blur the images' mean beyond this shell. */
 enum { MEAN_SHELLS = 3 };
+/* A wrong order of a ring may show only beyond the low-pass. */
+enum { SYMMETRY_SHELLS = 12 };
 enum { PROBES = 256 }; /* of a shell */
 static const double sure_deviations = 5, seen_deviations = 4.5;
 /* The start is scaled to explain no less of the images' power than the first share, over all its
@@ -166,7 +168,7 @@ static double least_correlation(const struct start_inputs *inputs, const struct 
     double power = 0;
     for (int copy = 0; copy < inputs->symmetry->order; copy++) {
         double shared = 0;
-        for (int shell = 2; shell <= fmin(inputs->radius, 8); shell++)
+        for (int shell = 2; shell <= SYMMETRY_SHELLS; shell++)
             shared += shell * shell * sphere_of(map, shell, inputs->symmetry, copy).shared;
         if (copy == 0)
             power = shared;

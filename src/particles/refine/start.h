@@ -13,7 +13,7 @@ bool start_normalise(float *map, int box);
 struct start_findings {
     bool is_inverted;   /* so the start was negated */
     bool has_particles; /* the mean of the images is more than noise */
-    double symmetry;    /* the least correlation of the low-passed start with its copies */
+    double symmetry;    /* the least correlation of the start with its copies */
     int opposed_groups; /* optics groups whose contrast is the opposite of the first reference's */
     int opposed_group;  /* one of them */
     double roundness;   /* the share of its power that is the same from all sides */

@@ -4,6 +4,7 @@
 #include "run/particles/findings.h"
 #include "run/particles/map_maker.h"
 #include "run/particles/map_sums.h"
+#include "run/refine/refine_hands.h"
 #include "run/refine/refine_memory.h"
 
 static bool has_images(const struct refinement *run) {
@@ -242,7 +243,9 @@ status refine_round(struct refinement *run, struct map_result *maps) {
     if (result)
         return result;
     share_beliefs(run);
-    result = undo_drift(run);
+    result = refine_match_hands(run);
+    if (!result)
+        result = undo_drift(run);
     if (result)
         return result;
     estimate_noise(run, false);

@@ -25,6 +25,7 @@ from particles import (
     read_star,
     relion,
     relion_images,
+    unposed,
     write_mrc,
 )
 
@@ -253,3 +254,23 @@ def test_coloured_noise_against_the_true_poses(program, ribosome):
     best = crossing(fsc(make_map(program, star)[0], read_mrc(ribosome)), 0.5)
     assert ours > best - 2
     assert abs(320 / report["resolution"] - ours) < 2
+
+
+@pytest.mark.slow(cases=0)
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_low_pass_with_no_hand_leaves_the_map_the_starts_hand(program, seed):
+    """Each half of an icosahedral shell is as likely to find the mirror image."""
+    quarter = Rotation.from_euler("z", 90, degrees=True)
+    copies = (quarter.inv() * Rotation.create_group("I") * quarter).as_matrix()
+    unit = np.array([[2.4, 0.8, 8], [0.4, 1.7, 6.6]])
+    particles = Gaussians(32, 120, 10.0)
+    particles.atoms = np.concatenate([unit @ copy.T for copy in copies])
+    particles.sigmas = np.full(len(particles.atoms), 0.7)
+    images, truth = particles.images(), particles.table
+    particles.table = unposed(truth)
+    del particles.table["rlnRandomSubset"]
+    particles.write(program.folder, images + noise_for(images, 2.0))
+    write_mrc(program.folder / "start.mrc", particles.truth(), particles.pixel)
+    options = ("--symmetry", "I", "--lowpass", 100, "--seed", seed)
+    table, _ = refine(program, "p.star", *START, *options, ranks=2)
+    assert np.percentile(pose_errors(table, truth, copies), 80) < 5

@@ -70,6 +70,28 @@ def test_a_minority_of_origins_beyond_the_limit_is_named(program):
 
 
 @pytest.mark.slow(cases=0)
+def test_a_ring_of_another_order_is_named(program):
+    turns = 2 * np.pi * np.arange(7) / 7
+    small_set(program, 20, atoms=6 * np.stack([np.cos(turns), np.sin(turns), 0 * turns], 1))
+    for symmetry in ("C6", "C7"):
+        _, report = refine(program, "p.star", *START, "--symmetry", symmetry, "--iterations", 1)
+        assert ("does not have the symmetry" in report["log"]) == (symmetry == "C6")
+
+
+@pytest.mark.slow(cases=0)
+def test_dense_picks_are_split_evenly_and_unequal_halves_are_named(program):
+    small_set(program)
+    options, rows = ("p.star", *START, "--iterations", 1), np.arange(120)
+    places = {"rlnCoordinateX": 50 + 5 * rows + 50 * (rows > 110), "rlnCoordinateY": 50}
+    edit_table(program, rlnMicrographName="m.mrc", rlnRandomSubset=1 + (rows > 99), **places)
+    assert "halves are unequal, with 100 and 20" in refine(program, *options)[1]["log"]
+    blocks = read_star(program.folder / "p.star")
+    del blocks["particles"]["rlnRandomSubset"]
+    write_star(program.folder / "p.star", **blocks)
+    assert refine(program, *options)[1]["halves"] == [60, 60]
+
+
+@pytest.mark.slow(cases=0)
 def test_a_ball_as_the_start_is_named(program):
     small_set(program)
     options, warning = ("p.star", *START, "--iterations", 1), "looks the same from all sides"
