@@ -124,7 +124,8 @@ FORMULA struct interpolated image_between(const float *image, int box, int pitch
     /* In this order, even a NaN gives a place in the image. */
     const float across = lower(higher(0, x + (float)middle), (float)(box - 1));
     const float down = lower(higher(0, y + (float)middle), (float)(box - 1));
-    const float weight = (across == x + (float)middle) & (down == y + (float)middle) ? 1.0F : 0.0F;
+    const bool is_inside = (across == x + (float)middle) & (down == y + (float)middle);
+    const float weight = is_inside ? 1.0F : 0.0F;
     const int left = (int)across < box - 2 ? (int)across : box - 2;
     const int top = (int)down < box - 2 ? (int)down : box - 2;
     const int corner = top * pitch + left;
